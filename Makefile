@@ -1,0 +1,52 @@
+# `make` builds the extension and installs nothing. The included files add the other targets.
+BUILD ?= build
+CFLAGS ?= -O2 -g
+CHOLMOD_CFLAGS ?= -isystem /usr/include/suitesparse
+LDLIBS ?= -lcholmod -lopenblas -lgomp
+JOBS ?= $(shell nproc)
+
+BUILD_PACKAGES = gcc libc6-dev libsqlite3-dev libsuitesparse-dev libopenblas-dev libxxhash-dev
+WARNINGS = -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wformat=2
+SOURCE_FLAGS = -std=c11 -D_GNU_SOURCE -I. $(CHOLMOD_CFLAGS) $(WARNINGS)
+COMPILE = $(CC) $(SOURCE_FLAGS) -fPIC -fvisibility=hidden -fno-math-errno -pthread -MMD -MP \
+	$(CPPFLAGS) $(CFLAGS)
+
+# Each kernel file is compiled once per instruction set; core/simd/dispatch.c picks at run time.
+ISAS = portable $(if $(findstring x86_64,$(shell $(CC) -dumpmachine)),avx2 avx512)
+ISA_FLAGS_avx2 = -mavx2 -mfma
+ISA_FLAGS_avx512 = -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512vnni -mfma
+KERNEL_SOURCES = $(wildcard core/simd/kernels/*.c)
+CORE_SOURCES = $(wildcard core/*/*.c)
+EXT_SOURCES = $(wildcard ext/*.c ext/*/*.c)
+CORE_OBJECTS = $(CORE_SOURCES:%.c=$(BUILD)/obj/%.o) \
+	$(foreach isa,$(ISAS),$(KERNEL_SOURCES:%.c=$(BUILD)/obj/%.$(isa).o))
+OBJECTS = $(CORE_OBJECTS) $(EXT_SOURCES:%.c=$(BUILD)/obj/%.o)
+
+.PHONY: all setup clean
+all: $(BUILD)/diffusion.so
+
+# nodelete: the libraries we link keep threads, which would crash once their code was unmapped.
+$(BUILD)/diffusion.so: $(OBJECTS)
+	$(CC) -shared -pthread -Wl,-z,nodelete $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS) -lm
+
+$(BUILD)/obj/%.o: %.c
+	@mkdir -p $(@D)
+	$(COMPILE) -c -o $@ $<
+
+define kernel_rule
+$(BUILD)/obj/%.$(1).o: %.c
+	@mkdir -p $$(@D)
+	$$(COMPILE) -ffp-contract=fast -DDIF_ISA=$(1) $$(ISA_FLAGS_$(1)) -c -o $$@ $$<
+endef
+$(foreach isa,$(ISAS),$(eval $(call kernel_rule,$(isa))))
+
+# Installs what the build needs, then builds.
+setup:
+	@scripts/need-packages $(BUILD_PACKAGES)
+	@$(MAKE) --no-print-directory -s -j$(JOBS) all
+
+clean:
+	rm -rf $(BUILD)
+
+include $(wildcard sql/*.mk tests/*.mk bench/*.mk bindings/*.mk)
+-include $(OBJECTS:.o=.d)
