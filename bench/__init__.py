@@ -1,0 +1,1 @@
+"""The benchmark: sqlite-diffusion beside the fastest other tool for each job."""

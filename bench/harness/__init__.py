@@ -1,0 +1,1 @@
+"""Runs, times, checks and reports rows, whatever their job."""

@@ -1,0 +1,84 @@
+"""What a row of the benchmark is made of."""
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from bench.harness import agreement
+
+Array: TypeAlias = np.ndarray
+
+
+def numbers(result: Any) -> Array:
+    return np.array(result, dtype=float)
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A contender that has been set up."""
+
+    run: Callable[[range], Any]  # Does these items of the job: queries, pairs, columns.
+    answer: Callable[[Any], Array] = numbers  # Untimed: run's result, in order of item.
+    file: Path | None = None  # The database, where its size matters.
+    peak_mb: Callable[[], float] | None = None  # Where another process does the work.
+
+
+@dataclass(frozen=True, eq=False)
+class Contender:
+    name: str
+    start: Callable[[], Trial]  # Pickled, then called in a new process.
+    part: int | None = None  # Does only this many items, and its time is scaled up.
+
+
+@dataclass(frozen=True)
+class Work:
+    """Warm: the time of one item, after set-up and a first round. Otherwise: of everything."""
+
+    count: int = 1
+    unit: str = "items"
+    warm: bool = False
+
+
+@dataclass(frozen=True)
+class Target:
+    speedup: float = 2  # Over the fastest peer.
+    peak_mb: float | None = None
+    memory_share: float | None = None  # Of that peer's peak.
+    file_share: float | None = None  # Of that peer's file.
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    job: str
+    ours: Contender
+    peers: tuple[Contender, ...]
+    work: Work = Work()
+    target: Target = Target()
+    agree: agreement.Check = agreement.close(1e-6)
+    count_startup: bool = False  # A Python peer's time includes the interpreter and imports.
+    skip: str | None = None
+
+
+@dataclass(frozen=True)
+class Growth:
+    """One job at two sizes, ten times apart."""
+
+    name: str
+    job: str
+    small: Contender
+    large: Contender
+    work: Work = Work()
+    time_exponent: float = 1  # What the job needs.
+
+
+@dataclass(frozen=True)
+class Measurement:
+    seconds: float
+    startup_seconds: float
+    peak_mb: float
+    idle_mb: float
+    file_mb: float | None
+    answer: Array

@@ -1,0 +1,72 @@
+"""Calls a function in a new process, first making any cached file that it turns out to need."""
+import pickle
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+TIMEOUT_SECONDS = 300
+
+
+class Failed(Exception):
+    """The process raised an error, crashed or ran out of time."""
+
+
+class Missing(Exception):
+    """Carries a path and the function that writes it."""
+
+
+def cached(path: Path, write: Callable[[Path], None]) -> Path:
+    """A missing file restarts the caller, so that making it is no part of a measurement."""
+    if not path.exists():
+        raise Missing(path, write)
+    return path
+
+
+def write_whole(path: Path, write: Callable[[Path], None]) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+        draft = Path(folder, path.name)
+        write(draft)
+        draft.rename(path)
+
+
+def call(function: Callable[[], T]) -> tuple[T, float]:
+    """Returns the function's result, and the seconds that starting Python and imports took."""
+    while True:
+        spawned = time.monotonic()
+        outcome, ready = spawn(function)
+        if not isinstance(outcome, Missing):
+            return outcome, ready - spawned
+        path, write = outcome.args
+        print(f"  making {path.parent.name}/{path.name}", file=sys.stderr)
+        call(partial(write_whole, path, write))
+
+
+def spawn(function: Callable[[], Any]) -> tuple[Any, float]:
+    command = [sys.executable, "-c", f"import {__name__} as process; process.serve()"]
+    try:
+        child = subprocess.run(command, input=pickle.dumps(function), capture_output=True,
+                               timeout=TIMEOUT_SECONDS)
+    except subprocess.TimeoutExpired:
+        raise Failed(f"no result in {TIMEOUT_SECONDS} s") from None
+    if child.returncode < 0:
+        raise Failed(f"killed by signal {-child.returncode}")
+    if child.returncode:
+        raise Failed(child.stderr.decode(errors="replace").strip().rpartition("\n")[2])
+    return pickle.loads(child.stdout)
+
+
+def serve() -> None:
+    function = pickle.load(sys.stdin.buffer)
+    ready = time.monotonic()
+    try:
+        outcome = function()
+    except Missing as missing:
+        outcome = missing
+    pickle.dump((outcome, ready), sys.stdout.buffer)

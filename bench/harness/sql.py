@@ -1,0 +1,67 @@
+"""A contender that is one SQL statement, run from Python or by a new sqlite3 shell."""
+import subprocess
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+from bench.harness.model import Array, Contender, Row, Trial, numbers
+from bench.inputs.databases import Database
+
+
+@dataclass(frozen=True)
+class Query:
+    database: Database
+    sql: str  # May use {first} and {last}, the range of items.
+    answer: Callable[[Any], Array] = numbers
+    check: str | None = None  # Gives the answer, untimed, where `sql` only measures its size.
+    shell: bool = False
+
+    def __call__(self) -> Trial:
+        return self.in_shell() if self.shell else self.in_python()
+
+    def text(self, items: range) -> str:
+        return self.sql.format(first=items[0], last=items[-1])
+
+    def checked(self, rows: Any) -> Array:
+        return self.answer(self.database.connect().execute(self.check).fetchall()
+                           if self.check else rows)
+
+    def in_python(self) -> Trial:
+        connection = self.database.connect()
+        return Trial(lambda items: connection.execute(self.text(items)).fetchall(), self.checked)
+
+    def in_shell(self) -> Trial:
+        path = self.database.path()
+        command = ["sqlite3", "-readonly", "-init", "/dev/null", "-nullvalue", "nan",
+                   "-mmap", str(self.database.mmap_size()), str(path),
+                   f'.load "{self.database.extension()}"']
+        statements = []
+
+        def run(items: range) -> str:
+            statements.append(self.text(items))
+            return execute([*command, statements[-1]]).stdout
+
+        def peak_mb() -> float:
+            measured = execute(["/usr/bin/time", "-f", "%M", *command, statements[0]])
+            return int(measured.stderr.split()[-1]) * 1024 / 1e6
+
+        return Trial(run, lambda text: self.checked([line.split("|") for line in text.split()]),
+                     path, peak_mb)
+
+
+def execute(command: list[str]) -> "subprocess.CompletedProcess[str]":
+    done = subprocess.run(command, capture_output=True, text=True)
+    if done.returncode:
+        raise RuntimeError(" ".join(done.stderr.split()) or f"sqlite3 ended with {done.returncode}")
+    return done
+
+
+def from_shell(row: Row) -> Row:
+    """The same job with every contender started as a new process."""
+    def moved(contender: Contender) -> Contender:
+        if isinstance(contender.start, Query):
+            return replace(contender, start=replace(contender.start, shell=True))
+        return contender
+    return replace(row, name=f"shell-{row.name}", job=f"{row.job}, from a new process",
+                   ours=moved(row.ours), peers=tuple(map(moved, row.peers)),
+                   count_startup=not any(isinstance(peer.start, Query) for peer in row.peers))

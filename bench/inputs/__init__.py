@@ -1,0 +1,1 @@
+"""Graphs, signals and database files, made once and cached."""

@@ -1,0 +1,1 @@
+"""The jobs done with sqlite-diffusion."""

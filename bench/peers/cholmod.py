@@ -1,0 +1,9 @@
+"""scikit-sparse's CHOLMOD."""
+from sksparse.cholmod import cho_factor
+
+from bench.peers.matrices import Matrix, Operator
+
+
+def cholesky(matrix: Matrix) -> Operator:
+    factor = cho_factor(matrix.T.tocsc(), order="default")
+    return lambda rows: factor.solve(rows.T).T

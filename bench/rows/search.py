@@ -1,0 +1,119 @@
+"""Search, on inputs of every kind."""
+from dataclasses import replace
+from functools import partial
+
+from bench.harness import agreement
+from bench.harness.model import Contender, Row, Target, Work
+from bench.harness.sql import from_shell
+from bench.inputs import signals
+from bench.inputs.databases import plain_table, statement
+from bench.inputs.dataset import Dataset
+from bench.inputs.jobs import Search
+from bench.ours import jobs, tables
+from bench.peers import faiss_indexes, search, sklearn_index, sqlite_vec
+from bench.rows.common import (FASHION, FEW_IMAGES, MNIST, NEEDS_MNIST, NOISE, ours, patches, peer,
+                               sql)
+
+NEAREST = "SELECT {id}, distance FROM diff_knn('s', {{query}}, {{k}})"
+LABELS_AGREE = agreement.close(0, share=0.998)  # float32 peers misorder a few close calls.
+SCANS: dict[str, search.Index] = {"NumPy": search.numpy_scan, "FAISS": faiss_indexes.sharded}
+BATCH_SCANS: dict[str, search.Index] = {"NumPy": search.numpy_scan, "FAISS": faiss_indexes.flat,
+                                        "scikit-learn": sklearn_index.brute}
+IMAGES = Search(FASHION)
+ONE_PERCENT = Search(FASHION, stride=100)
+
+
+def our_queries(job: Search, large: bool = False) -> Contender:
+    return ours(jobs.each_query, job, tables.search_database(job, large=large),
+                NEAREST.format(id=tables.key_number(job.text_keys, "id")))
+
+
+def scans(job: Search, predict: bool = False, part: int = 10) -> tuple[Contender, ...]:
+    return tuple(peer(name, search.each_query, job, index, predict, part=part)
+                 for name, index in SCANS.items())
+
+
+def knn(name: str, what: str, job: Search, queries: int = 50) -> Row:
+    return Row(name, f"One warm {job.k:,}-NN query: {what}", our_queries(job), scans(job),
+               Work(queries, warm=True), agree=agreement.neighbours())
+
+
+def predict(name: str, what: str, job: Search) -> Row:
+    contender = ours(jobs.each_query, job, tables.search_database(job),
+                     "SELECT diff_predict('s', {query}, {k})")
+    return Row(name, f"One warm `diff_predict`: {what}", contender, scans(job, predict=True),
+               Work(200, warm=True), agree=LABELS_AGREE)
+
+
+def batch(name: str, what: str, job: Search, count: int = 10_000, part: int | None = 2000) -> Row:
+    job = replace(job, signals=Dataset(signals.first, job.signals, count))
+    return Row(name, f"`diff_neighbors`, k = {job.k}, of {count:,} {what}",
+               sql(tables.search_database(job),
+                   f"SELECT neighbor, distance FROM diff_neighbors('s', {job.k})",
+                   answer=partial(jobs.in_lists, job.k)),
+               tuple(peer(name, search.all_neighbours, job, index, part=part)
+                     for name, index in BATCH_SCANS.items()),
+               Work(count, "queries"), agree=agreement.neighbours())
+
+
+def classify(name: str, what: str, data: Dataset, queries: int, part: int | None = None) -> Row:
+    job = Search(data, k=5)
+    return Row(name, f"Load {what} and classify {queries:,}, k = 5",
+               ours(jobs.load_and_classify, job),
+               (peer("NumPy + FAISS", search.classify, job, faiss_indexes.flat, part=part),),
+               Work(queries, "queries"), agree=LABELS_AGREE)
+
+
+def shell_knn(name: str, what: str, job: Search) -> Row:
+    queries = partial(plain_table, "q", Dataset(signals.first, job.signals, 10), "queries")
+    query = "(SELECT {} FROM q WHERE id = 0)"
+    return from_shell(Row(
+        name, f"One 10-NN query: {what}",
+        sql(tables.search_database(job, queries, suffix=" queries"),
+            NEAREST.format(id="id").format(query=query.format("diff_vector(queries, 'uint8')"),
+                                           k=job.k)),
+        (sql(sqlite_vec.database(job),
+             sqlite_vec.NEAREST.format(query=query.format("queries"), k=job.k), "sqlite-vec"),),
+        agree=agreement.close(1e-5)))
+
+
+COHORT = tables.search_database(
+    IMAGES, partial(statement, "CREATE TABLE cohort(id INTEGER PRIMARY KEY, chosen)"),
+    partial(statement, "INSERT INTO cohort SELECT id, id % 100 = 0 FROM s"), suffix=" cohort")
+FILTERED_SCANS = scans(ONE_PERCENT, part=50)
+SMALL_BATCH = batch("neighbors-small", "images", IMAGES, 1000, None)
+LARGE_BATCH = batch("neighbors-large", "images", IMAGES)
+HARD_CASES = (("noise", "white noise", Search(NOISE)),
+              ("noise-alpha0", "white noise, α = 0", Search(NOISE, alpha=0)),
+              ("l1", "images, l1", Search(FASHION, norm="1")),
+              ("linf", "images, l∞", Search(FASHION, norm="inf")),
+              ("cosine", "images, cosine", Search(FASHION, norm="cosine")))
+
+ROWS = [
+    *(knn(f"knn-{name}", what, job, queries=20) for name, what, job in HARD_CASES),
+    *(replace(batch(f"batch-{name}", f"signals: {what}", job,
+                    part=100 if job.norm in ("1", "inf") else 2000), target=Target(1))
+      for name, what, job in HARD_CASES),
+    knn("knn-small", "1,000 images", Search(FEW_IMAGES), queries=150),
+    replace(knn("knn-mnist", "MNIST", Search(MNIST)), skip=NEEDS_MNIST),
+    *(knn(f"knn-{dtype}", f"{dtype} images", Search(Dataset(signals.as_floats, FASHION, dtype)))
+      for dtype in ("float32", "float64")),
+    knn("knn-alpha0", "α = 0", Search(FASHION, alpha=0)),
+    knn("knn-text-keys", "text ids and nodes", Search(FASHION, text_keys=True)),
+    knn("knn-k1000", "images", Search(FASHION, k=1000)),
+    replace(knn("knn-among", "`among` 1% of the ids", ONE_PERCENT), peers=FILTERED_SCANS,
+            ours=ours(jobs.each_query, ONE_PERCENT, COHORT,
+                      "SELECT id, distance FROM diff_knn('s', {query}, {k}, NULL, :among)")),
+    replace(knn("knn-join", "a join that keeps 1%", ONE_PERCENT), peers=FILTERED_SCANS,
+            ours=ours(jobs.each_query, IMAGES, COHORT,
+                      "SELECT n.id, n.distance FROM diff_knn('s', {query}) AS n JOIN cohort AS c "
+                      "ON c.id = +n.id WHERE c.chosen ORDER BY n.distance LIMIT {k}")),
+    replace(knn("knn-million", "1,000,000 patches of 8 × 8", patches(1_000_000)),
+            ours=our_queries(patches(1_000_000), large=True)),
+    shell_knn("knn-small", "1,000 images", Search(FEW_IMAGES)),
+    predict("predict-small", "1,000 images", Search(FEW_IMAGES, k=5)),
+    predict("predict-large", "60,000 images", Search(FASHION, k=5)),
+    SMALL_BATCH, from_shell(SMALL_BATCH), LARGE_BATCH, from_shell(LARGE_BATCH),
+    classify("classify-small", "2,000 images", FEW_IMAGES, 1000),
+    replace(classify("classify-mnist", "MNIST", MNIST, 10_000, part=2000), skip=NEEDS_MNIST),
+]
