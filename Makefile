@@ -11,15 +11,21 @@ SOURCE_FLAGS = -std=c11 -D_GNU_SOURCE -I. $(CHOLMOD_CFLAGS) $(WARNINGS)
 COMPILE = $(CC) $(SOURCE_FLAGS) -fPIC -fvisibility=hidden -fno-math-errno -pthread -MMD -MP \
 	$(CPPFLAGS) $(CFLAGS)
 
-# Each kernel file is compiled once per instruction set; core/simd/dispatch.c picks at run time.
+# Kernels are compiled once per instruction set, those in lanes/ also once per shape of panel.
+# core/simd/dispatch.c picks at run time.
 ISAS = portable $(if $(findstring x86_64,$(shell $(CC) -dumpmachine)),avx2 avx512)
 ISA_FLAGS_avx2 = -mavx2 -mfma
 ISA_FLAGS_avx512 = -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512vnni -mfma
-KERNEL_SOURCES = $(wildcard core/simd/kernels/*.c)
+SHAPES = plain single panel narrow
+KERNELS_plain = $(wildcard core/simd/kernels/*.c)
+KERNELS_single = $(wildcard core/simd/lanes/*.c)
+KERNELS_panel = $(KERNELS_single)
+KERNELS_narrow = core/simd/lanes/gradients.c
 CORE_SOURCES = $(wildcard core/*/*.c)
 EXT_SOURCES = $(wildcard ext/*.c ext/*/*.c)
 CORE_OBJECTS = $(CORE_SOURCES:%.c=$(BUILD)/obj/%.o) \
-	$(foreach isa,$(ISAS),$(KERNEL_SOURCES:%.c=$(BUILD)/obj/%.$(isa).o))
+	$(foreach isa,$(ISAS),$(foreach shape,$(SHAPES), \
+	$(KERNELS_$(shape):%.c=$(BUILD)/obj/%.$(shape).$(isa).o)))
 OBJECTS = $(CORE_OBJECTS) $(EXT_SOURCES:%.c=$(BUILD)/obj/%.o)
 
 .PHONY: all setup clean
@@ -34,11 +40,12 @@ $(BUILD)/obj/%.o: %.c
 	$(COMPILE) -c -o $@ $<
 
 define kernel_rule
-$(BUILD)/obj/%.$(1).o: %.c
+$(BUILD)/obj/%.$(2).$(1).o: %.c
 	@mkdir -p $$(@D)
-	$$(COMPILE) -ffp-contract=fast -DDIF_ISA=$(1) $$(ISA_FLAGS_$(1)) -c -o $$@ $$<
+	$$(COMPILE) -ffp-contract=fast -DDIF_ISA=$(1) -DDIF_SHAPE_$(2) \
+		-f$(if $(filter single,$(2)),no-)tree-vectorize $$(ISA_FLAGS_$(1)) -c -o $$@ $$<
 endef
-$(foreach isa,$(ISAS),$(eval $(call kernel_rule,$(isa))))
+$(foreach isa,$(ISAS),$(foreach shape,$(SHAPES),$(eval $(call kernel_rule,$(isa),$(shape)))))
 
 # Installs what the build needs, then builds.
 setup:

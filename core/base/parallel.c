@@ -1,0 +1,145 @@
+#include "core/base/parallel.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+static const double SECONDS_WORTH_A_THREAD = 1.5e-4;
+static const double SECONDS_WORTH_PROGRESS = 0.1;
+enum { WAIT_NANOSECONDS = 20000000 };
+
+typedef struct {
+    dif_ctx *caller;
+    dif_ctx template;
+    dif_task *task;
+    void *job;
+    size_t count;
+    bool reports_progress;
+    atomic_size_t next;
+    atomic_bool stop;
+    dif_status status; /* Written, like the caller's message, by whoever sets `stop` first. */
+} loop;
+
+static void stop_loop(loop *shared, const dif_ctx *ctx, dif_status status) {
+    if (atomic_exchange(&shared->stop, true)) return;
+    shared->status = status;
+    memcpy(shared->caller->message, ctx->message, sizeof ctx->message);
+}
+
+static dif_status run_items(loop *shared, dif_ctx *ctx) {
+    dif_worker worker = {0};
+    dif_status status = DIF_OK;
+    while (status == DIF_OK) {
+        size_t item = atomic_fetch_add(&shared->next, 1);
+        if (item >= shared->count) break;
+        if (ctx->host && shared->reports_progress)
+            ctx->host->progress(ctx->host, (double)item / (double)shared->count);
+        status = item > 0 ? dif_poll(ctx) : DIF_OK;
+        if (status == DIF_OK) status = shared->task(ctx, &worker, shared->job, item);
+    }
+    dif_pool_free(&worker.pool);
+    return status;
+}
+
+static void *run_thread(void *argument) {
+    loop *shared = argument;
+    dif_ctx ctx = shared->template;
+    dif_status status = run_items(shared, &ctx);
+    if (status != DIF_OK) stop_loop(shared, &ctx, status);
+    return NULL;
+}
+
+/* The host's signal handlers must keep running on its own threads. */
+static bool start_thread(pthread_t *thread, void *(*run)(void *), void *argument) {
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    bool started = pthread_create(thread, NULL, run, argument) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return started;
+}
+
+static bool join_soon(pthread_t thread) {
+    struct timespec until;
+    clock_gettime(CLOCK_REALTIME, &until);
+    until.tv_nsec += WAIT_NANOSECONDS;
+    until.tv_sec += until.tv_nsec / 1000000000;
+    until.tv_nsec %= 1000000000;
+    return pthread_timedjoin_np(thread, NULL, &until) == 0;
+}
+
+dif_status dif_parallel_on(dif_ctx *ctx, int threads, size_t count, double seconds, dif_task *task,
+                           void *job) {
+    loop shared = {.caller = ctx, .task = task, .job = job, .count = count};
+    shared.reports_progress = !ctx->stop && count > 1 && seconds > SECONDS_WORTH_PROGRESS;
+    double worthwhile = DIF_MIN((double)count, seconds / SECONDS_WORTH_A_THREAD);
+    threads = (int)DIF_MIN((double)DIF_MIN(threads, ctx->threads), worthwhile);
+    if (threads <= 1) return run_items(&shared, ctx);
+
+    dif_ctx own = *ctx;
+    own.threads = 1;
+    own.stop = &shared.stop;
+    shared.template = own;
+    shared.template.host = NULL;
+    pthread_t thread[DIF_MAX_THREADS];
+    int started = 0;
+    while (started < threads - 1 && start_thread(&thread[started], run_thread, &shared)) started++;
+    dif_status status = run_items(&shared, &own);
+    if (status != DIF_OK) stop_loop(&shared, &own, status);
+    for (int t = 0; t < started; t++)
+        while (!join_soon(thread[t]))
+            if (dif_poll(&own) != DIF_OK) stop_loop(&shared, &own, DIF_INTERRUPTED);
+    return shared.status;
+}
+
+dif_status dif_parallel(dif_ctx *ctx, size_t count, double seconds, dif_task *task, void *job) {
+    return dif_parallel_on(ctx, ctx->threads, count, seconds, task, job);
+}
+
+int dif_threads_within_budget(dif_ctx *ctx, double bytes) {
+    int threads = ctx->threads;
+    while (threads > 1 && !dif_affordable(ctx, threads * bytes)) threads--;
+    return threads;
+}
+
+typedef struct {
+    void (*run)(void *work);
+    void (*discard)(void *work);
+    void *work;
+    atomic_bool half_done; /* Whichever of the thread and the caller leaves second cleans up. */
+} errand;
+
+static void leave_errand(errand *task) {
+    if (!atomic_exchange(&task->half_done, true)) return;
+    task->discard(task->work);
+    free(task);
+}
+
+static void *run_errand(void *argument) {
+    errand *task = argument;
+    task->run(task->work);
+    leave_errand(task);
+    return NULL;
+}
+
+dif_status dif_run_abandonable(dif_ctx *ctx, void (*run)(void *work), void (*discard)(void *work),
+                               void *work) {
+    pthread_t thread;
+    errand *task = malloc(sizeof *task);
+    if (task) *task = (errand){run, discard, work, false};
+    if (!task || !start_thread(&thread, run_errand, task)) {
+        run(work);
+    } else {
+        while (!join_soon(thread)) {
+            if (dif_poll(ctx) == DIF_OK) continue;
+            pthread_detach(thread);
+            leave_errand(task);
+            return DIF_INTERRUPTED;
+        }
+    }
+    free(task);
+    return DIF_OK;
+}

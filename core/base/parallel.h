@@ -1,0 +1,39 @@
+/* parallel.h: threads. They last for one call, so nothing survives a fork(). */
+#ifndef DIF_PARALLEL_H
+#define DIF_PARALLEL_H
+
+#include "core/base/pool.h"
+
+enum { DIF_MAX_THREADS = 256 };
+
+/* What one thread keeps from one item to the next. */
+typedef struct {
+    dif_pool pool; /* Freed when the loop ends. */
+    void *state;   /* NULL until the task sets it. */
+} dif_worker;
+
+typedef dif_status dif_task(dif_ctx *ctx, dif_worker *worker, void *job, size_t item);
+
+/* Runs `task` for items 0 to count - 1 in any order, polling between items, and returns the first
+ * failure. `seconds` is a rough guess at the whole loop's cost on one thread: short loops start no
+ * threads, and long ones report progress. A loop inside a threaded loop runs on its own thread. */
+DIF_NODISCARD dif_status dif_parallel(dif_ctx *ctx, size_t count, double seconds, dif_task *task,
+                                      void *job);
+
+/* The same on at most `threads` threads, for tasks that need much memory or the host. */
+DIF_NODISCARD dif_status dif_parallel_on(dif_ctx *ctx, int threads, size_t count, double seconds,
+                                         dif_task *task, void *job);
+
+/* How many threads, at least one, can each have `bytes` within the budget. */
+int dif_threads_within_budget(dif_ctx *ctx, double bytes);
+
+/* For a library call that cannot poll: runs it on a thread and polls meanwhile. On failure `work`
+ * is no longer the caller's: `discard` gets it when the call ends, so it must borrow nothing. */
+DIF_NODISCARD dif_status dif_run_abandonable(dif_ctx *ctx, void (*run)(void *work),
+                                             void (*discard)(void *work), void *work);
+
+static inline size_t dif_chunks(size_t count, size_t chunk) {
+    return (count + chunk - 1) / chunk;
+}
+
+#endif

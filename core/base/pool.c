@@ -1,0 +1,130 @@
+#include "core/base/pool.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+enum { ALIGNMENT = 64, PAGE = 4096, HUGE_PAGE = 2 << 20, LARGEST_ARENA_BLOCK = 16 << 20 };
+
+/* Sits just before each array. */
+struct dif_block {
+    struct dif_block *next;
+    dif_budget *budget;
+    void *allocation;
+    size_t bytes;
+};
+
+static struct dif_block *block_of(const void *array) {
+    return (struct dif_block *)array - 1;
+}
+
+bool dif_affordable(dif_ctx *ctx, double bytes) {
+    double limit = (double)ctx->budget->limit;
+    if (!(bytes <= limit)) return false;
+    while ((double)atomic_load(&ctx->budget->used) + bytes > limit)
+        if (!ctx->host || !ctx->host->evict(ctx->host)) return false;
+    return true;
+}
+
+dif_status dif_require_memory(dif_ctx *ctx, double bytes) {
+    if (dif_affordable(ctx, bytes)) return DIF_OK;
+    double needed = (bytes + (double)atomic_load(&ctx->budget->used)) / (1 << 20);
+    return dif_fail(ctx, DIF_BUDGET,
+                    "this needs at least %.0f MB, but memory_mb is %zu; raise it with "
+                    "diff_config('memory_mb', ...)",
+                    ceil(needed), ctx->budget->limit >> 20);
+}
+
+static dif_status add_block(dif_ctx *ctx, dif_pool *pool, size_t count, size_t size, void **out) {
+    DIF_TRY(dif_require_memory(ctx, (double)count * (double)size));
+    size_t bytes = count * size;
+    unsigned char *allocation = malloc(bytes + sizeof(struct dif_block) + ALIGNMENT);
+    if (!allocation) return dif_fail(ctx, DIF_NOMEM, "out of memory");
+    unsigned char *array = allocation + sizeof(struct dif_block);
+    array += -(uintptr_t)array % ALIGNMENT;
+#ifdef MADV_HUGEPAGE
+    /* Faulting in small pages costs more than most of what we then do with them. */
+    if (bytes >= 2 * (size_t)HUGE_PAGE)
+        (void)madvise(array + -(uintptr_t)array % PAGE, bytes - PAGE, MADV_HUGEPAGE);
+#endif
+    *block_of(array) = (struct dif_block){pool->blocks, ctx->budget, allocation, bytes};
+    pool->blocks = block_of(array);
+    pool->bytes += bytes;
+    atomic_fetch_add(&ctx->budget->used, bytes);
+    *out = array;
+    return DIF_OK;
+}
+
+static void free_block(struct dif_block *block) {
+    atomic_fetch_sub(&block->budget->used, block->bytes);
+    free(block->allocation);
+}
+
+void *dif_take(dif_ctx *ctx, dif_pool *pool, size_t count, size_t size) {
+    void *array = NULL;
+    if (pool->status == DIF_OK) pool->status = add_block(ctx, pool, count, size, &array);
+    return array;
+}
+
+void *dif_take_zeroed(dif_ctx *ctx, dif_pool *pool, size_t count, size_t size) {
+    void *array = dif_take(ctx, pool, count, size);
+    return array ? memset(array, 0, count * size) : NULL;
+}
+
+dif_status dif_reserve_bytes(dif_ctx *ctx, dif_pool *pool, void *array, size_t count, size_t size) {
+    void *old = NULL;
+    void *grown = NULL;
+    memcpy(&old, array, sizeof old);
+    size_t held = old ? block_of(old)->bytes : 0;
+    size_t wanted = 0;
+    if (old && !__builtin_mul_overflow(count, size, &wanted) && wanted <= held) return DIF_OK;
+    DIF_TRY(add_block(ctx, pool, DIF_MAX(count, 2 * (held / size)), size, &grown));
+    if (old) memcpy(grown, old, held);
+    dif_release(pool, old);
+    memcpy(array, &grown, sizeof grown);
+    return DIF_OK;
+}
+
+void dif_release(dif_pool *pool, const void *array) {
+    if (!array) return;
+    struct dif_block *block = block_of(array);
+    struct dif_block **link = &pool->blocks;
+    while (*link != block) link = &(*link)->next;
+    *link = block->next;
+    pool->bytes -= block->bytes;
+    free_block(block);
+}
+
+void dif_pool_free(dif_pool *pool) {
+    struct dif_block *block = pool->blocks;
+    *pool = (dif_pool){0};
+    while (block) {
+        struct dif_block *next = block->next;
+        free_block(block);
+        block = next;
+    }
+}
+
+dif_status dif_object_new(dif_ctx *ctx, size_t size, void *object) {
+    dif_pool pool = {0};
+    dif_pool *home = dif_take_zeroed(ctx, &pool, 1, size);
+    memcpy(object, &home, sizeof(void *));
+    if (home) *home = pool;
+    return pool.status;
+}
+
+dif_status dif_arena_take(dif_ctx *ctx, dif_pool *pool, dif_arena *arena, size_t bytes, void *out) {
+    bytes += -bytes % sizeof(double);
+    if (!arena->next || bytes > arena->left) {
+        size_t largest = DIF_MIN((size_t)LARGEST_ARENA_BLOCK, ctx->budget->limit / 64);
+        size_t block_bytes = DIF_MAX(DIF_MIN(4 * arena->block_bytes + 1024, largest), bytes);
+        void *block = NULL;
+        DIF_TRY(add_block(ctx, pool, block_bytes, 1, &block));
+        *arena = (dif_arena){block, block_bytes, block_bytes};
+    }
+    memcpy(out, &arena->next, sizeof arena->next);
+    arena->next += bytes;
+    arena->left -= bytes;
+    return DIF_OK;
+}

@@ -1,0 +1,57 @@
+/* pool.h: memory that is charged to the budget and freed together.
+ *
+ * A failed request returns NULL and sets `status`, and so does every later one. Take several
+ * arrays, then check once:
+ *
+ *     DIF_SCRATCH(scratch);
+ *     double *x = dif_take(ctx, &scratch, n, sizeof *x);
+ *     double *y = dif_take_zeroed(ctx, &scratch, n, sizeof *y);
+ *     DIF_TRY(scratch.status);
+ */
+#ifndef DIF_POOL_H
+#define DIF_POOL_H
+
+#include "core/base/context.h"
+
+typedef struct {
+    struct dif_block *blocks;
+    size_t bytes;
+    dif_status status;
+} dif_pool;
+
+/* Declares a pool that is freed when it goes out of scope. */
+#define DIF_SCRATCH(name) dif_pool name __attribute__((cleanup(dif_pool_free))) = {0}
+
+/* `count` items, aligned to 64 bytes. A count of 0 gives a valid pointer. */
+void *dif_take(dif_ctx *ctx, dif_pool *pool, size_t count, size_t size);
+void *dif_take_zeroed(dif_ctx *ctx, dif_pool *pool, size_t count, size_t size);
+
+/* Makes `*array` (NULL at first) hold at least `count` items, keeping its contents; the pool
+ * remembers its capacity. A failure leaves the array and the pool's status as they were. */
+DIF_NODISCARD dif_status dif_reserve_bytes(dif_ctx *ctx, dif_pool *pool, void *array, size_t count,
+                                           size_t size);
+#define dif_reserve(ctx, pool, array, count)                                                       \
+    dif_reserve_bytes(ctx, pool, array, count, sizeof **(array))
+
+/* Frees one array early. Accepts NULL. */
+void dif_release(dif_pool *pool, const void *array);
+/* Frees everything and leaves an empty pool. The pool may live inside one of its own arrays. */
+void dif_pool_free(dif_pool *pool);
+
+/* Makes a zeroed object that lives in its own pool, which must be its first member. */
+DIF_NODISCARD dif_status dif_object_new(dif_ctx *ctx, size_t size, void *object);
+
+/* Whether `bytes` more would fit the budget, after evicting idle caches if need be. */
+bool dif_affordable(dif_ctx *ctx, double bytes);
+/* The same, as an error that names the limit. */
+DIF_NODISCARD dif_status dif_require_memory(dif_ctx *ctx, double bytes);
+
+/* Many small, lasting allocations, carved from growing blocks of a pool. */
+typedef struct {
+    unsigned char *next;
+    size_t left, block_bytes;
+} dif_arena;
+DIF_NODISCARD dif_status dif_arena_take(dif_ctx *ctx, dif_pool *pool, dif_arena *arena,
+                                        size_t bytes, void *out);
+
+#endif

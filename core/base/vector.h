@@ -1,0 +1,64 @@
+/* vector.h: a signal as numbers: one stored vector, or a panel of several being worked on. */
+#ifndef DIF_VECTOR_H
+#define DIF_VECTOR_H
+
+#include "core/base/pool.h"
+
+#include <string.h>
+
+/* In order of size. The values are part of the stored format. */
+typedef enum { DIF_UINT8, DIF_INT8, DIF_FLOAT32, DIF_FLOAT64 } dif_type;
+
+/* Borrows its arrays. Coordinates that it does not list are 0. */
+typedef struct {
+    const void *values;   /* Need not be aligned. */
+    const int32_t *index; /* Distinct coordinates in any order; NULL means 0 to count - 1. */
+    int32_t count;
+    dif_type type;
+} dif_vector;
+
+static inline size_t dif_type_size(dif_type type) {
+    return type == DIF_FLOAT64 ? 8 : type == DIF_FLOAT32 ? 4 : 1;
+}
+
+static inline double dif_value_at(const void *values, dif_type type, size_t at) {
+    float single = 0;
+    double wide = 0;
+    switch (type) {
+    case DIF_UINT8: return ((const uint8_t *)values)[at];
+    case DIF_INT8: return ((const int8_t *)values)[at];
+    case DIF_FLOAT32: memcpy(&single, (const char *)values + 4 * at, 4); return single;
+    default: memcpy(&wide, (const char *)values + 8 * at, 8); return wide;
+    }
+}
+
+/* One vector (width 1) or DIF_LANES of them, interleaved: entry i of vector l is at
+ * values[i * width + l]. Unused lanes hold 0. */
+enum { DIF_LANES = 16 };
+typedef struct {
+    double *values;
+    size_t rows;
+    int width;
+} dif_panel;
+
+/* The width to use while `count` vectors are left: a full panel costs a few single vectors. */
+static inline int dif_panel_width(size_t count) {
+    return count < 4 ? 1 : DIF_LANES;
+}
+
+static inline void dif_panel_clear(dif_panel panel) {
+    memset(panel.values, 0, panel.rows * (size_t)panel.width * sizeof(double));
+}
+
+/* Copies one lane to a plain array. */
+static inline void dif_panel_get(dif_panel panel, int lane, double *out) {
+    for (size_t i = 0; i < panel.rows; i++) out[i] = panel.values[i * (size_t)panel.width + lane];
+}
+
+/* A norm: p >= 1, INFINITY, or this. */
+#define DIF_COSINE 0.0
+
+/* The p-norm of x - y (of x, if y is NULL), free of overflow and underflow. */
+double dif_norm(const dif_ctx *ctx, const double *x, const double *y, size_t count, double p);
+
+#endif

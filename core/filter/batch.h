@@ -1,0 +1,30 @@
+/* batch.h: applies a filter to many vectors, in panels, on all threads, within the budget. */
+#ifndef DIF_BATCH_H
+#define DIF_BATCH_H
+
+#include "core/base/parallel.h"
+#include "core/filter/filter.h"
+
+/* Vectors `first` to `first + count - 1` of a batch, in the leading lanes of `panel`. */
+typedef struct {
+    dif_panel panel;
+    size_t first;
+    int count;
+    dif_worker *worker; /* `state` is the callbacks' own. */
+} dif_slice;
+
+typedef struct {
+    dif_filter *filter;
+    size_t rows, count;
+    dif_accuracy accuracy;
+    dif_status (*fill)(dif_ctx *ctx, void *job, const dif_slice *slice);  /* Sets every lane. */
+    dif_status (*drain)(dif_ctx *ctx, void *job, const dif_slice *slice); /* Sees H applied. */
+    void *job;
+    /* What the callbacks add for each vector; all optional. */
+    double extra_seconds, extra_bytes, extra_solves;
+    bool needs_host; /* Keeps the callbacks on the calling thread. */
+} dif_batch;
+
+DIF_NODISCARD dif_status dif_batch_run(dif_ctx *ctx, const dif_batch *batch);
+
+#endif

@@ -1,0 +1,89 @@
+#include "core/filter/filter.h"
+
+#include "core/simd/kernels.h"
+
+#include <math.h>
+
+extern const dif_filter_ops dif_resolvent_ops;
+static const dif_filter_ops *const OPS[] = {
+    [DIF_CUSTOM] = NULL, [DIF_RESOLVENT] = &dif_resolvent_ops};
+
+dif_status dif_filter_new(dif_ctx *ctx, const dif_graph *graph, const dif_filter_spec *spec,
+                          dif_filter **out) {
+    *out = NULL;
+    if (!OPS[spec->kernel]) return dif_fail(ctx, DIF_INVALID, "this kernel is not built yet");
+    DIF_TRY(dif_object_new(ctx, sizeof **out, out));
+    dif_filter *filter = *out;
+    filter->ops = OPS[spec->kernel];
+    filter->graph = graph;
+    filter->spec = *spec;
+    filter->at_zero = 1;
+    filter->is_scalar = graph->edges == 0;
+    dif_status status =
+        dif_laplacian_init(ctx, &filter->pool, graph, spec->laplacian, &filter->laplacian);
+    if (status == DIF_OK) status = filter->ops->start(ctx, filter);
+    if (status != DIF_OK) {
+        dif_filter_free(filter);
+        *out = NULL;
+    }
+    return status;
+}
+
+void dif_filter_free(dif_filter *filter) {
+    if (!filter) return;
+    dif_solver_free(filter->solver);
+    dif_pool_free(&filter->pool);
+}
+
+/* Finds, for each lane, a power of two that brings it near 1; false if none needs it. */
+static bool find_rescaling(const dif_panel_kernels *kernels, dif_panel x, double *scale) {
+    double squares[DIF_LANES];
+    bool needed = false;
+    kernels->squares(x.rows, x.values, NULL, squares);
+    for (int l = 0; l < x.width; l++) {
+        scale[l] = 1;
+        if (squares[l] > 1e-60 && squares[l] < 1e60) continue;
+        double largest = 0;
+        for (size_t i = 0; i < x.rows; i++)
+            largest = DIF_MAX(largest, fabs(x.values[i * (size_t)x.width + l]));
+        if (largest == 0) continue;
+        scale[l] = ldexp(1, -DIF_MAX(-1000, DIF_MIN(ilogb(largest), 1000)));
+        needed = true;
+    }
+    return needed;
+}
+
+dif_status dif_filter_apply(dif_ctx *ctx, dif_filter *filter, dif_panel x, bool transposed,
+                            dif_accuracy accuracy) {
+    const dif_panel_kernels *kernels = ctx->kernels->panel[dif_shape(x.width)];
+    size_t nodes = filter->is_scalar ? 0 : filter->graph->nodes;
+    if (filter->at_zero != 1)
+        for (size_t i = nodes * (size_t)x.width; i < x.rows * (size_t)x.width; i++)
+            x.values[i] *= filter->at_zero;
+    if (nodes == 0) return DIF_OK;
+
+    x.rows = nodes;
+    double scale[DIF_LANES];
+    bool rescaled = find_rescaling(kernels, x, scale);
+    if (rescaled) kernels->scale_lanes(nodes, scale, x.values);
+    dif_laplacian laplacian =
+        transposed ? dif_laplacian_transposed(filter->laplacian) : filter->laplacian;
+    DIF_TRY(filter->ops->apply(ctx, filter, laplacian, x, accuracy));
+    if (!rescaled) return DIF_OK;
+    for (int l = 0; l < x.width; l++) scale[l] = 1 / scale[l];
+    kernels->scale_lanes(nodes, scale, x.values);
+    return DIF_OK;
+}
+
+dif_status dif_filter_expect(dif_ctx *ctx, dif_filter *filter, double panels, int width) {
+    return filter->is_scalar ? DIF_OK : filter->ops->expect(ctx, filter, panels, width);
+}
+
+double dif_filter_seconds(const dif_filter *filter, size_t rows, int width) {
+    double copying = 2e-10 * (double)rows * width;
+    return copying + (filter->is_scalar ? 0 : filter->ops->seconds(filter, width));
+}
+
+size_t dif_filter_bytes(const dif_filter *filter) {
+    return filter->pool.bytes + (filter->solver ? dif_solver_bytes(filter->solver) : 0);
+}

@@ -1,0 +1,64 @@
+/* filter.h: the operator H = f(L), whatever the kernel. Everything that diffuses goes through here.
+ * A new kernel is one file that defines a dif_filter_ops, and one line in filter.c. */
+#ifndef DIF_FILTER_H
+#define DIF_FILTER_H
+
+#include "core/graph/laplacian.h"
+#include "core/solve/solver.h"
+
+typedef enum { DIF_RESOLVENT, DIF_HEAT, DIF_WALK, DIF_RESTART, DIF_PINV, DIF_CUSTOM } dif_kernel;
+
+/* The host's own f, for DIF_CUSTOM. Call it only where ctx->host is set. */
+typedef struct {
+    dif_status (*at)(dif_ctx *ctx, void *state, double eigenvalue, double *value);
+    void *state;
+} dif_response;
+
+typedef struct {
+    dif_kernel kernel;
+    dif_laplacian_kind laplacian;
+    dif_method method;
+    double alpha, t, lazy, restart;
+    dif_response response;
+    atomic_size_t *factorizations; /* Counts factors made; may be NULL. */
+} dif_filter_spec;
+
+typedef struct dif_filter {
+    dif_pool pool;
+    const struct dif_filter_ops *ops;
+    const dif_graph *graph;
+    dif_filter_spec spec;
+    dif_laplacian laplacian;
+    /* The kernel's `start` may set the rest. */
+    double at_zero; /* f(0), 1 unless set: what H does to an isolated node. */
+    bool is_scalar; /* H = at_zero · I, so `apply` is never called. Set when there is no edge. */
+    dif_solver *solver; /* Freed with the filter. */
+    void *state;        /* In `pool`. */
+} dif_filter;
+
+typedef struct dif_filter_ops {
+    dif_status (*start)(dif_ctx *ctx, dif_filter *filter);
+    /* As dif_solver_expect. */
+    dif_status (*expect)(dif_ctx *ctx, dif_filter *filter, double panels, int width);
+    /* x := f(L)x for `laplacian`, which is the filter's or its transpose. x has one row per node
+     * and entries whose squares neither overflow nor vanish. Several threads may be in here at
+     * once. */
+    dif_status (*apply)(dif_ctx *ctx, dif_filter *filter, dif_laplacian laplacian, dif_panel x,
+                        dif_accuracy accuracy);
+    double (*seconds)(const dif_filter *filter, int width); /* A guess for one panel. */
+} dif_filter_ops;
+
+/* Borrows the graph. */
+DIF_NODISCARD dif_status dif_filter_new(dif_ctx *ctx, const dif_graph *graph,
+                                        const dif_filter_spec *spec, dif_filter **out);
+void dif_filter_free(dif_filter *filter);
+
+/* x := Hx, or Hᵀx. Rows past the graph's nodes count as isolated nodes. */
+DIF_NODISCARD dif_status dif_filter_apply(dif_ctx *ctx, dif_filter *filter, dif_panel x,
+                                          bool transposed, dif_accuracy accuracy);
+DIF_NODISCARD dif_status dif_filter_expect(dif_ctx *ctx, dif_filter *filter, double panels,
+                                           int width);
+double dif_filter_seconds(const dif_filter *filter, size_t rows, int width);
+size_t dif_filter_bytes(const dif_filter *filter);
+
+#endif

@@ -1,0 +1,26 @@
+/* H = (I + αL)⁻¹ */
+#include "core/filter/filter.h"
+
+static dif_status start(dif_ctx *ctx, dif_filter *filter) {
+    const dif_filter_spec *spec = &filter->spec;
+    dif_system system = {filter->graph, filter->laplacian.mass, spec->alpha};
+    filter->is_scalar |= system.alpha == 0;
+    if (filter->is_scalar) return DIF_OK;
+    return dif_solver_new(ctx, &system, spec->method, spec->factorizations, &filter->solver);
+}
+
+static dif_status expect(dif_ctx *ctx, dif_filter *filter, double panels, int width) {
+    return dif_solver_expect(ctx, filter->solver, panels, width);
+}
+
+static dif_status apply(dif_ctx *ctx, dif_filter *filter, dif_laplacian laplacian, dif_panel x,
+                        dif_accuracy accuracy) {
+    dif_solve solve = {x, laplacian.right, laplacian.left, accuracy};
+    return dif_solver_solve(ctx, filter->solver, &solve);
+}
+
+static double seconds(const dif_filter *filter, int width) {
+    return dif_solver_seconds(filter->solver, width);
+}
+
+const dif_filter_ops dif_resolvent_ops = {start, expect, apply, seconds};

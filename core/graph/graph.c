@@ -1,0 +1,163 @@
+#include "core/graph/graph.h"
+
+#include "core/base/parallel.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    dif_graph *graph;
+    const dif_edge *edges;
+    size_t count, parts;
+    int64_t *next;
+} filling;
+
+/* Each part reads every edge but writes only its own nodes' lists, so parts need no locks. */
+static dif_status fill_part(dif_ctx *ctx, dif_worker *worker, void *job, size_t part) {
+    const filling *fill = job;
+    dif_graph *graph = fill->graph;
+    size_t first = graph->nodes * part / fill->parts;
+    size_t span = graph->nodes * (part + 1) / fill->parts - first;
+    (void)worker;
+    for (size_t e = 0; e < fill->count; e++) {
+        dif_edge edge = fill->edges[e];
+        DIF_TRY(dif_poll_sometimes(ctx, e));
+        for (int side = 0; side < 2 && edge.a != edge.b; side++) {
+            size_t node = (size_t)(side ? edge.b : edge.a);
+            if (node - first >= span) continue;
+            int64_t entry = fill->next[node]++;
+            graph->neighbor[entry] = side ? edge.a : edge.b;
+            if (graph->weight) graph->weight[entry] = edge.weight;
+        }
+    }
+    for (size_t i = first; i < first + span; i++) {
+        double link = 0;
+        for (int64_t e = graph->start[i]; e < graph->start[i + 1]; e++)
+            link += dif_edge_weight(graph, e);
+        graph->link[i] = link;
+        graph->degree[i] = link + graph->loop[i];
+    }
+    return DIF_OK;
+}
+
+static dif_status build_lists(dif_ctx *ctx, dif_graph *graph, const dif_edge *edges, size_t count) {
+    size_t n = graph->nodes;
+    bool weighted = false;
+    DIF_SCRATCH(scratch);
+    int64_t *next = dif_take_zeroed(ctx, &scratch, n, sizeof *next);
+    DIF_TRY(scratch.status);
+    graph->start = dif_take_zeroed(ctx, &graph->pool, n + 1, sizeof *graph->start);
+    graph->loop = dif_take_zeroed(ctx, &graph->pool, n, sizeof(double));
+    graph->link = dif_take(ctx, &graph->pool, n, sizeof(double));
+    graph->degree = dif_take(ctx, &graph->pool, n, sizeof(double));
+    DIF_TRY(graph->pool.status);
+    for (size_t e = 0; e < count; e++) {
+        if (edges[e].a == edges[e].b) {
+            graph->loop[edges[e].a] += edges[e].weight;
+            continue;
+        }
+        next[edges[e].a]++;
+        next[edges[e].b]++;
+        graph->edges++;
+        weighted |= edges[e].weight != 1;
+    }
+    for (size_t i = 0; i < n; i++) {
+        graph->start[i + 1] = graph->start[i] + next[i];
+        next[i] = graph->start[i];
+    }
+    graph->neighbor = dif_take(ctx, &graph->pool, 2 * graph->edges, sizeof *graph->neighbor);
+    if (weighted) graph->weight = dif_take(ctx, &graph->pool, 2 * graph->edges, sizeof(double));
+    DIF_TRY(graph->pool.status);
+
+    filling fill = {graph, edges, count, count > 100000 ? DIF_MIN(ctx->threads, 4) : 1, next};
+    DIF_TRY(dif_parallel(ctx, fill.parts, 1e-8 * (double)count, fill_part, &fill));
+    for (size_t i = 0; i < n; i++) graph->total_degree += graph->degree[i];
+    if (isfinite(graph->total_degree)) return DIF_OK;
+    return dif_fail(ctx, DIF_INVALID, "the weights add up to more than 1e308; scale them down");
+}
+
+typedef struct {
+    int32_t first, size;
+} stretch;
+
+static int larger_first(const void *left, const void *right) {
+    const stretch *a = left;
+    const stretch *b = right;
+    return a->size != b->size ? DIF_COMPARE(b->size, a->size) : DIF_COMPARE(a->first, b->first);
+}
+
+/* Appends the component of `root` to `queue`, from `*tail` on. */
+static dif_status search_from(dif_ctx *ctx, dif_graph *graph, int32_t root, bool *seen,
+                              int32_t *queue, size_t *tail) {
+    size_t head = *tail;
+    size_t end = head;
+    queue[end++] = root;
+    seen[root] = true;
+    for (size_t depth = 1; head < end; depth++) {
+        graph->depth = DIF_MAX(graph->depth, depth);
+        graph->breadth = DIF_MAX(graph->breadth, end - head);
+        for (size_t level_end = end; head < level_end; head++) {
+            DIF_TRY(dif_poll_sometimes(ctx, head));
+            if (head + 16 < end) __builtin_prefetch(&graph->start[queue[head + 16]]);
+            if (head + 8 < end) __builtin_prefetch(&graph->neighbor[graph->start[queue[head + 8]]]);
+            for (int64_t e = graph->start[queue[head]]; e < graph->start[queue[head] + 1]; e++) {
+                int32_t other = graph->neighbor[e];
+                queue[end] = other;
+                end += !seen[other];
+                seen[other] = true;
+            }
+        }
+    }
+    *tail = end;
+    return DIF_OK;
+}
+
+static dif_status find_components(dif_ctx *ctx, dif_graph *graph) {
+    size_t n = graph->nodes;
+    size_t tail = 0;
+    DIF_SCRATCH(scratch);
+    bool *seen = dif_take_zeroed(ctx, &scratch, n, sizeof *seen);
+    int32_t *queue = dif_take(ctx, &scratch, n + 1, sizeof *queue);
+    stretch *found = dif_take(ctx, &scratch, n, sizeof *found);
+    DIF_TRY(scratch.status);
+    for (size_t root = 0; root < n; root++) {
+        if (seen[root]) continue;
+        size_t first = tail;
+        DIF_TRY(search_from(ctx, graph, (int32_t)root, seen, queue, &tail));
+        found[graph->components++] = (stretch){(int32_t)first, (int32_t)(tail - first)};
+    }
+    qsort(found, graph->components, sizeof *found, larger_first);
+
+    graph->component = dif_take(ctx, &graph->pool, n, sizeof(int32_t));
+    graph->by_component = dif_take(ctx, &graph->pool, n, sizeof(int32_t));
+    graph->component_start = dif_take(ctx, &graph->pool, graph->components + 1, sizeof(int32_t));
+    DIF_TRY(graph->pool.status);
+    int32_t place = 0;
+    for (size_t c = 0; c < graph->components; c++) {
+        graph->component_start[c] = place;
+        for (int32_t i = found[c].first; i < found[c].first + found[c].size; i++) {
+            graph->component[queue[i]] = (int32_t)c;
+            graph->by_component[place++] = queue[i];
+        }
+    }
+    graph->component_start[graph->components] = place;
+    return DIF_OK;
+}
+
+dif_status dif_graph_new(dif_ctx *ctx, size_t nodes, const dif_edge *edges, size_t count,
+                         dif_graph **out) {
+    DIF_TRY(dif_object_new(ctx, sizeof **out, out));
+    (*out)->nodes = nodes;
+    dif_status status = build_lists(ctx, *out, edges, count);
+    if (status == DIF_OK) status = find_components(ctx, *out);
+    if (status != DIF_OK) {
+        dif_graph_free(*out);
+        *out = NULL;
+    }
+    return status;
+}
+
+void dif_graph_free(dif_graph *graph) {
+    if (graph) dif_pool_free(&graph->pool);
+}

@@ -1,0 +1,44 @@
+/* graph.h: an undirected weighted graph on nodes 0 to nodes - 1. Immutable once made. */
+#ifndef DIF_GRAPH_H
+#define DIF_GRAPH_H
+
+#include "core/base/pool.h"
+
+typedef struct {
+    int32_t a, b;
+    double weight;
+} dif_edge;
+
+typedef struct {
+    dif_pool pool;
+    size_t nodes;
+    size_t edges; /* Without self-loops. */
+    /* Node i's neighbours, itself left out, are neighbor[start[i]] to neighbor[start[i + 1] - 1].
+     */
+    int64_t *start;
+    int32_t *neighbor;
+    double *weight; /* NULL when every weight is 1; use dif_edge_weight. */
+    double *loop;   /* Each node's self-loop weight, or 0. */
+    double *link;   /* Each node's weights to other nodes, summed: the diagonal of D - A. */
+    double *degree; /* link + loop */
+    double total_degree;
+
+    size_t components;
+    int32_t *component; /* Numbered by falling size, then by first node. */
+    /* The nodes by component, breadth-first within each; component c takes the places from
+     * component_start[c] to component_start[c + 1] - 1. */
+    int32_t *by_component;
+    int32_t *component_start;
+    size_t depth, breadth; /* The most levels, and the largest level, in those searches. */
+} dif_graph;
+
+/* Each pair of nodes may be listed once; weights are positive and finite. O(nodes + count). */
+DIF_NODISCARD dif_status dif_graph_new(dif_ctx *ctx, size_t nodes, const dif_edge *edges,
+                                       size_t count, dif_graph **out);
+void dif_graph_free(dif_graph *graph); /* Accepts NULL, as every _free does. */
+
+static inline double dif_edge_weight(const dif_graph *graph, int64_t entry) {
+    return graph->weight ? graph->weight[entry] : 1;
+}
+
+#endif

@@ -1,0 +1,44 @@
+#include "core/simd/kernels.h"
+
+#include <strings.h>
+
+#define DEFINE_KERNELS(isa)                                                                        \
+    extern const dif_vector_kernels dif_vector_##isa;                                              \
+    extern const struct dif_tree_kernels dif_tree_##isa;                                           \
+    extern const struct dif_copy_kernels dif_copies_##isa;                                         \
+    extern const dif_panel_kernels dif_panel_single_##isa, dif_panel_panel_##isa;                  \
+    extern const struct dif_strip_kernels dif_strips_single_##isa, dif_strips_panel_##isa;         \
+    extern const struct dif_gradient_kernels dif_gradients_single_##isa,                           \
+        dif_gradients_panel_##isa, dif_gradients_narrow_##isa;                                     \
+    static const dif_kernels isa = {                                                               \
+        .name = #isa,                                                                              \
+        .vector = &dif_vector_##isa,                                                               \
+        .tree = &dif_tree_##isa,                                                                   \
+        .copies = &dif_copies_##isa,                                                               \
+        .panel = {&dif_panel_single_##isa, &dif_panel_panel_##isa},                                \
+        .strips = {&dif_strips_single_##isa, &dif_strips_panel_##isa},                             \
+        .gradients = {&dif_gradients_single_##isa, &dif_gradients_panel_##isa,                     \
+                      &dif_gradients_narrow_##isa},                                                \
+    }
+
+DEFINE_KERNELS(portable);
+#ifdef __x86_64__
+DEFINE_KERNELS(avx2);
+DEFINE_KERNELS(avx512);
+#endif
+
+static bool wanted(const dif_kernels *kernels, const char *name) {
+    return !name || strcasecmp(name, kernels->name) == 0;
+}
+
+const dif_kernels *dif_kernels_named(const char *name) {
+#ifdef __x86_64__
+    if (wanted(&avx512, name) && __builtin_cpu_supports("avx512bw") &&
+        __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl") &&
+        __builtin_cpu_supports("avx512vnni"))
+        return &avx512;
+    if (wanted(&avx2, name) && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
+        return &avx2;
+#endif
+    return wanted(&portable, name) ? &portable : NULL;
+}

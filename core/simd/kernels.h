@@ -1,0 +1,56 @@
+/* kernels.h: the inner loops. Each is written once, compiled for every instruction set, and reached
+ * through ctx->kernels. Kernels never fail, allocate or poll. */
+#ifndef DIF_KERNELS_H
+#define DIF_KERNELS_H
+
+#include "core/base/vector.h"
+
+/* Stored vectors against working arrays. */
+typedef struct {
+    /* Σ|d|, Σd² or max|d| for p = 1, 2 or INFINITY, where d = x - y and y may be NULL. */
+    double (*measure)(const double *x, const double *y, size_t count, double p);
+    /* panel[.., lane] += scale * v */
+    void (*add)(const dif_vector *v, double scale, dif_panel panel, int lane);
+    /* Fills the panel with `count` vectors, and the other lanes with 0. */
+    void (*pack)(const dif_vector *vectors, int count, dif_panel panel);
+    /* out[l] = v · panel[.., l] */
+    void (*dot)(const dif_vector *v, dif_panel panel, double *out);
+    /* The narrowest type that holds the values exactly, and how many are not 0. False if one is NaN
+     * or infinite. */
+    bool (*classify)(const dif_vector *v, dif_type *narrowest, int32_t *nonzero);
+    /* Writes the values as `type`. */
+    void (*convert)(const dif_vector *v, dif_type type, void *out);
+} dif_vector_kernels;
+
+/* Whole panels of doubles. */
+typedef struct {
+    /* out[i] = scale[i] * x[order[i]]; either may be NULL, and without `order` out may be x. */
+    void (*gather)(size_t rows, const double *x, const int32_t *order, const double *scale,
+                   double *out);
+    /* x[.., l] *= scale[l] */
+    void (*scale_lanes)(size_t rows, const double *scale, double *x);
+    /* out[l] = Σ_i (weight[i] * x[i, l])²; weight may be NULL. */
+    void (*squares)(size_t rows, const double *x, const double *weight, double *out);
+} dif_panel_kernels;
+
+enum { DIF_SINGLE, DIF_PANEL, DIF_NARROW }; /* Shapes; see lanes.h. */
+static inline int dif_shape(int width) {
+    return width == 1 ? DIF_SINGLE : DIF_PANEL;
+}
+
+/* The other tables are declared beside the code that drives them. */
+typedef struct dif_kernels {
+    const char *name;
+    const dif_vector_kernels *vector;
+    const struct dif_tree_kernels *tree;
+    const struct dif_copy_kernels *copies;
+    const dif_panel_kernels *panel[2];
+    const struct dif_strip_kernels *strips[2];
+    const struct dif_gradient_kernels *gradients[3];
+} dif_kernels;
+
+/* The kernels for the named instruction set, or with NULL the best that this processor runs.
+ * NULL if it cannot run them. */
+const dif_kernels *dif_kernels_named(const char *name);
+
+#endif

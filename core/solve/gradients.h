@@ -1,0 +1,56 @@
+/* gradients.h: Jacobi-preconditioned conjugate gradients on a panel of right-hand sides. */
+#ifndef DIF_GRADIENTS_H
+#define DIF_GRADIENTS_H
+
+#include "core/graph/matrix.h"
+#include "core/solve/system.h"
+
+/* The system in the matrix's numbering. */
+typedef struct {
+    dif_pool pool;
+    dif_system system;
+    dif_matrix matrix;
+    double *mass, *diagonal;
+    double *gain;        /* alpha / diagonal */
+    double *misfit_unit; /* mass^(-1/2): residuals weighted so bound the error. */
+    double narrow_gain;  /* What one round in single precision can achieve, or 1. */
+} dif_gradients;
+
+/* Borrows what `system` borrows. */
+DIF_NODISCARD dif_status dif_gradients_new(dif_ctx *ctx, const dif_system *system,
+                                           dif_gradients **out);
+void dif_gradients_free(dif_gradients *gradients);
+
+/* Hears of the work done, in predicted seconds, every few iterations; may end the solve. */
+typedef dif_status dif_gradients_watcher(dif_ctx *ctx, void *watcher, double seconds);
+
+/* Changes the panel only on success; DIF_NUMERIC if it stalls. Threads may share `gradients`. */
+DIF_NODISCARD dif_status dif_gradients_solve(dif_ctx *ctx, const dif_gradients *gradients,
+                                             const dif_solve *solve, dif_gradients_watcher *watch,
+                                             void *watcher);
+
+/* Predictions for one panel. */
+double dif_gradients_seconds(const dif_system *system, int width);
+enum { DIF_GRADIENTS_PANELS = 7 }; /* Of workspace. */
+
+/* What the kernels work on. The iteration keeps z = residual / diagonal instead of the residual. */
+typedef struct {
+    const dif_gradients *gradients;
+    double *rhs, *solution, *residual;
+    void *x, *z, *p, *q; /* In the kernels' precision. */
+    double scale[DIF_LANES], step[DIF_LANES], turn[DIF_LANES];
+} dif_gradient_state;
+
+/* Works on rows `first` to `end` - 1, and may leave one sum per lane. */
+typedef void dif_gradient_kernel(const dif_gradient_state *state, size_t first, size_t end,
+                                 double *sums);
+typedef struct dif_gradient_kernels {
+    dif_gradient_kernel *residual; /* residual = rhs - M solution; doubles only */
+    dif_gradient_kernel *start;    /* x = 0; p = z = scale residual / diagonal; Σ diagonal z² */
+    dif_gradient_kernel *multiply; /* q = M p / diagonal; Σ diagonal p q */
+    dif_gradient_kernel *descend;  /* z -= step q; Σ diagonal z² */
+    dif_gradient_kernel *turn;     /* x += step p; p = z + turn p */
+    dif_gradient_kernel *finish;   /* residual = scale x; solution += residual */
+} dif_gradient_kernels;
+
+#endif
