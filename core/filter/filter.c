@@ -35,6 +35,20 @@ void dif_filter_free(dif_filter *filter) {
     dif_pool_free(&filter->pool);
 }
 
+dif_status dif_filter_response(dif_ctx *ctx, const dif_filter_spec *spec, double eigenvalue,
+                               double *value) {
+    double x = eigenvalue;
+    switch (spec->kernel) {
+    case DIF_RESOLVENT: *value = 1 / (1 + spec->alpha * x); break;
+    case DIF_HEAT: *value = exp(-spec->t * x); break;
+    case DIF_WALK: *value = pow(1 - (1 - spec->lazy) * x, spec->t); break;
+    case DIF_RESTART: *value = spec->restart / (spec->restart + (1 - spec->restart) * x); break;
+    case DIF_PINV: *value = x == 0 ? 0 : 1 / x; break;
+    case DIF_CUSTOM: return spec->response.at(ctx, spec->response.state, x, value);
+    }
+    return DIF_OK;
+}
+
 /* Finds, for each lane, a power of two that brings it near 1; false if none needs it. */
 static bool find_rescaling(const dif_panel_kernels *kernels, dif_panel x, double *scale) {
     double squares[DIF_LANES];

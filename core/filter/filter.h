@@ -53,6 +53,10 @@ DIF_NODISCARD dif_status dif_filter_new(dif_ctx *ctx, const dif_graph *graph,
                                         const dif_filter_spec *spec, dif_filter **out);
 void dif_filter_free(dif_filter *filter);
 
+/* f(eigenvalue). A null eigenvalue must be given as exactly 0. */
+DIF_NODISCARD dif_status dif_filter_response(dif_ctx *ctx, const dif_filter_spec *spec,
+                                             double eigenvalue, double *value);
+
 /* x := Hx, or Hᵀx. Rows past the graph's nodes count as isolated nodes. */
 DIF_NODISCARD dif_status dif_filter_apply(dif_ctx *ctx, dif_filter *filter, dif_panel x,
                                           bool transposed, dif_accuracy accuracy);

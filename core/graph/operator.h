@@ -1,0 +1,49 @@
+/* operator.h: a Laplacian laid out for long recurrences of products.
+ *
+ * It multiplies by B = S⁻¹(D - A), in the row order of matrix.h. Each Laplacian of laplacian.h is
+ * S^a B S^(-a), so a recurrence scales once on entering and once on leaving. B is symmetric in the
+ * inner product weighted by S. */
+#ifndef DIF_OPERATOR_H
+#define DIF_OPERATOR_H
+
+#include "core/base/vector.h"
+#include "core/graph/matrix.h"
+
+typedef struct {
+    const dif_graph *graph;
+    dif_matrix matrix;
+    double *diagonal, *gain; /* B's diagonal and 1 / S, by row. */
+    double bound;            /* No eigenvalue is larger. */
+} dif_operator;
+
+/* Borrows the graph. `mass` is S, by node. The arrays live in `pool`. */
+DIF_NODISCARD dif_status dif_operator_init(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph,
+                                           const double *mass, dif_operator *op);
+
+/* rows := x / left, from node order to row order; `left` is a dif_laplacian's S^a. */
+void dif_operator_enter(const dif_operator *op, const double *left, dif_panel x, double *rows);
+/* x := left · rows, back in node order. */
+void dif_operator_leave(const dif_ctx *ctx, const dif_operator *op, const double *left,
+                        const double *rows, dif_panel x);
+
+/* y := a·Bx + b·x + c·y on two distinct panels in row order. With c = 0, y is only written. */
+typedef struct {
+    double a, b, c;
+    const void *x;
+    void *y;
+    int shape; /* DIF_SINGLE or DIF_PANEL of doubles, or DIF_NARROW of floats. */
+    /* Optional: called on any thread as each stretch of y is finished, while it is in cache. */
+    void (*finished)(const dif_ctx *ctx, void *job, size_t first_row, size_t end_row);
+    void *job;
+} dif_product;
+
+/* Polls, and uses threads where they pay. Threads may share `op`. */
+DIF_NODISCARD dif_status dif_operator_multiply(dif_ctx *ctx, const dif_operator *op,
+                                               const dif_product *product);
+double dif_product_seconds(const dif_graph *graph, int shape); /* A guess. */
+
+typedef struct dif_product_kernels {
+    void (*multiply)(const dif_operator *op, const dif_product *product, size_t first, size_t end);
+} dif_product_kernels;
+
+#endif
