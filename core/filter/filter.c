@@ -4,14 +4,16 @@
 
 #include <math.h>
 
-extern const dif_filter_ops dif_resolvent_ops;
+extern const dif_filter_ops dif_resolvent_ops, dif_heat_ops, dif_walk_ops, dif_pinv_ops,
+    dif_custom_ops;
 static const dif_filter_ops *const OPS[] = {
-    [DIF_CUSTOM] = NULL, [DIF_RESOLVENT] = &dif_resolvent_ops};
+    [DIF_RESOLVENT] = &dif_resolvent_ops, [DIF_HEAT] = &dif_heat_ops,
+    [DIF_WALK] = &dif_walk_ops,           [DIF_RESTART] = &dif_resolvent_ops,
+    [DIF_PINV] = &dif_pinv_ops,           [DIF_CUSTOM] = &dif_custom_ops,
+};
 
 dif_status dif_filter_new(dif_ctx *ctx, const dif_graph *graph, const dif_filter_spec *spec,
                           dif_filter **out) {
-    *out = NULL;
-    if (!OPS[spec->kernel]) return dif_fail(ctx, DIF_INVALID, "this kernel is not built yet");
     DIF_TRY(dif_object_new(ctx, sizeof **out, out));
     dif_filter *filter = *out;
     filter->ops = OPS[spec->kernel];

@@ -8,10 +8,13 @@
 
 typedef enum { DIF_RESOLVENT, DIF_HEAT, DIF_WALK, DIF_RESTART, DIF_PINV, DIF_CUSTOM } dif_kernel;
 
-/* The host's own f, for DIF_CUSTOM. Call it only where ctx->host is set. */
+/* The host's own f, for DIF_CUSTOM. Call it only where ctx->host is set; a filter does so only
+ * while it is being made. DIF_INVALID means that f has no finite value there. */
 typedef struct {
     dif_status (*at)(dif_ctx *ctx, void *state, double eigenvalue, double *value);
     void *state;
+    const double *landmarks; /* The numbers that f mentions, in rising order. */
+    size_t landmark_count;
 } dif_response;
 
 typedef struct {
@@ -33,6 +36,7 @@ typedef struct dif_filter {
     double at_zero; /* f(0), 1 unless set: what H does to an isolated node. */
     bool is_scalar; /* H = at_zero · I, so `apply` is never called. Set when there is no edge. */
     dif_solver *solver; /* Freed with the filter. */
+    int work_panels;    /* What `apply` takes beside its input and the solver's workspace. */
     void *state;        /* In `pool`. */
 } dif_filter;
 

@@ -1,9 +1,10 @@
-/* H = (I + αL)⁻¹ */
+/* H = (I + αL)⁻¹. A walk that restarts with chance r is the same with α = (1 - r) / r. */
 #include "core/filter/filter.h"
 
 static dif_status start(dif_ctx *ctx, dif_filter *filter) {
     const dif_filter_spec *spec = &filter->spec;
-    dif_system system = {filter->graph, filter->laplacian.mass, spec->alpha};
+    double alpha = spec->kernel == DIF_RESTART ? (1 - spec->restart) / spec->restart : spec->alpha;
+    dif_system system = {filter->graph, filter->laplacian.mass, alpha};
     filter->is_scalar |= system.alpha == 0;
     if (filter->is_scalar) return DIF_OK;
     return dif_solver_new(ctx, &system, spec->method, spec->factorizations, &filter->solver);

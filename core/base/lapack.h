@@ -1,0 +1,30 @@
+/* lapack.h: the BLAS and LAPACK routines we call. Matrices are stored by columns. The trailing
+ * size_t arguments are the lengths of the strings, which Fortran passes unseen. */
+#ifndef DIF_LAPACK_H
+#define DIF_LAPACK_H
+
+#include <stddef.h>
+
+void dgemm_(const char *transpose_a, const char *transpose_b, const int *m, const int *n,
+            const int *k, const double *alpha, const double *a, const int *lda, const double *b,
+            const int *ldb, const double *beta, double *c, const int *ldc, size_t, size_t);
+
+/* Every eigenpair of a symmetric matrix. */
+void dsyevd_(const char *job, const char *triangle, const int *n, double *a, const int *lda,
+             double *values, double *work, const int *lwork, int *iwork, const int *liwork,
+             int *info, size_t, size_t);
+
+/* Chosen eigenvalues of a symmetric tridiagonal matrix, by bisection. */
+void dstebz_(const char *range, const char *order, const int *n, const double *low,
+             const double *high, const int *first, const int *last, const double *tolerance,
+             const double *diagonal, const double *beside, int *found, int *blocks, double *values,
+             int *block_of, int *block_end, double *work, int *iwork, int *info, size_t, size_t);
+
+/* A singular value decomposition that keeps the small values' digits, by Jacobi rotations. */
+void dgejsv_(const char *accuracy, const char *left, const char *right, const char *range,
+             const char *transpose, const char *perturb, const int *m, const int *n, double *a,
+             const int *lda, double *values, double *u, const int *ldu, double *v, const int *ldv,
+             double *work, const int *lwork, int *iwork, int *info, size_t, size_t, size_t, size_t,
+             size_t, size_t);
+
+#endif

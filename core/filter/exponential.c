@@ -1,0 +1,66 @@
+/* A polynomial for e^(-tL) needs about √(t‖L‖) terms and its rounding error grows with t‖L‖. A
+ * polynomial in the resolvent (I + γL)⁻¹, with γ a fixed share of t, needs some 40 whatever t is
+ * (van den Eshof and Hochbruck, 2006). */
+#include "core/filter/exponential.h"
+
+#include <math.h>
+
+static const double LARGEST_POLYNOMIAL_EXPONENT = 4e4; /* t‖L‖ where the two cost about the same. */
+static const double TIME_PER_GAMMA = 30;
+static const double LARGEST_TIME_TIMES_WEIGHT = 1e280; /* Everything has settled long before. */
+static const double MOST_GROWTH = 1e7;                 /* Leaves eight digits. */
+enum { RATIONAL_SAMPLES = 256 };
+
+/* With y = 2 / (1 + γx) - 1 = cos(angle), γx = tan²(angle / 2). */
+static dif_status expand_rational(dif_ctx *ctx, dif_pool *pool, double time_per_gamma,
+                                  dif_expansion *out) {
+    double samples[RATIONAL_SAMPLES];
+    for (size_t j = 0; j < RATIONAL_SAMPLES; j++) {
+        double tangent = tan(dif_sample_half_angle(j, RATIONAL_SAMPLES));
+        samples[j] = exp(-time_per_gamma * tangent * tangent);
+    }
+    return dif_expand_samples(ctx, pool, samples, RATIONAL_SAMPLES, out);
+}
+
+static dif_status expand(dif_ctx *ctx, dif_pool *pool, const double *times, dif_series *series) {
+    for (int s = 0; s < series->count; s++) {
+        double z = times[s] / series->slope;
+        double share = times[s] / times[series->count - 1];
+        dif_expansion *sum = &series->sums[s];
+        switch (series->basis) {
+        case DIF_POWERS: DIF_TRY(dif_expand_poisson(ctx, pool, z, sum)); break;
+        case DIF_CHEBYSHEV: DIF_TRY(dif_expand_exponential(ctx, pool, z, sum)); break;
+        case DIF_RATIONAL: DIF_TRY(expand_rational(ctx, pool, TIME_PER_GAMMA * share, sum)); break;
+        }
+    }
+    return DIF_OK;
+}
+
+dif_status dif_exponential_init(dif_ctx *ctx, dif_pool *pool, const dif_operator *op,
+                                dif_laplacian laplacian, const dif_filter_spec *spec,
+                                const double *times, int count, dif_series *series) {
+    double longest = times[count - 1];
+    *series = (dif_series){.op = op, .basis = DIF_CHEBYSHEV, .count = count};
+    series->slope = 2 / DIF_MAX(op->bound, 1e-300);
+    if (longest * op->bound > LARGEST_POLYNOMIAL_EXPONENT) {
+        double settled = LARGEST_TIME_TIMES_WEIGHT / op->graph->total_degree;
+        dif_system system = {op->graph, laplacian.mass, DIF_MIN(longest, settled) / TIME_PER_GAMMA};
+        series->basis = DIF_RATIONAL;
+        DIF_TRY(dif_solver_new(ctx, &system, spec->method, spec->factorizations, &series->solver));
+    }
+    DIF_TRY(expand(ctx, pool, times, series));
+    DIF_TRY(dif_series_growth(ctx, series, laplacian));
+    if (series->growth <= DIF_HARMLESS_GROWTH) return DIF_OK;
+    if (longest > DIF_MOST_STEPS) {
+        if (series->growth <= MOST_GROWTH) return DIF_OK;
+        return dif_fail(ctx, DIF_NUMERIC,
+                        "the degrees lie too many orders apart to diffuse for a time of %g with "
+                        "this Laplacian; use laplacian=normalized or a time up to %d",
+                        longest, DIF_MOST_STEPS);
+    }
+    /* Only `forward` and `backward` get here, and for them I - L is the walk's matrix. */
+    series->basis = DIF_POWERS;
+    series->slope = 1;
+    series->growth = 1;
+    return expand(ctx, pool, times, series);
+}

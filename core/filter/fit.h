@@ -1,0 +1,14 @@
+/* fit.h: a Chebyshev expansion of the host's f over a Laplacian's spectrum, where f is smooth. */
+#ifndef DIF_FIT_H
+#define DIF_FIT_H
+
+#include "core/filter/expansion.h"
+#include "core/filter/filter.h"
+
+/* Expands f(bound·(1 - y) / 2), leaving out f(0), and finds the largest |f|. Leaves `out` with no
+ * terms if f is not smooth, or not defined throughout. */
+DIF_NODISCARD dif_status dif_fit_response(dif_ctx *ctx, dif_pool *pool,
+                                          const dif_response *response, double bound,
+                                          dif_expansion *out, double *largest);
+
+#endif

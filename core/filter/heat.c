@@ -1,0 +1,17 @@
+/* H = e^(-tL) */
+#include "core/filter/exponential.h"
+#include "core/filter/polynomial.h"
+
+static dif_status start(dif_ctx *ctx, dif_filter *filter) {
+    filter->is_scalar |= filter->spec.t == 0;
+    if (filter->is_scalar) return DIF_OK;
+    DIF_TRY(dif_polynomial_start(ctx, filter, sizeof(dif_polynomial)));
+    dif_polynomial *heat = filter->state;
+    dif_status status = dif_exponential_init(ctx, &filter->pool, &heat->op, filter->laplacian,
+                                             &filter->spec, &filter->spec.t, 1, &heat->series);
+    filter->solver = heat->series.solver;
+    return status;
+}
+
+const dif_filter_ops dif_heat_ops = {start, dif_polynomial_expect, dif_polynomial_apply,
+                                     dif_polynomial_seconds};

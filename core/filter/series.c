@@ -1,0 +1,200 @@
+#include "core/filter/series.h"
+
+#include "core/simd/kernels.h"
+
+#include <math.h>
+
+static const double ROUGHEST_SOLVE = 1e-3;
+
+typedef struct {
+    const dif_series *series;
+    dif_laplacian laplacian;
+    size_t rows, cells;
+    int width;
+    double error;
+    dif_expansion kept[DIF_MOST_SUMS];
+    double dropped[DIF_MOST_SUMS]; /* Added to the last term kept, so null vectors stay exact. */
+    size_t end;
+    double *current, *previous, *spare, *sums;
+    double *into; /* The term being added, and its weight in each sum. */
+    double weight[DIF_MOST_SUMS];
+    double *largest; /* If set, gets the largest entry of any term. */
+} summing;
+
+static void truncate_sums(summing *run) {
+    for (int s = 0; s < run->series->count; s++) {
+        dif_expansion sum = run->series->sums[s];
+        double lost = 0;
+        for (; sum.end > sum.first + 1; sum.end--) {
+            double last = sum.coefficient[sum.end - 1 - sum.first];
+            lost += fabs(last);
+            if (lost > run->error / 4) break;
+            run->dropped[s] += last;
+        }
+        run->kept[s] = sum;
+        run->end = DIF_MAX(run->end, sum.end);
+    }
+}
+
+static void weigh_term(summing *run, size_t k, double *term) {
+    run->into = term;
+    for (int s = 0; s < run->series->count; s++) {
+        dif_expansion sum = run->kept[s];
+        run->weight[s] = k >= sum.first && k < sum.end ? sum.coefficient[k - sum.first] : 0;
+        if (k + 1 == sum.end) run->weight[s] += run->dropped[s];
+    }
+}
+
+static void add_term(const dif_ctx *ctx, void *job, size_t first_row, size_t end_row) {
+    const summing *run = job;
+    size_t first = first_row * (size_t)run->width;
+    size_t end = end_row * (size_t)run->width;
+    for (size_t count = 0; first < end; first += count) {
+        count = DIF_MIN(end - first, 2048);
+        dif_vector stretch = {run->into + first, NULL, (int32_t)count, DIF_FLOAT64};
+        for (int s = 0; s < run->series->count; s++) {
+            dif_panel sum = {run->sums + (size_t)s * run->cells + first, count, 1};
+            if (run->weight[s] != 0) ctx->kernels->vector->add(&stretch, run->weight[s], sum, 0);
+        }
+    }
+}
+
+/* An error made in term k reaches term j magnified at most j - k + 1 times, so the late solves,
+ * which feed only small coefficients, may be rough. */
+static double solve_error(const summing *run, size_t k) {
+    double influence = 0;
+    for (int s = 0; s < run->series->count; s++) {
+        double reached = 0;
+        for (size_t j = k; j < run->kept[s].end; j++)
+            reached += 4 * (double)(j - k + 1) * fabs(run->kept[s].coefficient[j]);
+        influence = DIF_MAX(influence, reached);
+    }
+    double error = run->error / (2 * (double)run->end * influence);
+    return DIF_MAX(DIF_ROUNDING, DIF_MIN(error, ROUGHEST_SOLVE));
+}
+
+/* previous := term k, from terms k - 1 (current) and k - 2 (previous); adds it to the sums. */
+static dif_status advance(dif_ctx *ctx, summing *run, size_t k) {
+    const dif_series *series = run->series;
+    bool doubled = series->basis != DIF_POWERS && k > 1;
+    double factor = doubled ? 2 : 1;
+    weigh_term(run, k, run->previous);
+    if (series->basis != DIF_RATIONAL) {
+        dif_product product = {.a = -factor * series->slope,
+                               .b = factor,
+                               .c = doubled ? -1 : 0,
+                               .x = run->current,
+                               .y = run->previous,
+                               .shape = dif_shape(run->width),
+                               .finished = add_term,
+                               .job = run};
+        return dif_operator_multiply(ctx, series->op, &product);
+    }
+    dif_solve solve = {{run->spare, run->rows, run->width},
+                       run->laplacian.right,
+                       run->laplacian.left,
+                       {0, solve_error(run, k)}};
+    memcpy(run->spare, run->current, run->cells * sizeof(double));
+    DIF_TRY(dif_poll(ctx));
+    DIF_TRY(dif_solver_solve(ctx, series->solver, &solve));
+    for (size_t i = 0; i < run->cells; i++)
+        run->previous[i] =
+            factor * (2 * run->spare[i] - run->current[i]) - (doubled ? run->previous[i] : 0);
+    add_term(ctx, run, 0, run->rows);
+    return DIF_OK;
+}
+
+static dif_status sum_terms(dif_ctx *ctx, summing *run) {
+    memset(run->sums, 0, (size_t)run->series->count * run->cells * sizeof(double));
+    weigh_term(run, 0, run->current);
+    add_term(ctx, run, 0, run->rows);
+    for (size_t k = 1; k < run->end; k++) {
+        DIF_TRY(advance(ctx, run, k));
+        run->previous = run->current;
+        run->current = run->into;
+        if (run->largest)
+            *run->largest =
+                fmax(*run->largest, dif_norm(ctx, run->into, NULL, run->cells, INFINITY));
+    }
+    return DIF_OK;
+}
+
+/* The solver works in node order and scales for itself; products need entering and leaving. */
+static dif_status run_series(dif_ctx *ctx, summing *run, dif_panel x, double *out) {
+    const dif_series *series = run->series;
+    bool rational = series->basis == DIF_RATIONAL;
+    run->rows = series->op->matrix.rows;
+    run->width = x.width;
+    run->cells = run->rows * (size_t)x.width;
+    truncate_sums(run);
+    DIF_SCRATCH(scratch);
+    run->current = dif_take(ctx, &scratch, run->cells, sizeof(double));
+    run->previous = dif_take(ctx, &scratch, run->cells, sizeof(double));
+    if (rational) run->spare = dif_take(ctx, &scratch, run->cells, sizeof(double));
+    DIF_TRY(scratch.status);
+    run->sums = out;
+    if (rational) {
+        DIF_TRY(dif_solver_expect(ctx, series->solver, (double)run->end, x.width));
+        memcpy(run->current, x.values, run->cells * sizeof(double));
+        return sum_terms(ctx, run);
+    }
+    dif_operator_enter(series->op, run->laplacian.left, x, run->current);
+    DIF_TRY(sum_terms(ctx, run));
+    for (int s = 0; s < series->count; s++) {
+        dif_panel sum = {out + (size_t)s * run->cells, run->rows, x.width};
+        memcpy(run->current, sum.values, run->cells * sizeof(double));
+        dif_operator_leave(ctx, series->op, run->laplacian.left, run->current, sum);
+    }
+    return DIF_OK;
+}
+
+dif_status dif_series_apply(dif_ctx *ctx, const dif_series *series, dif_laplacian laplacian,
+                            dif_panel x, double error, double *out) {
+    summing run = {.series = series, .laplacian = laplacian};
+    run.error = error / DIF_MAX(1, series->growth);
+    return run_series(ctx, &run, x, out);
+}
+
+double dif_laplacian_skew(const dif_graph *graph, dif_laplacian laplacian) {
+    double skew = 1;
+    for (size_t c = 0; laplacian.left != laplacian.right && c < graph->components; c++) {
+        double least = INFINITY;
+        double most = 0;
+        for (int32_t i = graph->component_start[c]; i < graph->component_start[c + 1]; i++) {
+            least = DIF_MIN(least, laplacian.mass[graph->by_component[i]]);
+            most = DIF_MAX(most, laplacian.mass[graph->by_component[i]]);
+        }
+        skew = DIF_MAX(skew, sqrt(most) / sqrt(least));
+    }
+    return skew;
+}
+
+/* The trial finds the terms' ∞-norm for `backward`, which is their 1-norm for `forward`. */
+dif_status dif_series_growth(dif_ctx *ctx, dif_series *series, dif_laplacian laplacian) {
+    size_t n = series->op->matrix.rows;
+    series->growth = dif_laplacian_skew(series->op->graph, laplacian);
+    if (series->growth <= DIF_HARMLESS_GROWTH) return DIF_OK;
+    dif_series trial = *series;
+    trial.count = 1;
+    for (int s = 1; s < series->count; s++)
+        if (series->sums[s].end > trial.sums[0].end) trial.sums[0] = series->sums[s];
+    DIF_SCRATCH(scratch);
+    double *noise = dif_take(ctx, &scratch, n, sizeof *noise);
+    DIF_TRY(scratch.status);
+    for (size_t i = 0; i < n; i++) noise[i] = dif_noise(i);
+    double largest = 1;
+    summing run = {.series = &trial,
+                   .laplacian = {laplacian.mass, NULL, laplacian.mass},
+                   .error = 1e-18,
+                   .largest = &largest};
+    DIF_TRY(run_series(ctx, &run, (dif_panel){noise, n, 1}, noise));
+    series->growth = DIF_MIN(series->growth, 10 * largest); /* A trial may fall short. */
+    return DIF_OK;
+}
+
+double dif_series_seconds(const dif_series *series, int width) {
+    double term = series->basis == DIF_RATIONAL
+                      ? dif_solver_seconds(series->solver, width)
+                      : dif_product_seconds(series->op->graph, dif_shape(width));
+    return (double)series->sums[series->count - 1].end * term;
+}

@@ -1,0 +1,147 @@
+/* L′ - L is the Laplacian of the changes in weight, which have either sign. */
+#include "core/graph/perturbation.h"
+
+#include "core/base/lapack.h"
+#include "core/graph/laplacian.h"
+#include "core/graph/operator.h"
+#include "core/simd/kernels.h"
+
+#include <math.h>
+
+enum { FIRST_CHECK = 24 };
+static const double FINEST_TOLERANCE = 1e-13;
+
+typedef struct {
+    dif_edge *edges;
+    size_t count;
+    double one_norm;
+} changes;
+
+/* Moves what `change` holds at `other` to the list. Each pair is met from both ends. */
+static void take_change(changes *found, int32_t node, int32_t other, double *change, double *sums) {
+    double weight = change[other];
+    change[other] = 0;
+    sums[0] += weight;
+    sums[1] += fabs(weight);
+    if (weight != 0 && node < other) found->edges[found->count++] = (dif_edge){node, other, weight};
+}
+
+static dif_status find_changes(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph,
+                               const dif_graph *perturbed, const int32_t *place, size_t nodes,
+                               changes *found) {
+    found->edges = dif_take(ctx, pool, graph->edges + perturbed->edges, sizeof(dif_edge));
+    double *change = dif_take_zeroed(ctx, pool, nodes, sizeof *change);
+    int32_t *twin = dif_take(ctx, pool, nodes, sizeof *twin);
+    DIF_TRY(pool->status);
+    for (size_t i = 0; i < nodes; i++) twin[i] = -1;
+    for (size_t i = 0; i < perturbed->nodes; i++) twin[place[i]] = (int32_t)i;
+    for (size_t i = 0; i < nodes; i++) {
+        int64_t old_first = i < graph->nodes ? graph->start[i] : 0;
+        int64_t old_end = i < graph->nodes ? graph->start[i + 1] : 0;
+        int64_t new_first = twin[i] >= 0 ? perturbed->start[twin[i]] : 0;
+        int64_t new_end = twin[i] >= 0 ? perturbed->start[twin[i] + 1] : 0;
+        double sums[2] = {0};
+        DIF_TRY(dif_poll_sometimes(ctx, i));
+        for (int64_t e = new_first; e < new_end; e++)
+            change[place[perturbed->neighbor[e]]] = dif_edge_weight(perturbed, e);
+        for (int64_t e = old_first; e < old_end; e++) {
+            change[graph->neighbor[e]] -= dif_edge_weight(graph, e);
+            take_change(found, (int32_t)i, graph->neighbor[e], change, sums);
+        }
+        for (int64_t e = new_first; e < new_end; e++)
+            take_change(found, (int32_t)i, place[perturbed->neighbor[e]], change, sums);
+        found->one_norm = DIF_MAX(found->one_norm, fabs(sums[0]) + sums[1]);
+    }
+    return DIF_OK;
+}
+
+/* The largest magnitude among the eigenvalues of a symmetric tridiagonal matrix. */
+static dif_status tridiagonal_norm(dif_ctx *ctx, const double *diagonal, const double *beside,
+                                   int size, double *norm) {
+    size_t n = (size_t)size;
+    DIF_SCRATCH(scratch);
+    double *reals = dif_take(ctx, &scratch, 5 * n, sizeof *reals);
+    int *whole = dif_take(ctx, &scratch, 5 * n, sizeof *whole);
+    DIF_TRY(scratch.status);
+    const int ranks[] = {1, size};
+    const double zero = 0;
+    *norm = 0;
+    for (size_t end = 0; end < DIF_COUNT(ranks); end++) {
+        int found = 0;
+        int blocks = 0;
+        int info = 0;
+        dstebz_("I", "E", &size, &zero, &zero, &ranks[end], &ranks[end], &zero, diagonal, beside,
+                &found, &blocks, reals, whole, whole + n, reals + n, whole + 2 * n, &info, 1, 1);
+        if (info != 0) return dif_fail(ctx, DIF_NUMERIC, "LAPACK's dstebz failed (%d)", info);
+        *norm = DIF_MAX(*norm, fabs(reals[0]));
+    }
+    return DIF_OK;
+}
+
+/* Lanczos's iteration on a matrix of norm at most 1. Its estimate only rises, and its error falls
+ * at least as 1/steps², so the rise over the last third of the steps exceeds what is left. Lost
+ * orthogonality repeats eigenvalues but adds none beyond the ends. */
+static dif_status lanczos_norm(dif_ctx *ctx, const dif_operator *op, double tolerance,
+                               double *norm) {
+    size_t n = op->matrix.rows;
+    const dif_vector_kernels *kernels = ctx->kernels->vector;
+    double *diagonal = NULL;
+    double *beside = NULL;
+    DIF_SCRATCH(scratch);
+    double *current = dif_take(ctx, &scratch, n, sizeof *current);
+    double *next = dif_take(ctx, &scratch, n, sizeof *next);
+    DIF_TRY(scratch.status);
+    for (size_t i = 0; i < n; i++) current[i] = dif_noise(i);
+    double length = dif_norm(ctx, current, NULL, n, 2);
+    double before = 0;
+    for (size_t k = 0, check = FIRST_CHECK;; k++) {
+        DIF_TRY(dif_reserve(ctx, &scratch, &diagonal, k + 1));
+        DIF_TRY(dif_reserve(ctx, &scratch, &beside, k + 1));
+        ctx->kernels->panel[DIF_SINGLE]->scale_lanes(n, &(double){1 / length}, current);
+        dif_product product = {.a = 1, .c = k ? -length : 0, .x = current, .y = next};
+        DIF_TRY(dif_operator_multiply(ctx, op, &product));
+        dif_vector direction = {current, NULL, (int32_t)n, DIF_FLOAT64};
+        dif_panel rest = {next, n, 1};
+        kernels->dot(&direction, rest, &diagonal[k]);
+        kernels->add(&direction, -diagonal[k], rest, 0);
+        beside[k] = length = dif_norm(ctx, next, NULL, n, 2);
+        next = current;
+        current = rest.values;
+        bool exhausted = length < 1e-15;
+        if (!exhausted && k < check) continue;
+        double estimate = 0;
+        DIF_TRY(tridiagonal_norm(ctx, diagonal, beside, (int)k + 1, &estimate));
+        double rise = exhausted ? length : fabs(estimate - before);
+        *norm = DIF_MIN(1, estimate + rise);
+        if (exhausted || *norm - estimate <= tolerance * estimate) return DIF_OK;
+        before = estimate;
+        check += check / 2;
+    }
+}
+
+dif_status dif_perturbation(dif_ctx *ctx, const dif_graph *graph, const dif_graph *perturbed,
+                            const int32_t *place, size_t nodes, double p, double tolerance,
+                            double *out) {
+    changes found = {0};
+    DIF_SCRATCH(scratch);
+    DIF_TRY(find_changes(ctx, &scratch, graph, perturbed, place, nodes, &found));
+    *out = found.one_norm; /* By symmetry also the ∞-norm, and no less than the 2-norm. */
+    if (p != 2 || found.count == 0 || isinf(found.one_norm)) return DIF_OK;
+
+    for (size_t e = 0; e < found.count; e++) found.edges[e].weight /= found.one_norm;
+    dif_graph *difference = NULL;
+    DIF_TRY(dif_graph_new(ctx, nodes, found.edges, found.count, &difference));
+    dif_pool_free(&scratch);
+    dif_laplacian laplacian;
+    dif_operator op;
+    double share = 1;
+    dif_status status =
+        dif_laplacian_init(ctx, &scratch, difference, DIF_COMBINATORIAL, &laplacian);
+    if (status == DIF_OK)
+        status = dif_operator_init(ctx, &scratch, difference, laplacian.mass, &op);
+    if (status == DIF_OK)
+        status = lanczos_norm(ctx, &op, DIF_MAX(tolerance, FINEST_TOLERANCE), &share);
+    dif_graph_free(difference);
+    *out *= share;
+    return status;
+}
