@@ -4,6 +4,7 @@
 
 #include <math.h>
 
+enum { ADDED_AT_ONCE = 2048 }; /* Stays in the first cache for all the sums. */
 static const double ROUGHEST_SOLVE = 1e-3;
 
 typedef struct {
@@ -15,9 +16,8 @@ typedef struct {
     dif_expansion kept[DIF_MOST_SUMS];
     double dropped[DIF_MOST_SUMS]; /* Added to the last term kept, so null vectors stay exact. */
     size_t end;
-    double *current, *previous, *spare, *sums;
-    double *into; /* The term being added, and its weight in each sum. */
-    double weight[DIF_MOST_SUMS];
+    double *term[2]; /* Term k is in term[k % 2]. */
+    double *spare, *sums;
     double *largest; /* If set, gets the largest entry of any term. */
 } summing;
 
@@ -36,27 +36,35 @@ static void truncate_sums(summing *run) {
     }
 }
 
-static void weigh_term(summing *run, size_t k, double *term) {
-    run->into = term;
-    for (int s = 0; s < run->series->count; s++) {
-        dif_expansion sum = run->kept[s];
-        run->weight[s] = k >= sum.first && k < sum.end ? sum.coefficient[k - sum.first] : 0;
-        if (k + 1 == sum.end) run->weight[s] += run->dropped[s];
+static void add_term(const dif_ctx *ctx, const summing *run, size_t k, size_t first_row,
+                     size_t end_row) {
+    size_t end = end_row * (size_t)run->width;
+    for (size_t at = first_row * (size_t)run->width; at < end; at += ADDED_AT_ONCE) {
+        size_t count = DIF_MIN(end - at, ADDED_AT_ONCE);
+        dif_vector stretch = {run->term[k % 2] + at, NULL, (int32_t)count, DIF_FLOAT64};
+        for (int s = 0; s < run->series->count; s++) {
+            dif_expansion kept = run->kept[s];
+            if (k < kept.first || k >= kept.end) continue;
+            double weight = kept.coefficient[k - kept.first];
+            if (k + 1 == kept.end) weight += run->dropped[s];
+            dif_panel sum = {run->sums + (size_t)s * run->cells + at, count, 1};
+            if (weight != 0) ctx->kernels->vector->add(&stretch, weight, sum, 0);
+        }
     }
 }
 
-static void add_term(const dif_ctx *ctx, void *job, size_t first_row, size_t end_row) {
+/* T_1 = M T_0 and then T_k = 2M T_(k-1) - T_(k-2); powers always take the first form. */
+static double multiplier(const summing *run, size_t k) {
+    return run->series->basis != DIF_POWERS && k > 1 ? 2 : 1;
+}
+
+static void multiply_term(const dif_ctx *ctx, const void *job, size_t k, size_t first, size_t end) {
     const summing *run = job;
-    size_t first = first_row * (size_t)run->width;
-    size_t end = end_row * (size_t)run->width;
-    for (size_t count = 0; first < end; first += count) {
-        count = DIF_MIN(end - first, 2048);
-        dif_vector stretch = {run->into + first, NULL, (int32_t)count, DIF_FLOAT64};
-        for (int s = 0; s < run->series->count; s++) {
-            dif_panel sum = {run->sums + (size_t)s * run->cells + first, count, 1};
-            if (run->weight[s] != 0) ctx->kernels->vector->add(&stretch, run->weight[s], sum, 0);
-        }
-    }
+    double factor = multiplier(run, k);
+    dif_product product = {-factor * run->series->slope, factor,           1 - factor,
+                           run->term[1 - k % 2],         run->term[k % 2], dif_shape(run->width)};
+    ctx->kernels->products[product.shape]->multiply(run->series->op, &product, first, end);
+    add_term(ctx, run, k, first, end);
 }
 
 /* An error made in term k reaches term j magnified at most j - k + 1 times, so the late solves,
@@ -73,48 +81,36 @@ static double solve_error(const summing *run, size_t k) {
     return DIF_MAX(DIF_ROUNDING, DIF_MIN(error, ROUGHEST_SOLVE));
 }
 
-/* previous := term k, from terms k - 1 (current) and k - 2 (previous); adds it to the sums. */
-static dif_status advance(dif_ctx *ctx, summing *run, size_t k) {
-    const dif_series *series = run->series;
-    bool doubled = series->basis != DIF_POWERS && k > 1;
-    double factor = doubled ? 2 : 1;
-    weigh_term(run, k, run->previous);
-    if (series->basis != DIF_RATIONAL) {
-        dif_product product = {.a = -factor * series->slope,
-                               .b = factor,
-                               .c = doubled ? -1 : 0,
-                               .x = run->current,
-                               .y = run->previous,
-                               .shape = dif_shape(run->width),
-                               .finished = add_term,
-                               .job = run};
-        return dif_operator_multiply(ctx, series->op, &product);
-    }
+static dif_status solve_term(dif_ctx *ctx, const summing *run, size_t k) {
+    const double *last = run->term[1 - k % 2];
+    double *term = run->term[k % 2];
+    double factor = multiplier(run, k);
     dif_solve solve = {{run->spare, run->rows, run->width},
                        run->laplacian.right,
                        run->laplacian.left,
                        {0, solve_error(run, k)}};
-    memcpy(run->spare, run->current, run->cells * sizeof(double));
+    memcpy(run->spare, last, run->cells * sizeof(double));
     DIF_TRY(dif_poll(ctx));
-    DIF_TRY(dif_solver_solve(ctx, series->solver, &solve));
+    DIF_TRY(dif_solver_solve(ctx, run->series->solver, &solve));
     for (size_t i = 0; i < run->cells; i++)
-        run->previous[i] =
-            factor * (2 * run->spare[i] - run->current[i]) - (doubled ? run->previous[i] : 0);
-    add_term(ctx, run, 0, run->rows);
+        term[i] = factor * (2 * run->spare[i] - last[i]) - (k > 1 ? term[i] : 0);
+    add_term(ctx, run, k, 0, run->rows);
     return DIF_OK;
 }
 
-static dif_status sum_terms(dif_ctx *ctx, summing *run) {
-    memset(run->sums, 0, (size_t)run->series->count * run->cells * sizeof(double));
-    weigh_term(run, 0, run->current);
-    add_term(ctx, run, 0, run->rows);
-    for (size_t k = 1; k < run->end; k++) {
-        DIF_TRY(advance(ctx, run, k));
-        run->previous = run->current;
-        run->current = run->into;
-        if (run->largest)
-            *run->largest =
-                fmax(*run->largest, dif_norm(ctx, run->into, NULL, run->cells, INFINITY));
+static dif_status sum_terms(dif_ctx *ctx, const summing *run) {
+    const dif_series *series = run->series;
+    bool rational = series->basis == DIF_RATIONAL;
+    size_t stride = rational || run->largest ? 1 : run->end - 1;
+    memset(run->sums, 0, (size_t)series->count * run->cells * sizeof(double));
+    add_term(ctx, run, 0, 0, run->rows);
+    for (size_t k = 1; k < run->end; k += stride) {
+        DIF_TRY(rational ? solve_term(ctx, run, k)
+                         : dif_operator_recur(ctx, series->op, dif_shape(run->width), k, k + stride,
+                                              multiply_term, run));
+        if (!run->largest) continue;
+        double size = dif_norm(ctx, run->term[k % 2], NULL, run->cells, INFINITY);
+        *run->largest = fmax(*run->largest, size);
     }
     return DIF_OK;
 }
@@ -128,22 +124,22 @@ static dif_status run_series(dif_ctx *ctx, summing *run, dif_panel x, double *ou
     run->cells = run->rows * (size_t)x.width;
     truncate_sums(run);
     DIF_SCRATCH(scratch);
-    run->current = dif_take(ctx, &scratch, run->cells, sizeof(double));
-    run->previous = dif_take(ctx, &scratch, run->cells, sizeof(double));
+    run->term[0] = dif_take(ctx, &scratch, run->cells, sizeof(double));
+    run->term[1] = dif_take(ctx, &scratch, run->cells, sizeof(double));
     if (rational) run->spare = dif_take(ctx, &scratch, run->cells, sizeof(double));
     DIF_TRY(scratch.status);
     run->sums = out;
     if (rational) {
         DIF_TRY(dif_solver_expect(ctx, series->solver, (double)run->end, x.width));
-        memcpy(run->current, x.values, run->cells * sizeof(double));
+        memcpy(run->term[0], x.values, run->cells * sizeof(double));
         return sum_terms(ctx, run);
     }
-    dif_operator_enter(series->op, run->laplacian.left, x, run->current);
+    dif_operator_enter(series->op, run->laplacian.left, x, run->term[0]);
     DIF_TRY(sum_terms(ctx, run));
     for (int s = 0; s < series->count; s++) {
         dif_panel sum = {out + (size_t)s * run->cells, run->rows, x.width};
-        memcpy(run->current, sum.values, run->cells * sizeof(double));
-        dif_operator_leave(ctx, series->op, run->laplacian.left, run->current, sum);
+        memcpy(run->term[0], sum.values, run->cells * sizeof(double));
+        dif_operator_leave(ctx, series->op, run->laplacian.left, run->term[0], sum);
     }
     return DIF_OK;
 }

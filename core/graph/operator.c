@@ -3,7 +3,9 @@
 #include "core/base/parallel.h"
 #include "core/simd/kernels.h"
 
-enum { CHUNK_ROWS = 1024 };
+#include <sched.h>
+
+enum { CHUNK_ROWS = 1024, CHUNKS_PER_THREAD = 3 };
 static const double LEAST_MASS = 1e-270; /* Dividing a signal by less could overflow. */
 
 /* The Collatz-Wielandt bound for |B| and the vector of its diagonal. At a hub it is near the hub's
@@ -64,26 +66,51 @@ double dif_product_seconds(const dif_graph *graph, int shape) {
 }
 
 typedef struct {
+    size_t rows, chunks, first_step;
+    dif_step *step;
+    const void *job;
+    atomic_size_t finished;
+} recurrence;
+
+/* Items are handed out in order, so those that this one waits for are already running. */
+static dif_status run_chunk(dif_ctx *ctx, dif_worker *worker, void *job, size_t item) {
+    recurrence *run = job;
+    size_t chunk = item % run->chunks;
+    (void)worker;
+    while (atomic_load(&run->finished) < item - chunk) {
+        DIF_TRY(dif_poll(ctx));
+        sched_yield();
+    }
+    run->step(ctx, run->job, run->first_step + item / run->chunks, chunk * CHUNK_ROWS,
+              DIF_MIN(run->rows, (chunk + 1) * CHUNK_ROWS));
+    atomic_fetch_add(&run->finished, 1);
+    return DIF_OK;
+}
+
+dif_status dif_operator_recur(dif_ctx *ctx, const dif_operator *op, int shape, size_t first,
+                              size_t end, dif_step *step, const void *job) {
+    size_t chunks = dif_chunks(op->matrix.rows, CHUNK_ROWS);
+    recurrence run = {op->matrix.rows, chunks, first, step, job, 0};
+    double seconds = (double)(end - first) * dif_product_seconds(op->graph, shape);
+    DIF_TRY(dif_poll(ctx));
+    /* A recurrence is often only a part of the call, so it is kept too short to report progress. */
+    return dif_parallel_on(ctx, (int)(chunks / CHUNKS_PER_THREAD), (end - first) * chunks,
+                           DIF_MIN(seconds, 0.05), run_chunk, &run);
+}
+
+typedef struct {
     const dif_operator *op;
     const dif_product *product;
 } multiplying;
 
-static dif_status multiply_chunk(dif_ctx *ctx, dif_worker *worker, void *job, size_t chunk) {
-    const dif_operator *op = ((multiplying *)job)->op;
-    const dif_product *product = ((multiplying *)job)->product;
-    size_t first = chunk * CHUNK_ROWS;
-    size_t end = DIF_MIN(op->matrix.rows, first + CHUNK_ROWS);
-    (void)worker;
-    ctx->kernels->products[product->shape]->multiply(op, product, first, end);
-    if (product->finished) product->finished(ctx, product->job, first, end);
-    return DIF_OK;
+static void multiply_rows(const dif_ctx *ctx, const void *job, size_t step, size_t first,
+                          size_t end) {
+    const multiplying *task = job;
+    (void)step;
+    ctx->kernels->products[task->product->shape]->multiply(task->op, task->product, first, end);
 }
 
 dif_status dif_operator_multiply(dif_ctx *ctx, const dif_operator *op, const dif_product *product) {
     multiplying job = {op, product};
-    double seconds = dif_product_seconds(op->graph, product->shape);
-    DIF_TRY(dif_poll(ctx));
-    /* One product is only a step of the call, so it is kept too short to report progress. */
-    return dif_parallel(ctx, dif_chunks(op->matrix.rows, CHUNK_ROWS), DIF_MIN(seconds, 0.05),
-                        multiply_chunk, &job);
+    return dif_operator_recur(ctx, op, product->shape, 0, 1, multiply_rows, &job);
 }

@@ -32,15 +32,22 @@ typedef struct {
     const void *x;
     void *y;
     int shape; /* DIF_SINGLE or DIF_PANEL of doubles, or DIF_NARROW of floats. */
-    /* Optional: called on any thread as each stretch of y is finished, while it is in cache. */
-    void (*finished)(const dif_ctx *ctx, void *job, size_t first_row, size_t end_row);
-    void *job;
 } dif_product;
 
 /* Polls, and uses threads where they pay. Threads may share `op`. */
 DIF_NODISCARD dif_status dif_operator_multiply(dif_ctx *ctx, const dif_operator *op,
                                                const dif_product *product);
 double dif_product_seconds(const dif_graph *graph, int shape); /* A guess. */
+
+/* Does one step's work on rows `first` to `end` - 1, on any thread. */
+typedef void dif_step(const dif_ctx *ctx, const void *job, size_t step, size_t first, size_t end);
+
+/* Runs steps `first` to `end` - 1, each on all rows before the next, at about the cost of a product
+ * of this shape each. The threads last throughout, so they pay on far smaller graphs than for one
+ * product at a time. */
+DIF_NODISCARD dif_status dif_operator_recur(dif_ctx *ctx, const dif_operator *op, int shape,
+                                            size_t first, size_t end, dif_step *step,
+                                            const void *job);
 
 typedef struct dif_product_kernels {
     void (*multiply)(const dif_operator *op, const dif_product *product, size_t first, size_t end);
