@@ -27,4 +27,14 @@ void dgejsv_(const char *accuracy, const char *left, const char *right, const ch
              double *work, const int *lwork, int *iwork, int *info, size_t, size_t, size_t, size_t,
              size_t, size_t);
 
+/* The rotations alone, which are quick on a matrix that is nearly diagonal. */
+void dgesvj_(const char *shape, const char *left, const char *right, const int *m, const int *n,
+             double *a, const int *lda, double *values, const int *mv, double *v, const int *ldv,
+             double *work, const int *lwork, int *info, size_t, size_t, size_t);
+
+/* A Cholesky factor, and the inverse of a triangle. Unblocked, so they start no threads. */
+void dpotf2_(const char *triangle, const int *n, double *a, const int *lda, int *info, size_t);
+void dtrti2_(const char *triangle, const char *diagonal, const int *n, double *a, const int *lda,
+             int *info, size_t, size_t);
+
 #endif

@@ -6,6 +6,7 @@
     extern const dif_vector_kernels dif_vector_##isa;                                              \
     extern const struct dif_tree_kernels dif_tree_##isa;                                           \
     extern const struct dif_copy_kernels dif_copies_##isa;                                         \
+    extern const struct dif_tile_kernels dif_tiles_##isa;                                          \
     extern const dif_panel_kernels dif_panel_single_##isa, dif_panel_panel_##isa;                  \
     extern const struct dif_strip_kernels dif_strips_single_##isa, dif_strips_panel_##isa;         \
     extern const struct dif_gradient_kernels dif_gradients_single_##isa,                           \
@@ -17,6 +18,7 @@
         .vector = &dif_vector_##isa,                                                               \
         .tree = &dif_tree_##isa,                                                                   \
         .copies = &dif_copies_##isa,                                                               \
+        .tiles = &dif_tiles_##isa,                                                                 \
         .panel = {&dif_panel_single_##isa, &dif_panel_panel_##isa},                                \
         .strips = {&dif_strips_single_##isa, &dif_strips_panel_##isa},                             \
         .gradients = {&dif_gradients_single_##isa, &dif_gradients_panel_##isa,                     \

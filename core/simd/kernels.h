@@ -44,6 +44,7 @@ typedef struct dif_kernels {
     const dif_vector_kernels *vector;
     const struct dif_tree_kernels *tree;
     const struct dif_copy_kernels *copies;
+    const struct dif_tile_kernels *tiles;
     const dif_panel_kernels *panel[2];
     const struct dif_strip_kernels *strips[2];
     const struct dif_gradient_kernels *gradients[3];

@@ -1,0 +1,227 @@
+/* Resistance and hitting time are both the voltage from a to b while current drains at b: for
+ * resistance a unit enters at a, and for hitting time every node's degree enters there.
+ *
+ * With a factor that voltage is a sum along two paths of the elimination tree; without one it takes
+ * a solve. Both subtract, and both bound what that costs. Where it costs too much, the graph is
+ * factored again with b tied to the ground, which needs no subtraction whatever the weights. */
+#include "core/nodes/circuit.h"
+
+#include "core/simd/kernels.h"
+
+#include <float.h>
+#include <math.h>
+
+enum { NONE = INT32_MAX };
+
+struct dif_circuit {
+    dif_pool pool;
+    const dif_graph *graph;
+    atomic_size_t *factorizations;
+    dif_solver *solver;
+    double *volume;          /* The total degree of each component. */
+    double *from_a, *from_b; /* All 0 between calls. */
+    double *from_degrees;    /* (I - N)⁻¹ degree, once needed. */
+    /* The last solve for hitting times, which serves every start for its target. */
+    double *times;
+    double times_error;
+    int32_t target;
+};
+
+typedef struct {
+    int32_t a, b;
+    bool by_degree; /* Where the current enters. */
+    double total;   /* How much of it. */
+    double tolerance;
+} flow;
+
+typedef struct {
+    double value, error;
+} estimate;
+
+static dif_status prepare(dif_ctx *ctx, dif_circuit *circuit, dif_method method) {
+    const dif_graph *graph = circuit->graph;
+    circuit->volume = dif_take_zeroed(ctx, &circuit->pool, graph->components, sizeof(double));
+    circuit->from_a = dif_take_zeroed(ctx, &circuit->pool, graph->nodes, sizeof(double));
+    circuit->from_b = dif_take_zeroed(ctx, &circuit->pool, graph->nodes, sizeof(double));
+    DIF_TRY(circuit->pool.status);
+    for (size_t i = 0; i < graph->nodes; i++)
+        circuit->volume[graph->component[i]] += graph->degree[i];
+    dif_system system = {graph, NULL, 1};
+    return dif_solver_new(ctx, &system, method, circuit->factorizations, &circuit->solver);
+}
+
+dif_status dif_circuit_new(dif_ctx *ctx, const dif_graph *graph, dif_method method,
+                           atomic_size_t *factorizations, dif_circuit **out) {
+    DIF_TRY(dif_object_new(ctx, sizeof **out, out));
+    (*out)->graph = graph;
+    (*out)->factorizations = factorizations;
+    (*out)->target = NONE;
+    dif_status status = prepare(ctx, *out, method);
+    if (status != DIF_OK) {
+        dif_circuit_free(*out);
+        *out = NULL;
+    }
+    return status;
+}
+
+void dif_circuit_free(dif_circuit *circuit) {
+    if (!circuit) return;
+    dif_solver_free(circuit->solver);
+    dif_pool_free(&circuit->pool);
+}
+
+static bool is_accurate(estimate voltage, const flow *current) {
+    return voltage.error <= current->tolerance * voltage.value && isfinite(voltage.value);
+}
+
+/* Pushes `x` through one strip, and returns the next on the way to the root. */
+static int32_t climb(const dif_ctx *ctx, const dif_factor *factor, int32_t at, double *x) {
+    const dif_strip *strip = &factor->strips[at];
+    ctx->kernels->strips[DIF_SINGLE]->forward(strip, 1, x);
+    return strip->below > 0 ? factor->strip_of_node[strip->nodes[strip->width]] : NONE;
+}
+
+/* Σ (entering - total v)(u - v) / pivot, where u, v and `entering` are (I - N)⁻¹ times e_a, e_b and
+ * the currents. Each of the three has full relative accuracy. */
+static estimate sum_along_paths(const dif_ctx *ctx, dif_circuit *circuit, const flow *current) {
+    const dif_factor *factor = dif_solver_factor(circuit->solver);
+    double *u = circuit->from_a;
+    double *v = circuit->from_b;
+    const double *entering = current->by_degree ? circuit->from_degrees : u;
+    double sum = 0;
+    double first_order = 0;
+    double second_order = 0;
+    double steps = 0;
+    int32_t next_a = factor->strip_of_node[current->a];
+    int32_t next_b = factor->strip_of_node[current->b];
+    u[current->a] = v[current->b] = 1;
+    for (int32_t at = DIF_MIN(next_a, next_b); at != NONE; at = DIF_MIN(next_a, next_b)) {
+        const dif_strip *strip = &factor->strips[at];
+        if (next_a == at) next_a = climb(ctx, factor, at, u);
+        if (next_b == at) next_b = climb(ctx, factor, at, v);
+        for (int c = 0; c < strip->width; c++) {
+            int32_t k = strip->nodes[c];
+            double inverse_pivot = strip->values[c * strip->width + c];
+            double net = (entering[k] - current->total * v[k]) * inverse_pivot;
+            double gross = (entering[k] + current->total * v[k]) * inverse_pivot;
+            sum += net * (u[k] - v[k]);
+            first_order += fabs(net) * (u[k] + v[k]) + gross * fabs(u[k] - v[k]);
+            second_order += gross * (u[k] + v[k]);
+            u[k] = v[k] = 0;
+        }
+        steps += strip->width;
+    }
+    double rounding = DBL_EPSILON * (2 + sqrt(steps));
+    return (estimate){sum, rounding * (first_order + rounding * second_order)};
+}
+
+static dif_status voltage_by_factor(dif_ctx *ctx, dif_circuit *circuit, const flow *current,
+                                    estimate *voltage) {
+    if (current->by_degree && !circuit->from_degrees) {
+        const dif_factor *factor = dif_solver_factor(circuit->solver);
+        size_t n = circuit->graph->nodes;
+        DIF_TRY(dif_reserve(ctx, &circuit->pool, &circuit->from_degrees, n));
+        memcpy(circuit->from_degrees, circuit->graph->degree, n * sizeof(double));
+        ctx->kernels->strips[DIF_SINGLE]->forward(factor->strips, factor->count,
+                                                  circuit->from_degrees);
+    }
+    *voltage = sum_along_paths(ctx, circuit, current);
+    return DIF_OK;
+}
+
+/* Solves for all the potentials, and keeps them if they are times. */
+static dif_status voltage_by_solve(dif_ctx *ctx, dif_circuit *circuit, dif_solver *solver,
+                                   const flow *current, bool grounded, double accuracy,
+                                   estimate *voltage) {
+    const dif_graph *graph = circuit->graph;
+    size_t n = graph->nodes;
+    DIF_SCRATCH(scratch);
+    double *x = dif_take_zeroed(ctx, &scratch, n, sizeof *x);
+    DIF_TRY(scratch.status);
+    double others = 0;
+    for (size_t i = 0; i < n; i++) {
+        if (graph->component[i] != graph->component[current->b] || i == (size_t)current->b)
+            continue;
+        x[i] = current->by_degree ? graph->degree[i] : i == (size_t)current->a;
+        others += x[i];
+    }
+    if (!grounded) x[current->b] = -others;
+    dif_solve solve = {.panel = {x, n, 1}, .accuracy = {accuracy, 0}};
+    DIF_TRY(dif_solver_solve(ctx, solver, &solve));
+    *voltage = (estimate){x[current->a] - x[current->b],
+                          grounded ? 0 : M_SQRT2 * accuracy * dif_norm(ctx, x, NULL, n, 2)};
+    if (!current->by_degree) return DIF_OK;
+    DIF_TRY(dif_reserve(ctx, &circuit->pool, &circuit->times, n));
+    memcpy(circuit->times, x, n * sizeof *x);
+    circuit->times_error = voltage->error;
+    circuit->target = current->b;
+    return DIF_OK;
+}
+
+/* The solver bounds its error by the size of all potentials, which may be far above the voltage. */
+static dif_status voltage_by_iteration(dif_ctx *ctx, dif_circuit *circuit, const flow *current,
+                                       estimate *voltage) {
+    for (double accuracy = DIF_MAX(current->tolerance / 16, DIF_ROUNDING);;) {
+        DIF_TRY(voltage_by_solve(ctx, circuit, circuit->solver, current, false, accuracy, voltage));
+        if (dif_solver_factor(circuit->solver)) circuit->target = NONE; /* It kept no such bound. */
+        if (is_accurate(*voltage, current)) return DIF_OK;
+        accuracy *= current->tolerance * voltage->value / voltage->error / 2;
+        if (!(accuracy >= DIF_ROUNDING / 100)) return DIF_OK;
+    }
+}
+
+/* The tie is strong enough to keep b's own potential below the voltage. */
+static dif_status voltage_when_grounded(dif_ctx *ctx, dif_circuit *circuit, const flow *current,
+                                        estimate *voltage) {
+    const dif_graph *graph = circuit->graph;
+    DIF_SCRATCH(scratch);
+    double *tie = dif_take_zeroed(ctx, &scratch, graph->nodes, sizeof *tie);
+    DIF_TRY(scratch.status);
+    tie[current->b] = circuit->volume[graph->component[current->b]];
+    dif_system system = {graph, tie, 1};
+    dif_solver *solver = NULL;
+    DIF_TRY(dif_solver_new(ctx, &system, DIF_DIRECT, circuit->factorizations, &solver));
+    dif_status status = voltage_by_solve(ctx, circuit, solver, current, true, 0, voltage);
+    dif_solver_free(solver);
+    return status;
+}
+
+static dif_status find_voltage(dif_ctx *ctx, dif_circuit *circuit, const flow *current,
+                               estimate *voltage) {
+    if (current->by_degree && circuit->target == current->b) {
+        const double *times = circuit->times;
+        *voltage = (estimate){times[current->a] - times[current->b], circuit->times_error};
+        if (is_accurate(*voltage, current)) return DIF_OK;
+    }
+    DIF_TRY(dif_solver_expect(ctx, circuit->solver, 1, 1));
+    if (!dif_solver_factor(circuit->solver))
+        DIF_TRY(voltage_by_iteration(ctx, circuit, current, voltage));
+    if (dif_solver_factor(circuit->solver))
+        DIF_TRY(voltage_by_factor(ctx, circuit, current, voltage));
+    if (is_accurate(*voltage, current)) return DIF_OK;
+    return voltage_when_grounded(ctx, circuit, current, voltage);
+}
+
+dif_status dif_circuit_measure(dif_ctx *ctx, dif_circuit *circuit, dif_circuit_quantity quantity,
+                               int32_t a, int32_t b, double tolerance, double *out) {
+    const int32_t *component = circuit->graph->component;
+    *out = a == b ? 0 : INFINITY;
+    if (a == b || component[a] != component[b]) return DIF_OK;
+    double volume = circuit->volume[component[a]];
+    flow current = {DIF_MIN(a, b), DIF_MAX(a, b), false, 1, tolerance};
+    if (quantity == DIF_HITTING_TIME) current = (flow){a, b, true, volume, tolerance};
+    estimate voltage = {0};
+    DIF_TRY(find_voltage(ctx, circuit, &current, &voltage));
+    *out = quantity == DIF_COMMUTE_TIME ? voltage.value * volume : voltage.value;
+    if (isfinite(*out)) return DIF_OK;
+    return dif_fail(ctx, DIF_NUMERIC,
+                    "the answer is above 1e308; raise the smallest weights or leave them out");
+}
+
+dif_solver *dif_circuit_solver(const dif_circuit *circuit) {
+    return circuit->solver;
+}
+
+size_t dif_circuit_bytes(const dif_circuit *circuit) {
+    return circuit->pool.bytes + dif_solver_bytes(circuit->solver);
+}

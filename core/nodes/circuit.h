@@ -1,0 +1,25 @@
+/* circuit.h: a graph as a network of conductances, and the random-walk times that follow. */
+#ifndef DIF_CIRCUIT_H
+#define DIF_CIRCUIT_H
+
+#include "core/solve/solver.h"
+
+typedef enum { DIF_RESISTANCE, DIF_COMMUTE_TIME, DIF_HITTING_TIME } dif_circuit_quantity;
+
+/* Keeps what one pair of nodes can reuse from the last. One thread at a time. */
+typedef struct dif_circuit dif_circuit;
+
+/* Borrows the graph, and `factorizations`, a counter or NULL. */
+DIF_NODISCARD dif_status dif_circuit_new(dif_ctx *ctx, const dif_graph *graph, dif_method method,
+                                         atomic_size_t *factorizations, dif_circuit **out);
+void dif_circuit_free(dif_circuit *circuit);
+
+/* From a to b, within `tolerance` relatively; INFINITY between components. */
+DIF_NODISCARD dif_status dif_circuit_measure(dif_ctx *ctx, dif_circuit *circuit,
+                                             dif_circuit_quantity quantity, int32_t a, int32_t b,
+                                             double tolerance, double *out);
+
+dif_solver *dif_circuit_solver(const dif_circuit *circuit); /* Of D - A. */
+size_t dif_circuit_bytes(const dif_circuit *circuit);
+
+#endif

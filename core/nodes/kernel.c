@@ -1,0 +1,183 @@
+/* Everything is worked in the symmetric form, where a node stands for a multiple of its unit vector
+ * with u₀ taken out, and K(a, b) = vₐᵀ W v_b. The walk and the heat kernel have W = R² for a filter
+ * R, so their distance is ‖R(vₐ - v_b)‖, which keeps the digits that a square root would halve. */
+#include "core/nodes/kernel.h"
+
+#include "core/base/heap.h"
+#include "core/nodes/local_walk.h"
+#include "core/nodes/modes.h"
+
+#include <math.h>
+
+enum { NONE = -1 };
+
+struct dif_node_kernel {
+    dif_pool pool;
+    const dif_graph *graph;
+    dif_filter_spec spec; /* Of R if there is one, else of W. */
+    bool has_root;
+    bool walk_scaled;   /* The eigenvectors are ψ. */
+    dif_filter *filter; /* Made when first needed. */
+    dif_local_walk local;
+    dif_keyed *held;          /* One walk's values and nodes, while the other is taken. */
+    const double *first_null; /* u₀ */
+    double *work;
+    double *column; /* W v for the node `source`. */
+    double column_tolerance;
+    int32_t source, last_b;
+};
+
+static dif_status prepare(dif_ctx *ctx, dif_node_kernel *kernel) {
+    const dif_graph *graph = kernel->graph;
+    dif_filter_spec *spec = &kernel->spec;
+    kernel->source = kernel->last_b = NONE;
+    kernel->walk_scaled = dif_is_walk(spec->laplacian);
+    kernel->has_root = spec->kernel == DIF_WALK || spec->kernel == DIF_HEAT;
+    if (kernel->walk_scaled) spec->laplacian = DIF_NORMALIZED;
+    if (spec->kernel == DIF_HEAT) spec->t /= 2;
+    if (spec->kernel == DIF_WALK) {
+        kernel->held = dif_take(ctx, &kernel->pool, graph->nodes, sizeof *kernel->held);
+        DIF_TRY(dif_local_walk_init(ctx, &kernel->pool, graph, &kernel->local));
+    }
+    dif_eigenpairs nulls;
+    dif_modes modes = {.graph = graph, .kind = spec->laplacian};
+    DIF_TRY(dif_null_modes(ctx, &kernel->pool, &modes, 1, &nulls));
+    kernel->first_null = nulls.vectors;
+    kernel->work = dif_take(ctx, &kernel->pool, graph->nodes, sizeof(double));
+    kernel->column = dif_take(ctx, &kernel->pool, graph->nodes, sizeof(double));
+    return kernel->pool.status;
+}
+
+dif_status dif_node_kernel_new(dif_ctx *ctx, const dif_graph *graph, const dif_filter_spec *spec,
+                               dif_node_kernel **out) {
+    DIF_TRY(dif_object_new(ctx, sizeof **out, out));
+    (*out)->graph = graph;
+    (*out)->spec = *spec;
+    dif_status status = prepare(ctx, *out);
+    if (status != DIF_OK) {
+        dif_node_kernel_free(*out);
+        *out = NULL;
+    }
+    return status;
+}
+
+void dif_node_kernel_free(dif_node_kernel *kernel) {
+    if (!kernel) return;
+    dif_filter_free(kernel->filter);
+    dif_pool_free(&kernel->pool);
+}
+
+static double scale_of(const dif_node_kernel *kernel, int32_t node) {
+    return kernel->walk_scaled ? 1 / kernel->first_null[node] : 1;
+}
+
+/* How much of u₀ is in the node's vector; 0 for NONE. */
+static double level_of(const dif_node_kernel *kernel, int32_t node) {
+    return node == NONE ? 0 : kernel->walk_scaled ? 1 : kernel->first_null[node];
+}
+
+/* Filters vₐ - v_b `times` times; b may be NONE. */
+static dif_status diffuse(dif_ctx *ctx, dif_node_kernel *kernel, int32_t a, int32_t b, int times,
+                          dif_accuracy accuracy, double *x) {
+    size_t n = kernel->graph->nodes;
+    double level = level_of(kernel, a) - level_of(kernel, b);
+    if (!kernel->filter)
+        DIF_TRY(dif_filter_new(ctx, kernel->graph, &kernel->spec, &kernel->filter));
+    for (size_t i = 0; i < n; i++) x[i] = -level * kernel->first_null[i];
+    x[a] += scale_of(kernel, a);
+    if (b != NONE) x[b] -= scale_of(kernel, b);
+    for (int time = 0; time < times; time++)
+        DIF_TRY(dif_filter_apply(ctx, kernel->filter, (dif_panel){x, n, 1}, false, accuracy));
+    return DIF_OK;
+}
+
+/* Walks from a, less b unless that is NONE, and leaves u₀ in; false if the filter should do it. */
+static bool walk_locally(dif_node_kernel *kernel, int32_t a, int32_t b) {
+    if (kernel->spec.kernel != DIF_WALK) return false;
+    dif_local_walk_clear(&kernel->local);
+    dif_local_walk_add(&kernel->local, a, scale_of(kernel, a));
+    if (b != NONE) dif_local_walk_add(&kernel->local, b, -scale_of(kernel, b));
+    return dif_local_walk_run(&kernel->local, kernel->spec.lazy, kernel->spec.t);
+}
+
+static bool kernel_locally(dif_node_kernel *kernel, int32_t a, int32_t b, double *out) {
+    const dif_local_walk *walk = &kernel->local;
+    if (!walk_locally(kernel, a, NONE)) return false;
+    size_t count = walk->count;
+    for (size_t i = 0; i < count; i++)
+        kernel->held[i] = (dif_keyed){walk->value[walk->reached[i]], walk->reached[i]};
+    if (!walk_locally(kernel, b, NONE)) return false;
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += kernel->held[i].key * walk->value[kernel->held[i].item];
+    *out = sum - level_of(kernel, a) * level_of(kernel, b);
+    return true;
+}
+
+dif_status dif_node_kernel_at(dif_ctx *ctx, dif_node_kernel *kernel, int32_t a, int32_t b,
+                              double tolerance, double *out) {
+    if (tolerance != kernel->column_tolerance) kernel->source = NONE;
+    bool from_b = a != kernel->source && (b == kernel->source || b == kernel->last_b);
+    int32_t source = from_b ? b : a;
+    int32_t other = from_b ? a : b;
+    kernel->last_b = b;
+    if (source != kernel->source) {
+        if (kernel_locally(kernel, DIF_MIN(a, b), DIF_MAX(a, b), out)) return DIF_OK;
+        kernel->source = NONE;
+        DIF_TRY(diffuse(ctx, kernel, source, NONE, kernel->has_root ? 2 : 1,
+                        (dif_accuracy){tolerance / 1000, DIF_ROUNDING}, kernel->column));
+        kernel->source = source;
+        kernel->column_tolerance = tolerance;
+    }
+    *out = scale_of(kernel, other) * kernel->column[other];
+    return DIF_OK;
+}
+
+/* Outside the nodes reached, what is left is a multiple of u₀. */
+static bool distance_locally(dif_node_kernel *kernel, int32_t a, int32_t b, double *out) {
+    const dif_local_walk *walk = &kernel->local;
+    if (!walk_locally(kernel, a, b)) return false;
+    double level = level_of(kernel, a) - level_of(kernel, b);
+    double squares = 0;
+    double covered = 0;
+    for (size_t i = 0; i < walk->count; i++) {
+        double null = kernel->first_null[walk->reached[i]];
+        double value = walk->value[walk->reached[i]] - level * null;
+        squares += value * value;
+        covered += null * null;
+    }
+    *out = sqrt(squares + level * level * DIF_MAX(1 - covered, 0));
+    return isfinite(*out) && (level == 0 || covered < 0.5);
+}
+
+/* The filter's error is a share of all of Wv, of which the distance reads two entries. */
+static dif_status distance_by_form(dif_ctx *ctx, dif_node_kernel *kernel, int32_t a, int32_t b,
+                                   double tolerance, double *out) {
+    double *x = kernel->work;
+    double length = hypot(scale_of(kernel, a), scale_of(kernel, b));
+    for (double relative = tolerance / 100;;) {
+        DIF_TRY(diffuse(ctx, kernel, a, b, 1, (dif_accuracy){relative, DIF_ROUNDING}, x));
+        double square = scale_of(kernel, a) * x[a] - scale_of(kernel, b) * x[b];
+        double error = relative * length * dif_norm(ctx, x, NULL, kernel->graph->nodes, 2);
+        *out = sqrt(DIF_MAX(square, 0));
+        if (!(error > tolerance * square) || relative <= DIF_ROUNDING) return DIF_OK;
+        relative = DIF_MAX(relative * tolerance * square / error / 2, DIF_ROUNDING);
+    }
+}
+
+dif_status dif_node_distance(dif_ctx *ctx, dif_node_kernel *kernel, int32_t a, int32_t b,
+                             double tolerance, double *out) {
+    int32_t first = DIF_MIN(a, b);
+    int32_t second = DIF_MAX(a, b);
+    *out = 0;
+    if (a == b || distance_locally(kernel, first, second, out)) return DIF_OK;
+    if (!kernel->has_root) return distance_by_form(ctx, kernel, first, second, tolerance, out);
+    DIF_TRY(diffuse(ctx, kernel, first, second, 1, (dif_accuracy){tolerance, DIF_ROUNDING},
+                    kernel->work));
+    *out = dif_norm(ctx, kernel->work, NULL, kernel->graph->nodes, 2);
+    return DIF_OK;
+}
+
+size_t dif_node_kernel_bytes(const dif_node_kernel *kernel) {
+    return kernel->pool.bytes + (kernel->filter ? dif_filter_bytes(kernel->filter) : 0);
+}

@@ -1,0 +1,74 @@
+#include "core/nodes/local_walk.h"
+
+#include <math.h>
+
+enum { MOST_STEPS = 256, SCATTER_COST = 6 /* Of one edge, against a product's. */ };
+
+dif_status dif_local_walk_init(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph,
+                               dif_local_walk *walk) {
+    size_t n = graph->nodes;
+    *walk = (dif_local_walk){.graph = graph};
+    walk->inverse_root = dif_take(ctx, pool, n, sizeof(double));
+    walk->value = dif_take_zeroed(ctx, pool, n, sizeof(double));
+    walk->next = dif_take_zeroed(ctx, pool, n, sizeof(double));
+    walk->is_reached = dif_take_zeroed(ctx, pool, n, sizeof(bool));
+    walk->reached = dif_take(ctx, pool, n + 1, sizeof(int32_t));
+    DIF_TRY(pool->status);
+    for (size_t i = 0; i < n; i++)
+        walk->inverse_root[i] = graph->degree[i] > 0 ? 1 / sqrt(graph->degree[i]) : 0;
+    return DIF_OK;
+}
+
+void dif_local_walk_clear(dif_local_walk *walk) {
+    for (size_t i = 0; i < walk->count; i++) {
+        walk->value[walk->reached[i]] = 0;
+        walk->is_reached[walk->reached[i]] = false;
+    }
+    walk->count = 0;
+}
+
+static void mark(dif_local_walk *walk, int32_t node) {
+    walk->reached[walk->count] = node;
+    walk->count += !walk->is_reached[node];
+    walk->is_reached[node] = true;
+}
+
+void dif_local_walk_add(dif_local_walk *walk, int32_t node, double value) {
+    mark(walk, node);
+    walk->value[node] += value;
+}
+
+static void take_step(dif_local_walk *walk, double lazy) {
+    const dif_graph *graph = walk->graph;
+    double *next = walk->next;
+    for (size_t i = 0, before = walk->count; i < before; i++) {
+        int32_t node = walk->reached[i];
+        double value = walk->value[node];
+        if (value == 0) continue;
+        double stays = graph->degree[node] > 0 ? graph->loop[node] / graph->degree[node] : 1;
+        double leaving = (1 - lazy) * value;
+        next[node] += lazy * value + stays * leaving;
+        walk->value[node] = 0;
+        for (int64_t e = graph->start[node]; e < graph->start[node + 1]; e++) {
+            int32_t other = graph->neighbor[e];
+            mark(walk, other);
+            next[other] += leaving * (dif_edge_weight(graph, e) * walk->inverse_root[node] *
+                                      walk->inverse_root[other]);
+        }
+    }
+    walk->next = walk->value;
+    walk->value = next;
+}
+
+bool dif_local_walk_run(dif_local_walk *walk, double lazy, double steps) {
+    const dif_graph *graph = walk->graph;
+    if (steps > MOST_STEPS) return false;
+    for (int step = 0; step < (int)steps; step++) {
+        size_t edges = 0;
+        for (size_t i = 0; i < walk->count; i++)
+            edges += (size_t)(graph->start[walk->reached[i] + 1] - graph->start[walk->reached[i]]);
+        if (step > 0 && SCATTER_COST * edges > 2 * graph->edges + 4 * graph->nodes) return false;
+        take_step(walk, lazy);
+    }
+    return true;
+}

@@ -1,0 +1,144 @@
+#include "core/nodes/map.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+typedef struct {
+    double eigenvalue, root;
+    const double *vector;
+    double rank; /* Weights that differ only by rounding share it. */
+} axis;
+
+typedef struct {
+    dif_pool *pool;
+    const dif_map_request *request;
+    axis *axes;
+    size_t count;
+} candidates;
+
+static dif_status add_axes(dif_ctx *ctx, candidates *found, dif_eigenpairs pairs, size_t first) {
+    const dif_filter_spec *spec = found->request->spec;
+    size_t n = found->request->modes.graph->nodes;
+    DIF_TRY(dif_reserve(ctx, found->pool, &found->axes, found->count + pairs.count));
+    for (size_t i = first; i < pairs.count; i++) {
+        axis *next = &found->axes[found->count++];
+        *next = (axis){.eigenvalue = pairs.values[i], .vector = pairs.vectors + i * n};
+        if (spec->kernel == DIF_PINV && next->eigenvalue < pairs.resolution)
+            return dif_fail(ctx, DIF_NUMERIC, DIF_SPECTRUM_TOO_WIDE);
+        DIF_TRY(dif_weight_root(ctx, spec, next->eigenvalue, &next->root));
+        next->rank = fabs(next->root);
+    }
+    return DIF_OK;
+}
+
+static dif_status add_end(dif_ctx *ctx, candidates *found, size_t count, bool largest) {
+    dif_eigenpairs pairs;
+    DIF_TRY(dif_end_modes(ctx, found->pool, &found->request->modes, count, largest, &pairs));
+    return add_axes(ctx, found, pairs, 0);
+}
+
+static int heavier_first(const void *left, const void *right) {
+    const axis *a = left;
+    const axis *b = right;
+    if (a->rank != b->rank) return DIF_COMPARE(b->rank, a->rank);
+    if (a->eigenvalue != b->eigenvalue) return DIF_COMPARE(a->eigenvalue, b->eigenvalue);
+    return DIF_COMPARE(a->vector, b->vector);
+}
+
+/* Equal weights go by rising eigenvalue, as a walk's λ and -λ do on a bipartite graph. */
+static void sort_by_weight(candidates *found) {
+    axis *axes = found->axes;
+    qsort(axes, found->count, sizeof *axes, heavier_first);
+    for (size_t i = 1; i < found->count; i++)
+        if (axes[i].rank >= (1 - 1e-10) * axes[i - 1].rank) axes[i].rank = axes[i - 1].rank;
+    qsort(axes, found->count, sizeof *axes, heavier_first);
+}
+
+/* The shape of the weights says at which ends of the spectrum the heaviest can be. */
+static dif_status add_heaviest(dif_ctx *ctx, candidates *found, size_t count) {
+    const dif_map_request *request = found->request;
+    const dif_graph *graph = request->modes.graph;
+    double bound = dif_modes_bound(&request->modes);
+    dif_weight_shape shape = DIF_WEIGHT_FALLS;
+    DIF_TRY(dif_weight_survey(ctx, request->spec, 0, bound, &shape));
+    bool valley = shape == DIF_WEIGHT_VALLEY && 8 * count + 64 < graph->nodes - graph->components;
+    bool everything = shape != DIF_WEIGHT_FALLS && !valley;
+    dif_status status = add_end(ctx, found, everything ? graph->nodes : count, false);
+    if (status == DIF_BUDGET && everything)
+        dif_prefix(ctx, "order=weight needs the full spectrum for these weights: ");
+    DIF_TRY(status);
+    sort_by_weight(found);
+    if (!valley) return DIF_OK;
+
+    /* Eigenvalues that both ends reach are one repeated value, and the low end has enough of it. */
+    double highest_low = 0;
+    double at_bound = 0;
+    size_t lows = found->count;
+    for (size_t i = 0; i < lows; i++) highest_low = DIF_MAX(highest_low, found->axes[i].eigenvalue);
+    DIF_TRY(dif_weight_root(ctx, request->spec, bound, &at_bound));
+    if (fabs(at_bound) <= found->axes[count - 1].rank) return DIF_OK;
+    DIF_TRY(add_end(ctx, found, count, true));
+    while (found->count > lows &&
+           found->axes[found->count - 1].eigenvalue < (1 + 1e-8) * highest_low)
+        found->count--;
+    sort_by_weight(found);
+    return DIF_OK;
+}
+
+static dif_status map_whole(dif_ctx *ctx, dif_pool *pool, const dif_map_request *request,
+                            dif_map *out) {
+    size_t n = request->modes.graph->nodes;
+    size_t count = DIF_MIN(request->dimensions, n > 0 ? n - 1 : 0);
+    *out = (dif_map){n, count, dif_take(ctx, pool, n, count * sizeof(double))};
+    if (count == 0 || pool->status != DIF_OK) return pool->status;
+
+    DIF_SCRATCH(scratch);
+    candidates found = {.pool = &scratch, .request = request};
+    dif_eigenpairs nulls;
+    DIF_TRY(dif_null_modes(ctx, &scratch, &request->modes, count + 1, &nulls));
+    DIF_TRY(add_axes(ctx, &found, nulls, 1));
+    DIF_TRY(request->by_weight ? add_heaviest(ctx, &found, count)
+                               : add_end(ctx, &found, count - found.count, false));
+    for (size_t node = 0; node < n; node++) {
+        DIF_TRY(dif_poll_sometimes(ctx, node));
+        for (size_t i = 0; i < count; i++)
+            out->coordinates[node * count + i] =
+                found.axes[i].root * found.axes[i].vector[node] + 0.0; /* No negative zero. */
+    }
+    return DIF_OK;
+}
+
+static dif_status largest_component(dif_ctx *ctx, const dif_graph *graph, dif_graph **out) {
+    DIF_SCRATCH(scratch);
+    int32_t *place = dif_take(ctx, &scratch, graph->nodes, sizeof *place);
+    dif_edge *edges = dif_take(ctx, &scratch, graph->edges + graph->nodes, sizeof *edges);
+    DIF_TRY(scratch.status);
+    int32_t nodes = 0;
+    size_t count = 0;
+    for (size_t i = 0; i < graph->nodes; i++) {
+        if (graph->component[i] != 0) continue;
+        place[i] = nodes++;
+        if (graph->loop[i] > 0) edges[count++] = (dif_edge){place[i], place[i], graph->loop[i]};
+        for (int64_t e = graph->start[i]; e < graph->start[i + 1]; e++)
+            if ((size_t)graph->neighbor[e] < i)
+                edges[count++] =
+                    (dif_edge){place[graph->neighbor[e]], place[i], dif_edge_weight(graph, e)};
+    }
+    return dif_graph_new(ctx, (size_t)nodes, edges, count, out);
+}
+
+dif_status dif_map_init(dif_ctx *ctx, dif_pool *pool, const dif_map_request *request,
+                        dif_map *out) {
+    if (!request->largest_only || request->modes.graph->components <= 1)
+        return map_whole(ctx, pool, request, out);
+    dif_graph *part = NULL;
+    DIF_TRY(largest_component(ctx, request->modes.graph, &part));
+    dif_map_request own = *request;
+    own.modes.graph = part;
+    dif_status status = dif_solver_new(ctx, &(dif_system){part, NULL, 1}, request->spec->method,
+                                       request->spec->factorizations, &own.modes.solver);
+    if (status == DIF_OK) status = map_whole(ctx, pool, &own, out);
+    dif_solver_free(own.modes.solver);
+    dif_graph_free(part);
+    return status;
+}

@@ -1,0 +1,123 @@
+#include "core/solve/eigen.h"
+
+#include "core/base/parallel.h"
+#include "core/simd/kernels.h"
+
+#include <float.h>
+#include <math.h>
+
+enum {
+    LEAST_GUARD = 8, /* Vectors carried beyond those wanted: the gap to the last sets the pace. */
+    DENSE_SHARE = 4, /* A block of a quarter of the spectrum costs as much as all of it. */
+};
+static const double SAME_EIGENVALUE = 1e-9;
+
+size_t dif_eigen_repeats_end(const double *values, size_t count, size_t at) {
+    size_t end = at + 1;
+    while (end < count && fabs(values[end] - values[at]) <= SAME_EIGENVALUE * values[at]) end++;
+    return end;
+}
+
+static double dot(const dif_ctx *ctx, const double *x, double *y, size_t count) {
+    double sum = 0;
+    dif_vector vector = {x, NULL, (int32_t)count, DIF_FLOAT64};
+    ctx->kernels->vector->dot(&vector, (dif_panel){y, count, 1}, &sum);
+    return sum;
+}
+
+static void add(const dif_ctx *ctx, const double *x, double scale, double *y, size_t count) {
+    dif_vector vector = {x, NULL, (int32_t)count, DIF_FLOAT64};
+    ctx->kernels->vector->add(&vector, scale, (dif_panel){y, count, 1}, 0);
+}
+
+/* Rounding decides which basis of an eigenspace comes out, so the first `needed` of its `size`
+ * vectors are replaced by the projections of fixed probes, made orthonormal in order. */
+static dif_status fix_basis(dif_ctx *ctx, double *vectors, size_t n, size_t size, size_t needed) {
+    DIF_SCRATCH(scratch);
+    double *mix = dif_take(ctx, &scratch, size * needed, sizeof *mix);
+    double *fixed = dif_take(ctx, &scratch, n * needed, sizeof *fixed);
+    DIF_TRY(scratch.status);
+    for (size_t j = 0; j < needed; j++) {
+        double *own = mix + j * size;
+        double *vector = fixed + j * n;
+        DIF_TRY(dif_poll(ctx));
+        for (size_t a = 0; a < n; a++) vector[a] = dif_noise(j * n + a);
+        for (size_t i = 0; i < size; i++) own[i] = dot(ctx, vectors + i * n, vector, n);
+        for (int pass = 0; pass < 2; pass++)
+            for (size_t i = 0; i < j; i++)
+                add(ctx, mix + i * size, -dot(ctx, mix + i * size, own, size), own, size);
+        double length = dif_norm(ctx, own, NULL, size, 2);
+        memset(vector, 0, n * sizeof *vector);
+        for (size_t i = 0; i < size; i++) {
+            own[i] /= length;
+            add(ctx, vectors + i * n, own[i], vector, n);
+        }
+    }
+    memcpy(vectors, fixed, n * needed * sizeof *fixed);
+    return DIF_OK;
+}
+
+static double energy(const dif_eigenproblem *problem, const double *vector) {
+    const dif_graph *graph = problem->graph;
+    double sum = 0;
+    for (size_t a = 0; a < graph->nodes; a++) {
+        double own = vector[a] / sqrt(problem->mass[a]);
+        for (int64_t e = graph->start[a]; e < graph->start[a + 1]; e++) {
+            int32_t b = graph->neighbor[e];
+            double step = own - vector[b] / sqrt(problem->mass[b]);
+            sum += dif_edge_weight(graph, e) * step * step;
+        }
+    }
+    return sum / 2;
+}
+
+static void swap(double *x, double *y, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        double held = x[i];
+        x[i] = y[i];
+        y[i] = held;
+    }
+}
+
+/* A sum over the edges is never negative, and its error is the square of the vector's. */
+static dif_status remeasure_smallest(dif_ctx *ctx, const dif_eigenproblem *problem,
+                                     const dif_eigenpairs *pairs) {
+    size_t n = problem->graph->nodes;
+    double *values = pairs->values;
+    for (size_t j = 0; j < pairs->count && values[j] < pairs->resolution; j++) {
+        DIF_TRY(dif_poll(ctx));
+        double most = DIF_MIN(DIF_MAX(values[j], 0) + 1e-7 * pairs->resolution, pairs->resolution);
+        double sum = energy(problem, pairs->vectors + j * n);
+        values[j] = DIF_MAX(DIF_MIN(sum, most), DBL_MIN); /* 0 is for null vectors alone. */
+        for (size_t i = j; i > 0 && values[i] < values[i - 1]; i--) {
+            swap(values + i - 1, values + i, 1);
+            swap(pairs->vectors + (i - 1) * n, pairs->vectors + i * n, n);
+        }
+    }
+    return DIF_OK;
+}
+
+dif_status dif_eigen(dif_ctx *ctx, dif_pool *pool, const dif_eigenproblem *problem,
+                     dif_eigenpairs *out) {
+    size_t n = problem->graph->nodes;
+    size_t count = problem->count;
+    *out = (dif_eigenpairs){0};
+    if (count == 0) return DIF_OK;
+    size_t guard = DIF_MAX(count / 2, (size_t)LEAST_GUARD);
+    size_t width = dif_chunks(count + guard, DIF_LANES) * DIF_LANES;
+    if (DENSE_SHARE * width > n - problem->graph->components) {
+        DIF_TRY(dif_eigen_dense(ctx, pool, problem, out));
+    } else {
+        DIF_TRY(dif_eigen_iterate(ctx, pool, problem, width, out));
+    }
+    if (!problem->largest) DIF_TRY(remeasure_smallest(ctx, problem, out));
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        end = dif_eigen_repeats_end(out->values, out->count, first);
+        for (size_t i = first; i < end; i++) out->values[i] = out->values[first];
+        if (end - first > 1)
+            DIF_TRY(fix_basis(ctx, out->vectors + first * n, n, end - first,
+                              DIF_MIN(end, count) - first));
+    }
+    out->count = count;
+    return DIF_OK;
+}

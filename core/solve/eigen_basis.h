@@ -1,0 +1,56 @@
+/* eigen_basis.h: dense algebra on a tall block of vectors, in the inner product weighted by mass.
+ *
+ * A block is whole panels, one after another, in the row order of matrix.h. The small matrices are
+ * width × width. None of it calls threaded BLAS, whose idle threads would spin against ours, and no
+ * result depends on the number of threads. */
+#ifndef DIF_EIGEN_BASIS_H
+#define DIF_EIGEN_BASIS_H
+
+#include "core/base/vector.h"
+#include "core/graph/graph.h"
+
+enum { DIF_TILE_ROWS = 8 };
+
+typedef struct {
+    const dif_graph *graph;
+    size_t rows;  /* The nodes, then rows of zeros up to a multiple of DIF_TILE_ROWS. */
+    size_t width; /* A multiple of DIF_LANES. */
+    double *mass; /* By row. */
+} dif_basis;
+
+static inline double *dif_basis_panel(const dif_basis *basis, double *block, size_t panel) {
+    return block + panel * basis->rows * DIF_LANES;
+}
+
+/* out[j * width + i] = Σ mass x_i y_j: XᵀSY as LAPACK stores it. */
+DIF_NODISCARD dif_status dif_basis_inner(dif_ctx *ctx, const dif_basis *basis, double *x, double *y,
+                                         double *out);
+
+/* One term X·C of a sum of blocks, with C stored as LAPACK does. */
+typedef struct {
+    double *block;
+    const double *coefficients;
+} dif_basis_term;
+
+/* Replaces the first term's block with the sum of one or two terms. */
+DIF_NODISCARD dif_status dif_basis_combine(dif_ctx *ctx, const dif_basis *basis,
+                                           const dif_basis_term *terms, size_t count);
+
+/* Takes the null vectors out of one panel: its mean on each component. */
+void dif_basis_center(const dif_basis *basis, double *panel);
+
+/* Makes x orthonormal and free of null vectors, each vector changing only by earlier ones. The same
+ * steps are applied to `companion`, unless it is NULL. */
+DIF_NODISCARD dif_status dif_basis_orthonormalize(dif_ctx *ctx, const dif_basis *basis, double *x,
+                                                  double *companion);
+
+/* A tile is DIF_LANES square, in rows `stride` apart; `rows` is a multiple of DIF_TILE_ROWS. */
+typedef struct dif_tile_kernels {
+    /* tile += yᵀ diag(weight) x */
+    void (*inner)(size_t rows, const double *weight, const double *x, const double *y, double *tile,
+                  size_t stride);
+    /* y += x tile */
+    void (*combine)(size_t rows, const double *x, const double *tile, size_t stride, double *y);
+} dif_tile_kernels;
+
+#endif

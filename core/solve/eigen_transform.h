@@ -1,0 +1,39 @@
+/* eigen_transform.h: an operator T ≥ 0 whose largest eigenvalues θ stand for the wanted ones of
+ * B = S⁻¹(D - A). It is I - B / bound for the low end and B / bound for the high end; once given a
+ * solver, bound · B⁺; and once shifted, (I + B / shift)⁻¹. */
+#ifndef DIF_EIGEN_TRANSFORM_H
+#define DIF_EIGEN_TRANSFORM_H
+
+#include "core/graph/operator.h"
+#include "core/solve/eigen.h"
+#include "core/solve/eigen_basis.h"
+
+typedef struct {
+    const dif_eigenproblem *problem;
+    dif_operator op;
+    dif_basis basis;
+    double accuracy;     /* Of solves. */
+    dif_solver *solver;  /* NULL, the problem's, or `shifted`. */
+    dif_solver *shifted; /* The caller frees it. */
+    double shift;
+} dif_transform;
+
+/* y := a·Tx + b·x + c·y on two blocks, `count` times; x and y change roles after each. */
+typedef struct {
+    double a, b, c;
+    size_t count;
+    double *x, *y;
+} dif_transform_steps;
+
+DIF_NODISCARD dif_status dif_transform_run(dif_ctx *ctx, const dif_transform *transform,
+                                           const dif_transform_steps *steps);
+
+double dif_transform_eigenvalue(const dif_transform *transform, double theta);
+double dif_transform_resolution(const dif_transform *transform); /* See dif_eigenpairs. */
+
+/* Inverted, tiny eigenvalues can grow so large that their rounding errors blur all others. A shift
+ * caps them, and falls until the others clear it. Takes the block's extreme θ. */
+bool dif_transform_needs_shift(const dif_transform *transform, double first, double last);
+DIF_NODISCARD dif_status dif_transform_shift(dif_ctx *ctx, dif_transform *transform);
+
+#endif
