@@ -11,6 +11,7 @@ fconfigure stdout -buffering line
 set testdir [file dirname [file normalize [info script]]]
 set root [file dirname $testdir]
 set extension $env(DIFFUSION_EXTENSION)
+set extra_seed [lindex [array get env DIFFUSION_SEED] 1]
 
 # Connections
 
@@ -114,6 +115,7 @@ proc is_near {got expected tolerance absolute} {
 
 # Runs `body` in the caller's scope. It passes if it states expectations and they all hold.
 proc do_expect_test {name body} {
+    set name [regsub -all {\s+} $name { }]
     set before $::expectations
     try {
         if {[incr ::test_names($name)] > 1} { throw MISMATCH "another test has this name" }
@@ -123,7 +125,7 @@ proc do_expect_test {name body} {
     } trap MISMATCH {message} {
         fail $name $message
     } on error {message details} {
-        fail $name [abridged [dict get $details -errorinfo]]
+        fail $name [abridged [regsub {\n +\("uplevel".*} [dict get $details -errorinfo] {}]]
     }
 }
 
@@ -149,9 +151,11 @@ proc do_execsql_test {name args} {
 }
 
 # do_catchsql_test NAME ?-db db? SQL {1 MESSAGE}
+# A long message may be wrapped: a line break and its indentation stand for one space.
 proc do_catchsql_test {name args} {
     set handle [dict get [take_options args {-db db}] -db]
     lassign $args sql expected
+    set expected [regsub -all {\n *} $expected " "]
     uplevel 1 [list do_test $name [list catchsql $sql $handle] [as_list $expected]]
 }
 
@@ -170,7 +174,7 @@ proc do_near_test {name args} {
 proc do_property_test {name trials body} {
     do_expect_test $name {
         for {set trial 1} {$trial <= $trials} {incr trial} {
-            random_seed "$name $trial"
+            random_seed "$name $trial$::extra_seed"
             try {
                 uplevel 1 $body
             } trap MISMATCH {message} {
@@ -184,7 +188,7 @@ foreach library [lsort [glob -directory $testdir lib/*.tcl]] { source $library }
 set suite [file rootname [file tail [lindex $argv 0]]]
 cd [lindex $argv 1]
 try {
-    random_seed $suite
+    random_seed $suite$extra_seed
     open_db db
     source [lindex $argv 0]
     db close

@@ -4,6 +4,7 @@
 #   DIFFUSION_EXTENSION  the library under test (build/diffusion.so)
 #   DIFFUSION_TCLSH      the command that runs one suite, such as "valgrind -q tclsh" (this tclsh)
 #   DIFFUSION_JOBS       how many suites run at once (2)
+#   DIFFUSION_SEED       any text, for other random inputs than the usual ones
 #   DIFFUSION_TIMEOUT    the seconds after which a suite is stopped (300)
 
 set testdir [file dirname [file normalize [info script]]]

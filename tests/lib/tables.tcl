@@ -1,8 +1,14 @@
 # Moves the graphs and vectors of random.tcl into and out of the connection `db`.
 
+# Unlike `db transaction`, this leaves a transaction begun in SQL open.
+proc in_savepoint {script} {
+    db eval {SAVEPOINT filling}
+    try { uplevel 1 $script } finally { db eval {RELEASE filling} }
+}
+
 # Replaces any table of that name.
 proc create_graph {name graph {options ""}} {
-    db transaction {
+    in_savepoint {
         db eval "DROP TABLE IF EXISTS $name; CREATE VIRTUAL TABLE $name USING diff_edges($options)"
         set lone [lrepeat [dict get $graph size] 1]
         foreach edge [dict get $graph edges] {
@@ -22,7 +28,7 @@ proc create_signals {name options signals {labels {}}} {
 }
 
 proc insert_signals {name signals {labels {}}} {
-    db transaction {
+    in_savepoint {
         dict for {id vector} $signals {
             set bytes [binary format q* $vector]
             set label [expr {[dict exists $labels $id] ? [dict get $labels $id] : ""}]
