@@ -60,5 +60,10 @@ static inline void dif_panel_get(dif_panel panel, int lane, double *out) {
 
 /* The p-norm of x - y (of x, if y is NULL), free of overflow and underflow. */
 double dif_norm(const dif_ctx *ctx, const double *x, const double *y, size_t count, double p);
+/* The same for each of the first `count` lanes. */
+void dif_panel_norms(const dif_ctx *ctx, dif_panel panel, int count, double p, double *norms);
+
+/* Whether both list the same coordinates and values in the same way. */
+bool dif_vectors_identical(const dif_vector *a, const dif_vector *b);
 
 #endif

@@ -9,6 +9,8 @@
 typedef struct {
     /* Σ|d|, Σd² or max|d| for p = 1, 2 or INFINITY, where d = x - y and y may be NULL. */
     double (*measure)(const double *x, const double *y, size_t count, double p);
+    /* For each lane of a full panel, Σ|x| if `summed`, else max|x|. */
+    void (*magnitudes)(const double *x, size_t rows, bool summed, double *out);
     /* panel[.., lane] += scale * v */
     void (*add)(const dif_vector *v, double scale, dif_panel panel, int lane);
     /* Fills the panel with `count` vectors, and the other lanes with 0. */

@@ -29,6 +29,7 @@ typedef __m256i x86_bits;
 #define VECTOR_OF(bytes) __attribute__((vector_size(bytes), aligned(1), may_alias))
 typedef double vdouble VECTOR_OF(VEC_BYTES);
 typedef float vfloat VECTOR_OF(VEC_BYTES);
+typedef float vhalf VECTOR_OF(VEC_BYTES / 2); /* As many floats as a vdouble has doubles. */
 typedef int64_t vlong VECTOR_OF(VEC_BYTES);
 typedef int32_t vint VECTOR_OF(VEC_BYTES);
 typedef uint8_t vbyte VECTOR_OF(VEC_BYTES);

@@ -4,6 +4,7 @@
 #include <math.h>
 
 enum { CHAINS = 4 }; /* Independent sums, which hide the latency of an addition. */
+enum { PARTS = DIF_LANES / DOUBLES };
 
 DIF_INLINE vdouble accumulate(vdouble sum, vdouble difference, int p) {
     if (p == 2) return sum + difference * difference;
@@ -32,6 +33,14 @@ DIF_INLINE double measure_with(const double *x, const double *y, size_t count, i
 static double measure(const double *x, const double *y, size_t count, double p) {
     if (p == 2) return measure_with(x, y, count, 2);
     return p == 1 ? measure_with(x, y, count, 1) : measure_with(x, y, count, 0);
+}
+
+static void magnitudes(const double *x, size_t rows, bool summed, double *out) {
+    vdouble sum[PARTS] = {{0}};
+    for (size_t i = 0; i < rows; i++)
+        UNROLLED_FOR(int p = 0; p < PARTS; p++)
+            sum[p] = accumulate(sum[p], ((const vdouble *)x)[i * PARTS + p], summed);
+    memcpy(out, sum, sizeof sum);
 }
 
 DIF_INLINE void add_typed(dif_vector v, dif_type type, double scale, double *out, size_t stride) {
@@ -124,7 +133,6 @@ DIF_INLINE double dot_single(dif_vector v, dif_type type, const double *x) {
 }
 
 DIF_INLINE void dot_panel(dif_vector v, dif_type type, const double *x, double *out) {
-    enum { PARTS = DIF_LANES / DOUBLES };
     vdouble sum[PARTS] = {{0}};
     for (size_t i = 0; i < (size_t)v.count; i++) {
         const vdouble *row = (const vdouble *)(x + (v.index ? (size_t)v.index[i] : i) * DIF_LANES);
@@ -148,7 +156,6 @@ typedef struct {
 } value_traits;
 
 DIF_INLINE void observe(value_traits *seen, vdouble x, dif_type type) {
-    typedef float vhalf VECTOR_OF(VEC_BYTES / 2);
     seen->nonzero -= x != 0;
     seen->largest = max_doubles(seen->largest, x);
     seen->negated_smallest = max_doubles(seen->negated_smallest, -x);
@@ -214,4 +221,5 @@ static void convert(const dif_vector *v, dif_type type, void *out) {
     }
 }
 
-const dif_vector_kernels DIF_FOR_ISA(dif_vector) = {measure, add, pack, dot, classify, convert};
+const dif_vector_kernels DIF_FOR_ISA(dif_vector) = {measure, magnitudes, add,    pack,
+                                                    dot,     classify,   convert};

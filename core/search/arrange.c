@@ -1,0 +1,168 @@
+/* Orders the tree's places as the leaves of a k-d tree over the first stage, and boxes them. */
+#include "core/base/parallel.h"
+#include "core/search/tree.h"
+
+enum { SAMPLED_POINTS = 64, MOST_BRANCHES = 64 };
+static const float EMPTY = 1e17F;
+
+typedef float point[DIF_FAN];
+typedef struct {
+    float key;
+    int32_t place;
+} entry;
+
+typedef struct {
+    size_t first, count;
+} branch;
+
+typedef struct {
+    point *points;
+    entry *entries;
+    branch branches[MOST_BRANCHES];
+} arrangement;
+
+static int widest_axis(const arrangement *work, branch part) {
+    size_t step = DIF_MAX(part.count / SAMPLED_POINTS, 1);
+    const float *origin = work->points[work->entries[part.first].place];
+    point sum = {0};
+    point squares = {0};
+    float seen = 0;
+    for (size_t i = part.first; i < part.first + part.count; i += step) {
+        const float *x = work->points[work->entries[i].place];
+        for (int d = 0; d < DIF_FAN; d++) {
+            sum[d] += x[d] - origin[d];
+            squares[d] += (x[d] - origin[d]) * (x[d] - origin[d]);
+        }
+        seen++;
+    }
+    int widest = 0;
+    for (int d = 0; d < DIF_FAN; d++) {
+        squares[d] -= sum[d] * sum[d] / seen;
+        if (squares[d] > squares[widest]) widest = d;
+    }
+    return widest;
+}
+
+/* Moves the entries with a key below `pivot` (or equal, if asked) to the front, without branching.
+ */
+static size_t partition(entry *entries, size_t count, float pivot, bool with_equal) {
+    size_t front = 0;
+    for (size_t i = 0; i < count; i++) {
+        entry moved = entries[i];
+        entries[i] = entries[front];
+        entries[front] = moved;
+        front += with_equal ? !(moved.key > pivot) : moved.key < pivot;
+    }
+    return front;
+}
+
+/* Brings the `wanted` smallest keys to the front. */
+static void select_smallest(entry *entries, size_t count, size_t wanted) {
+    while (wanted > 0 && wanted < count) {
+        float pivot = entries[(size_t)((double)count * (1 + dif_noise(count + wanted)) / 2)].key;
+        size_t front = partition(entries, count, pivot, false);
+        if (front == 0) {
+            front = partition(entries, count, pivot, true);
+            if (front >= wanted) return;
+        }
+        if (front >= wanted) {
+            count = front;
+        } else {
+            entries += front;
+            count -= front;
+            wanted -= front;
+        }
+    }
+}
+
+/* Cuts at a boundary of groups, or inside one group, of blocks. Returns the second part. */
+static branch split(const arrangement *work, branch *part) {
+    size_t unit = part->count > DIF_GROUP ? DIF_GROUP : DIF_FAN;
+    size_t front = dif_chunks(part->count, unit) / 2 * unit;
+    int axis = widest_axis(work, *part);
+    entry *entries = work->entries + part->first;
+    for (size_t i = 0; i < part->count; i++) entries[i].key = work->points[entries[i].place][axis];
+    select_smallest(entries, part->count, front);
+    branch back = {part->first + front, part->count - front};
+    part->count = front;
+    return back;
+}
+
+static dif_status sort_branch(dif_ctx *ctx, dif_worker *worker, void *job, size_t item) {
+    const arrangement *work = job;
+    branch stack[64] = {work->branches[item]};
+    (void)worker;
+    for (size_t depth = 1; depth > 0;) {
+        branch *part = &stack[depth - 1];
+        if (part->count > DIF_GROUP) DIF_TRY(dif_poll(ctx));
+        if (part->count > DIF_FAN) {
+            stack[depth++] = split(work, part);
+        } else {
+            depth--;
+        }
+    }
+    return DIF_OK;
+}
+
+static void read_points(dif_tile *tiles, size_t places, point *points) {
+    for (size_t i = 0; i < places; i++)
+        for (int d = 0; d < DIF_FAN; d++) points[i][d] = tiles[i / DIF_FAN][d][i % DIF_FAN];
+}
+
+dif_status dif_tree_arrange(dif_ctx *ctx, dif_tree *tree, size_t places) {
+    DIF_SCRATCH(scratch);
+    arrangement work = {.branches = {{0, places}}};
+    work.points = dif_take(ctx, &scratch, places, sizeof *work.points);
+    work.entries = dif_take(ctx, &scratch, places, sizeof *work.entries);
+    DIF_TRY(scratch.status);
+    read_points(tree->tiles[0], places, work.points);
+    for (size_t i = 0; i < places; i++) work.entries[i].place = (int32_t)i;
+    size_t branches = 1;
+    for (; branches < (size_t)ctx->threads && 2 * branches <= MOST_BRANCHES &&
+           places > branches * 4 * DIF_GROUP;
+         branches *= 2)
+        for (size_t b = 0; b < branches; b++)
+            work.branches[branches + b] = split(&work, &work.branches[b]);
+    DIF_TRY(dif_parallel(ctx, branches, 1e-7 * (double)places, sort_branch, &work));
+
+    for (size_t stage = 0; stage < tree->basis.stages; stage++) {
+        dif_tile *tiles = tree->tiles[stage];
+        if (stage > 0) read_points(tiles, places, work.points);
+        for (size_t i = 0; i < places; i++)
+            for (int d = 0; d < DIF_FAN; d++)
+                tiles[i / DIF_FAN][d][i % DIF_FAN] = work.points[work.entries[i].place][d];
+    }
+    for (size_t i = 0; i < places; i++) work.entries[i].place = tree->row_at[work.entries[i].place];
+    for (size_t i = 0; i < places; i++) tree->row_at[i] = work.entries[i].place;
+    tree->arranged = places;
+    return DIF_OK;
+}
+
+/* Sets box `number` to enclose the first `count` columns of the two tiles. */
+static void fit(dif_boxes *boxes, size_t number, dif_tile low, dif_tile high, size_t count) {
+    dif_boxes *box = &boxes[number / DIF_FAN];
+    for (int d = 0; d < DIF_FAN; d++) {
+        float least = low[d][0];
+        float most = high[d][0];
+        for (size_t i = 1; i < count; i++) {
+            least = DIF_MIN(least, low[d][i]);
+            most = DIF_MAX(most, high[d][i]);
+        }
+        for (size_t i = 1; number % DIF_FAN == 0 && i < DIF_FAN; i++) {
+            box->low[d][i] = EMPTY;
+            box->high[d][i] = -EMPTY;
+        }
+        box->low[d][number % DIF_FAN] = least;
+        box->high[d][number % DIF_FAN] = most;
+    }
+}
+
+void dif_tree_fit_boxes(dif_tree *tree, size_t first) {
+    size_t blocks = dif_chunks(tree->places, DIF_FAN);
+    for (size_t b = first / DIF_FAN; b < blocks; b++)
+        fit(tree->block_boxes, b, tree->tiles[0][b], tree->tiles[0][b],
+            DIF_MIN(tree->places - b * DIF_FAN, DIF_FAN));
+    for (size_t g = first / DIF_GROUP; g < dif_chunks(blocks, DIF_FAN); g++)
+        fit(tree->group_boxes, g, tree->block_boxes[g].low, tree->block_boxes[g].high,
+            DIF_MIN(blocks - g * DIF_FAN, DIF_FAN));
+}

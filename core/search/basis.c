@@ -1,0 +1,97 @@
+/* Principal axes by subspace iteration. Any orthonormal axes give valid bounds; better ones only
+ * prune more. */
+#include "core/search/tree.h"
+#include "core/simd/kernels.h"
+
+enum { ITERATIONS = 4, ROWS_PER_STEP = 256 };
+
+static bool holds_coordinate(size_t column) {
+    return column % DIF_FAN != DIF_FAN - 1;
+}
+
+/* Gram-Schmidt, twice over, from `raw` into the basis. A dependent column becomes 0. */
+static void orthonormalize(const dif_ctx *ctx, const double (*raw)[DIF_AXES], double *columns,
+                           dif_basis *basis) {
+    const dif_vector_kernels *kernels = ctx->kernels->vector;
+    size_t n = basis->dimension;
+    for (size_t a = 0; a < DIF_AXES; a++) {
+        dif_panel column = {columns + a * n, n, 1};
+        for (size_t i = 0; i < n; i++) column.values[i] = holds_coordinate(a) ? raw[i][a] : 0;
+        double before = dif_norm(ctx, column.values, NULL, n, 2);
+        for (size_t step = 0; before > 0 && step < 2 * a; step++) {
+            dif_vector earlier = {columns + step % a * n, NULL, (int32_t)n, DIF_FLOAT64};
+            double overlap = 0;
+            kernels->dot(&earlier, column, &overlap);
+            kernels->add(&earlier, -overlap, column, 0);
+        }
+        double after = dif_norm(ctx, column.values, NULL, n, 2);
+        double scale = after > 1e-7 * before && after > 1e-100 ? 1 / after : 0;
+        for (size_t i = 0; i < n; i++) basis->axes[i][a] = (float)(column.values[i] *= scale);
+    }
+}
+
+dif_status dif_basis_train(dif_ctx *ctx, dif_pool *pool, const dif_sample *sample,
+                           dif_basis *basis) {
+    const dif_tree_kernels *kernels = ctx->kernels->tree;
+    size_t n = sample->dimension;
+    size_t count = sample->count;
+    *basis =
+        (dif_basis){.dimension = n, .stages = DIF_MIN((n - 1) / (DIF_FAN - 1) + 1, DIF_STAGES)};
+    basis->mean = dif_take(ctx, pool, n, sizeof *basis->mean);
+    basis->axes = dif_take(ctx, pool, n, sizeof *basis->axes);
+    DIF_TRY(pool->status);
+    DIF_SCRATCH(scratch);
+    float *centred = dif_take(ctx, &scratch, count * n + DIF_LANES, sizeof *centred);
+    float(*scores)[DIF_AXES] = dif_take(ctx, &scratch, count, sizeof *scores);
+    double(*sums)[DIF_AXES] = dif_take(ctx, &scratch, DIF_MAX(count, n), sizeof *sums);
+    double *columns = dif_take(ctx, &scratch, DIF_AXES * n, sizeof *columns);
+    DIF_TRY(scratch.status);
+
+    double spread = 0;
+    double unused = 0;
+    memcpy(basis->mean, sample->mean, n * sizeof *basis->mean);
+    for (size_t r = 0; r < count; r++)
+        spread += dif_norm(ctx, sample->values + r * n, sample->mean, n, 2) / (double)count;
+    basis->scale = spread > 1e-300 && isfinite(spread) ? 1 / spread : 1;
+    for (size_t r = 0; r < count; r++) {
+        kernels->center(basis, (dif_panel){sample->values + r * n, n, 1}, 0, n, centred + r * n,
+                        &unused);
+        for (size_t a = 0; a < DIF_AXES; a++) scores[r][a] = (float)dif_noise(r * DIF_AXES + a);
+    }
+    for (int iteration = 1;; iteration++) {
+        memset(sums, 0, n * sizeof *sums);
+        kernels->multiply(centred, 1, n, n, count, (const float(*)[DIF_AXES])scores, sums);
+        orthonormalize(ctx, (const double(*)[DIF_AXES])sums, columns, basis);
+        if (iteration == ITERATIONS) return DIF_OK;
+        DIF_TRY(dif_poll(ctx));
+        memset(sums, 0, count * sizeof *sums);
+        kernels->multiply(centred, n, 1, count, n, (const float(*)[DIF_AXES])basis->axes, sums);
+        for (size_t r = 0; r < count; r++)
+            for (size_t a = 0; a < DIF_AXES; a++) scores[r][a] = (float)sums[r][a];
+    }
+}
+
+void dif_basis_project(const dif_ctx *ctx, const dif_basis *basis, dif_panel diffused, int count,
+                       float (*stages)[DIF_AXES], double *spread) {
+    double sums[DIF_LANES][DIF_AXES];
+    double squares[DIF_LANES] = {0};
+    _Alignas(64) float centred[ROWS_PER_STEP * DIF_LANES];
+    memset(sums, 0, (size_t)count * sizeof *sums);
+    for (size_t first = 0; first < basis->dimension; first += ROWS_PER_STEP) {
+        size_t length = DIF_MIN(basis->dimension - first, ROWS_PER_STEP);
+        ctx->kernels->tree->center(basis, diffused, first, length, centred, squares);
+        ctx->kernels->tree->multiply(centred, 1, (size_t)diffused.width, (size_t)count, length,
+                                     (const float(*)[DIF_AXES])basis->axes + first, sums);
+    }
+    for (int l = 0; l < count; l++) {
+        /* Each stage ends with the length of what is left. That is found by subtraction, so near 0
+         * its square root would magnify the rounding; a floor in proportion to the whole length
+         * prevents it, and stretches bounds by at most √(1 + floor²). */
+        double left = squares[l] * (1 + DIF_TREE_FLOOR * DIF_TREE_FLOOR);
+        for (size_t a = 0; a < DIF_AXES; a++) {
+            left -= sums[l][a] * sums[l][a];
+            stages[l][a] = (float)(holds_coordinate(a) ? sums[l][a] : sqrt(DIF_MAX(left, 0)));
+        }
+        spread[l] = sqrt(squares[l]);
+    }
+}

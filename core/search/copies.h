@@ -1,0 +1,57 @@
+/* copies.h: the layout and kernels of the copies screen; copies.c explains it. */
+#ifndef DIF_COPIES_H
+#define DIF_COPIES_H
+
+#include "core/search/screen.h"
+
+/* A copy is a run of words, each of 8 bytes or 2 floats. A shelf interleaves the words of this many
+ * rows, so that a vector register holds the same word of several rows. */
+enum { DIF_SHELF = 32 };
+typedef uint64_t dif_word;
+
+/* What the kernel computes for each pair. The values are part of the stored format. */
+typedef enum {
+    DIF_BYTES_SQUARED,
+    DIF_BYTES_SUM,
+    DIF_BYTES_MAX,
+    DIF_FLOATS_SUM,
+    DIF_FLOATS_MAX,
+    DIF_FLOATS_POWER, /* Σ|d|^power, within 1e-3 · power, relatively. */
+} dif_comparison;
+
+typedef struct {
+    uint64_t dimension, comparison;
+    double step; /* A stored value c stands for offset + step · c. */
+    double *offset;
+    size_t words;
+    double power;
+    dif_word *shelves;
+    int32_t *bias; /* By row, for DIF_BYTES_SQUARED: Σ c (c - 256). */
+    struct dif_copy_error {
+        float rounding, total; /* In steps; the total includes clamping. */
+    } * errors;
+    double worst_rounding;
+} dif_copies;
+
+typedef struct {
+    dif_word *words; /* For DIF_BYTES_SQUARED, signed: c - 128. */
+    int32_t bias;    /* Σ c² */
+} dif_copy_query;
+
+typedef struct dif_copy_kernels {
+    /* Rounds x, in place, to steps; writes the copy, and the rounding errors. Leaves x - copy in x.
+     */
+    void (*quantize)(const dif_copies *copies, double *x, void *copy, double *rounding);
+    /* Compares `count` queries with the rows of shelves `first` to `end` - 1. Query q's results
+     * start at out[q * stride]. */
+    void (*compare)(const dif_copies *copies, size_t first, size_t end,
+                    const dif_copy_query *queries, int count, float *out, size_t stride);
+    /* The first position from `from` on whose value is at most `limit`, or `end`. */
+    size_t (*next_within)(const float *values, size_t from, size_t end, float limit);
+} dif_copy_kernels;
+
+static inline bool dif_copies_are_bytes(const dif_copies *copies) {
+    return copies->comparison < DIF_FLOATS_SUM;
+}
+
+#endif

@@ -1,0 +1,154 @@
+#include "core/filter/batch.h"
+#include "core/search/screen.h"
+#include "core/simd/kernels.h"
+
+#include <math.h>
+
+/* In order of preference. The positions are part of the stored format. */
+static const dif_screen *const SCREENS[] = {&dif_tree_screen, &dif_copies_screen, &dif_scan_screen};
+
+enum {
+    FEWEST_SCREENED_ROWS = 64,
+    ROWS_ALWAYS_SCANNED = 512,
+    SPARSE_RATIO = 16,
+    SETTLED_ROWS = 4096, /* A screen trained on this many rows is kept as the table grows. */
+};
+
+dif_status dif_index_new(dif_ctx *ctx, dif_filter *filter, double norm, dif_rows *rows,
+                         dif_index **out) {
+    DIF_TRY(dif_object_new(ctx, sizeof **out, out));
+    (*out)->filter = filter;
+    (*out)->norm = norm;
+    (*out)->rows = rows;
+    (*out)->screen = &dif_scan_screen;
+    return DIF_OK;
+}
+
+void dif_index_free(dif_index *index) {
+    if (!index) return;
+    dif_pool_free(&index->screen_pool);
+    dif_pool_free(&index->pool);
+}
+
+static void drop_screen(dif_index *index) {
+    dif_pool_free(&index->screen_pool);
+    index->state = NULL;
+    index->screen = &dif_scan_screen;
+}
+
+static dif_status choose_screen(dif_ctx *ctx, dif_index *index) {
+    const dif_rows *rows = index->rows;
+    bool sparse = rows->entries / DIF_MAX(rows->count, 1) * SPARSE_RATIO < rows->dimension;
+    if (rows->count < FEWEST_SCREENED_ROWS || rows->dimension == 0) return DIF_OK;
+    if (dif_index_is_euclidean(index) && (sparse || rows->count < ROWS_ALWAYS_SCANNED))
+        return DIF_OK;
+    DIF_SCRATCH(scratch);
+    dif_sample sample;
+    DIF_TRY(dif_sample_init(ctx, &scratch, index, &sample));
+    for (size_t s = 0; SCREENS[s]->train && !index->state; s++) {
+        drop_screen(index);
+        DIF_TRY(SCREENS[s]->train(ctx, index, &sample));
+        if (index->state) index->screen = SCREENS[s];
+    }
+    return DIF_OK;
+}
+
+static dif_status fill_rows(dif_ctx *ctx, void *job, const dif_slice *slice) {
+    dif_index *index = job;
+    size_t first = index->covered + slice->first;
+    int32_t list[DIF_LANES];
+    double raw[DIF_LANES];
+    for (int l = 0; l < slice->count; l++) list[l] = (int32_t)first + l;
+    DIF_TRY(dif_rows_pack(ctx, index->rows, list, slice->count, slice->panel));
+    dif_panel_norms(ctx, slice->panel, slice->count, 2, raw);
+    for (int l = 0; l < slice->count; l++) index->lengths[first + l].raw = raw[l];
+    return DIF_OK;
+}
+
+static dif_status drain_rows(dif_ctx *ctx, void *job, const dif_slice *slice) {
+    dif_index *index = job;
+    size_t first = index->covered + slice->first;
+    double diffused[DIF_LANES];
+    dif_panel_norms(ctx, slice->panel, slice->count, 2, diffused);
+    for (int l = 0; l < slice->count; l++) index->lengths[first + l].diffused = diffused[l];
+    if (!index->screen->add) return DIF_OK;
+    dif_weigh_panel(ctx, index, index->lengths + first, slice->count, slice->panel);
+    return index->screen->add(ctx, index, first, slice->count, slice->panel);
+}
+
+/* Without diffusion or a screen a row costs only its own entries, however large the dimension. */
+static dif_status measure_undiffused(dif_ctx *ctx, dif_index *index) {
+    DIF_SCRATCH(scratch);
+    double *values = NULL;
+    for (size_t row = index->covered; row < index->rows->count; row++) {
+        dif_vector v;
+        DIF_TRY(dif_poll_sometimes(ctx, row));
+        DIF_TRY(dif_rows_get(ctx, index->rows, (int32_t)row, &v));
+        DIF_TRY(dif_reserve(ctx, &scratch, &values, (size_t)v.count));
+        ctx->kernels->vector->convert(&v, DIF_FLOAT64, values);
+        double raw = dif_norm(ctx, values, NULL, (size_t)v.count, 2);
+        index->lengths[row] = (dif_lengths){fabs(index->filter->at_zero) * raw, raw};
+    }
+    return DIF_OK;
+}
+
+static dif_status add_rows(dif_ctx *ctx, dif_index *index) {
+    const dif_screen *screen = index->screen;
+    if (!screen->add && index->filter->is_scalar) return measure_undiffused(ctx, index);
+    if (screen->reserve) DIF_TRY(screen->reserve(ctx, index));
+    dif_batch batch = {.filter = index->filter,
+                       .rows = index->rows->dimension,
+                       .count = index->rows->count - index->covered,
+                       .accuracy = DIF_SEARCH_ACCURACY,
+                       .fill = fill_rows,
+                       .drain = drain_rows,
+                       .job = index,
+                       .extra_seconds = 1e-9 * (double)index->rows->dimension,
+                       .needs_host = index->rows->absent > 0};
+    DIF_TRY(dif_batch_run(ctx, &batch));
+    return screen->finish ? screen->finish(ctx, index) : DIF_OK;
+}
+
+static void cover_all(dif_index *index) {
+    for (; index->covered < index->rows->count; index->covered++) {
+        dif_lengths lengths = index->lengths[index->covered];
+        double noise = DIF_ROUNDING * lengths.raw * dif_index_weight(index, lengths);
+        index->noise = DIF_MAX(index->noise, noise);
+    }
+}
+
+dif_status dif_index_extend(dif_ctx *ctx, dif_index *index) {
+    size_t count = index->rows->count;
+    if (index->covered == count) return DIF_OK;
+    DIF_TRY(dif_reserve(ctx, &index->pool, &index->lengths, count));
+    dif_status status = DIF_OK;
+    bool outgrown = index->trained_on < SETTLED_ROWS && count > 2 * index->trained_on;
+    if (outgrown || count > 2 * index->covered) {
+        drop_screen(index);
+        index->covered = 0;
+        index->trained_on = count;
+        status = choose_screen(ctx, index);
+    }
+    if (status == DIF_OK) status = add_rows(ctx, index);
+    if (status == DIF_BUDGET) {
+        drop_screen(index);
+        status = add_rows(ctx, index);
+    }
+    if (status == DIF_OK) cover_all(index);
+    return status;
+}
+
+dif_status dif_index_transfer(dif_ctx *ctx, dif_index *index, dif_archive *archive) {
+    size_t count = index->rows->count;
+    uint64_t header[2] = {0, index->trained_on};
+    while (SCREENS[header[0]] != index->screen) header[0]++;
+    DIF_TRY(archive->move(ctx, archive, header, sizeof header));
+    if (header[0] >= DIF_COUNT(SCREENS)) return dif_damaged_index(ctx);
+    index->screen = SCREENS[header[0]];
+    index->trained_on = header[1];
+    DIF_TRY(dif_reserve(ctx, &index->pool, &index->lengths, count));
+    DIF_TRY(archive->move(ctx, archive, index->lengths, count * sizeof *index->lengths));
+    if (index->screen->transfer) DIF_TRY(index->screen->transfer(ctx, index, archive));
+    cover_all(index);
+    return DIF_OK;
+}

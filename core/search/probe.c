@@ -1,0 +1,238 @@
+#include "core/search/probe.h"
+
+#include "core/simd/kernels.h"
+
+#include <stdlib.h>
+
+static const double TIE = 1e-9;
+static const double WIDEST_INTERVAL = 1e-8; /* Relative to the distance. */
+/* A distance this small next to ‖q - s‖ is rounding error, which must not decide the order. */
+static const double NEGLIGIBLE = 1e-14;
+
+static bool is_cosine(const dif_probe *probe) {
+    return probe->index->norm == DIF_COSINE;
+}
+
+void dif_weigh_panel(const dif_ctx *ctx, const dif_index *index, const dif_lengths *lengths,
+                     int count, dif_panel panel) {
+    double weight[DIF_LANES] = {0};
+    if (index->norm != DIF_COSINE) return;
+    for (int l = 0; l < count; l++) weight[l] = dif_index_weight(index, lengths[l]);
+    ctx->kernels->panel[dif_shape(panel.width)]->scale_lanes(panel.rows, weight, panel.values);
+}
+
+dif_status dif_probes_unpack(dif_ctx *ctx, dif_probes *probes) {
+    for (int l = 0; l < probes->count; l++) {
+        dif_probe *probe = &probes->probe[l];
+        DIF_TRY(dif_reserve(ctx, probe->pool, &probe->pulled, probes->pulled.rows));
+        dif_panel_get(probes->pulled, l, probe->pulled);
+    }
+    return DIF_OK;
+}
+
+dif_status dif_probe_start(dif_ctx *ctx, dif_probe *probe) {
+    const dif_search *search = probe->search;
+    double radius = DIF_MAX(search->radius, 0);
+    probe->weight = dif_index_weight(probe->index, probe->lengths);
+    probe->noise = probe->index->noise + DIF_ROUNDING * probe->weight * probe->lengths.raw;
+    if (probe->index->norm < 2 && !is_cosine(probe))
+        probe->noise *= sqrt((double)search->dimension);
+    probe->limit = (is_cosine(probe) ? sqrt(2 * radius) : radius) * (1 + 4 * WIDEST_INTERVAL);
+    probe->count = probe->uppers.count = 0;
+    return dif_reserve(ctx, probe->pool, &probe->uppers.entries, search->k);
+}
+
+static void count_upper_bound(dif_probe *probe, double upper) {
+    dif_heap *uppers = &probe->uppers;
+    if (!(upper <= probe->limit) || isinf(upper)) return;
+    if (uppers->count < probe->search->k) {
+        dif_heap_push(uppers, (dif_keyed){-upper, 0});
+    } else if (-upper > uppers->entries[0].key) {
+        dif_heap_replace(uppers, 0, (dif_keyed){-upper, 0});
+    }
+    if (uppers->count == probe->search->k)
+        probe->limit = DIF_MIN(probe->limit, -uppers->entries[0].key * (1 + 2 * TIE));
+}
+
+static void drop_beyond_limit(dif_probe *probe) {
+    size_t kept = 0;
+    for (size_t i = 0; i < probe->count; i++)
+        if (probe->candidates[i].lower <= probe->limit)
+            probe->candidates[kept++] = probe->candidates[i];
+    probe->count = kept;
+}
+
+dif_status dif_probe_offer(dif_ctx *ctx, dif_probe *probe, dif_candidate candidate) {
+    if (!(candidate.lower <= probe->limit)) return DIF_OK;
+    if (probe->count == probe->capacity) {
+        drop_beyond_limit(probe);
+        size_t capacity = DIF_MAX(probe->capacity, 2 * probe->count + 256);
+        DIF_TRY(dif_reserve(ctx, probe->pool, &probe->candidates, capacity));
+        probe->capacity = capacity;
+    }
+    probe->candidates[probe->count++] = candidate;
+    count_upper_bound(probe, candidate.upper);
+    return DIF_OK;
+}
+
+dif_status dif_probe_measure(dif_ctx *ctx, const dif_probe *probe, dif_candidate *candidate) {
+    dif_vector row;
+    double dot = 0;
+    DIF_TRY(dif_rows_get(ctx, probe->index->rows, candidate->row, &row));
+    ctx->kernels->vector->dot(&row, (dif_panel){probe->pulled, 0, 1}, &dot);
+    if (!dif_probe_narrow(probe, dot, candidate)) candidate->lower = INFINITY;
+    return DIF_OK;
+}
+
+static double middle(const dif_candidate *candidate) {
+    return candidate->lower + (candidate->upper - candidate->lower) / 2;
+}
+
+/* Sets both bounds to ‖H(q - s)‖, for at most one panel of candidates. */
+static dif_status solve_panel(dif_ctx *ctx, const dif_probe *probe, dif_panel panel,
+                              dif_candidate *const *batch, int count) {
+    const dif_index *index = probe->index;
+    double before[DIF_LANES];
+    double after[DIF_LANES];
+    dif_panel_clear(panel);
+    for (int l = 0; l < count; l++) {
+        dif_vector row;
+        DIF_TRY(dif_rows_get(ctx, index->rows, batch[l]->row, &row));
+        ctx->kernels->vector->add(&probe->query, probe->weight, panel, l);
+        ctx->kernels->vector->add(&row, -dif_index_weight(index, index->lengths[batch[l]->row]),
+                                  panel, l);
+    }
+    dif_panel_norms(ctx, panel, count, 2, before);
+    dif_accuracy accuracy = {DIF_MIN(1e-12, probe->search->tolerance / 1000), DIF_ROUNDING};
+    DIF_TRY(dif_filter_apply(ctx, index->filter, panel, false, accuracy));
+    dif_panel_norms(ctx, panel, count, is_cosine(probe) ? 2 : index->norm, after);
+    for (int l = 0; l < count; l++) {
+        if (!isfinite(after[l]))
+            return dif_fail(ctx, DIF_INVALID, "a distance exceeds 1e308; scale the signals down");
+        double negligible = is_cosine(probe) ? 10 * DIF_ROUNDING : NEGLIGIBLE * before[l];
+        if (index->filter->is_scalar && !is_cosine(probe)) negligible = 0;
+        batch[l]->lower = batch[l]->upper = after[l] > negligible ? after[l] : 0;
+    }
+    return dif_poll(ctx);
+}
+
+static dif_status solve_for(dif_ctx *ctx, dif_probes *probes, const dif_probe *probe,
+                            dif_candidate *const *batch, size_t count) {
+    size_t rows = probe->search->dimension;
+    for (size_t done = 0; done < count;) {
+        int width = probe->index->filter->is_scalar ? 1 : dif_panel_width(count - done);
+        if (!dif_affordable(ctx, 12.0 * width * (double)rows * sizeof(double))) width = 1;
+        DIF_TRY(dif_reserve(ctx, probes->pool, &probes->scratch[0], rows * width * sizeof(double)));
+        int now = (int)DIF_MIN((size_t)width, count - done);
+        dif_panel panel = {(double *)probes->scratch[0], rows, width};
+        DIF_TRY(solve_panel(ctx, probe, panel, batch + done, now));
+        done += (size_t)now;
+    }
+    return DIF_OK;
+}
+
+/* Does what needs no solve; `*known` says whether that was enough. */
+static dif_status try_without_solving(dif_ctx *ctx, const dif_probe *probe,
+                                      dif_candidate *candidate, bool *known) {
+    if (!candidate->measured && dif_index_is_euclidean(probe->index))
+        DIF_TRY(dif_probe_measure(ctx, probe, candidate));
+    if (candidate->lower == 0) {
+        dif_vector row;
+        DIF_TRY(dif_rows_get(ctx, probe->index->rows, candidate->row, &row));
+        if (dif_vectors_identical(&row, &probe->query)) candidate->upper = 0;
+    }
+    double widest = DIF_MIN(WIDEST_INTERVAL, probe->search->tolerance) * candidate->lower;
+    *known = candidate->lower > probe->limit || candidate->upper - candidate->lower <= widest;
+    return DIF_OK;
+}
+
+/* Goes through the candidates by rising lower bound until the rest are beyond the limit. */
+static dif_status measure_contenders(dif_ctx *ctx, dif_probes *probes, dif_probe *probe) {
+    drop_beyond_limit(probe);
+    DIF_TRY(dif_reserve(ctx, probes->pool, &probes->scratch[1], probe->count * sizeof(dif_keyed)));
+    dif_heap queue = {(dif_keyed *)probes->scratch[1], probe->count};
+    for (size_t i = 0; i < probe->count; i++) {
+        queue.entries[i] = (dif_keyed){probe->candidates[i].lower, (int32_t)i};
+        if (!probe->candidates[i].measured && i < 64)
+            dif_rows_prefetch(probe->index->rows, probe->candidates[i].row);
+    }
+    dif_heap_arrange(&queue);
+    probe->uppers.count = 0;
+    dif_candidate *unknown[DIF_LANES];
+    size_t waiting = 0;
+    for (bool more = true; more;) {
+        more = queue.count > 0 && queue.entries[0].key <= probe->limit;
+        if (more) {
+            dif_candidate *candidate = &probe->candidates[dif_heap_pop(&queue).item];
+            bool known = false;
+            DIF_TRY(dif_poll_sometimes(ctx, queue.count));
+            DIF_TRY(try_without_solving(ctx, probe, candidate, &known));
+            if (!known) unknown[waiting++] = candidate;
+            if (known && candidate->lower <= probe->limit)
+                count_upper_bound(probe, candidate->upper);
+            if (waiting < DIF_LANES) continue;
+        }
+        DIF_TRY(solve_for(ctx, probes, probe, unknown, waiting));
+        for (; waiting > 0; waiting--) count_upper_bound(probe, unknown[waiting - 1]->upper);
+    }
+    drop_beyond_limit(probe);
+    return DIF_OK;
+}
+
+static int by_distance(const void *a, const void *b) {
+    return DIF_COMPARE(middle(a), middle(b));
+}
+
+static int by_row_order(const void *a, const void *b, void *rows) {
+    return ((const dif_rows *)rows)
+        ->compare(rows, ((const dif_candidate *)a)->row, ((const dif_candidate *)b)->row);
+}
+
+static dif_status recompute(dif_ctx *ctx, dif_probes *probes, const dif_probe *probe,
+                            dif_candidate *close, size_t count) {
+    DIF_TRY(dif_reserve(ctx, probes->pool, &probes->scratch[1], count * sizeof(dif_candidate *)));
+    dif_candidate **inexact = (dif_candidate **)probes->scratch[1];
+    size_t listed = 0;
+    for (size_t i = 0; i < count; i++)
+        if (close[i].lower != close[i].upper) inexact[listed++] = &close[i];
+    DIF_TRY(solve_for(ctx, probes, probe, inexact, listed));
+    qsort(close, count, sizeof *close, by_distance);
+    return DIF_OK;
+}
+
+dif_status dif_probe_settle(dif_ctx *ctx, dif_probes *probes, dif_probe *probe, dif_keyed *matches,
+                            size_t *found) {
+    DIF_TRY(measure_contenders(ctx, probes, probe));
+    dif_candidate *all = probe->candidates;
+    size_t count = probe->count;
+    size_t wanted = DIF_MIN(probe->search->k, count);
+    double tie = is_cosine(probe) ? TIE / 2 : TIE;
+    double doubt = 0;
+    if (count > 1) qsort(all, count, sizeof *all, by_distance);
+    for (size_t i = 0; i < count; i++)
+        if (all[i].lower > 0) doubt = DIF_MAX(doubt, all[i].upper / all[i].lower - 1);
+
+    /* A cluster is a run whose gaps might be ties. Unless it is surely one tie, look again. */
+    size_t cluster_end = 0;
+    for (size_t first = 0; first < wanted;) {
+        if (first >= cluster_end) {
+            for (cluster_end = first + 1; cluster_end < count; cluster_end++)
+                if (middle(&all[cluster_end]) > middle(&all[cluster_end - 1]) * (1 + tie + doubt))
+                    break;
+            if (cluster_end > first + 1 &&
+                middle(&all[cluster_end - 1]) > middle(&all[first]) * (1 + tie - doubt))
+                DIF_TRY(recompute(ctx, probes, probe, all + first, cluster_end - first));
+        }
+        double distance = middle(&all[first]);
+        size_t end = first + 1;
+        while (end < cluster_end && middle(&all[end]) <= distance * (1 + tie)) end++;
+        if (end > first + 1)
+            qsort_r(all + first, end - first, sizeof *all, by_row_order, probe->index->rows);
+        if (is_cosine(probe))
+            distance = distance == M_SQRT2 ? 1 : DIF_MIN(distance * distance / 2, 2);
+        for (; first < DIF_MIN(end, wanted); first++)
+            matches[first] = (dif_keyed){distance, all[first].row};
+    }
+    *found = wanted;
+    return DIF_OK;
+}

@@ -1,0 +1,99 @@
+/* probe.h: one query in progress. It collects candidates with bounds on their distances, keeps a
+ * limit beyond which no row can matter, and in the end measures as exactly as the tie rule needs.
+ *
+ * A Euclidean distance needs no solve of its own: d² = ‖Hq‖² + ‖Hs‖² - 2 (HᵀHq)·s. Where those
+ * terms cancel, and for other norms, ‖H(q - s)‖ is solved for. */
+#ifndef DIF_PROBE_H
+#define DIF_PROBE_H
+
+#include "core/search/search.h"
+
+#include <math.h>
+
+#define DIF_SEARCH_ACCURACY ((dif_accuracy){0, DIF_ROUNDING})
+
+typedef struct {
+    double lower, upper;
+    int32_t row;
+    bool measured; /* By the dot product, or better. */
+} dif_candidate;
+
+typedef struct {
+    const dif_index *index;
+    const dif_search *search;
+    dif_pool *pool;
+    dif_vector query;
+    int32_t self; /* The row to leave out, or -1. */
+    dif_lengths lengths;
+    double weight;  /* See dif_index_weight. */
+    double noise;   /* How far the filter's error can move any distance. */
+    double *pulled; /* weight · HᵀHq, for Euclidean norms; see dif_probes_unpack. */
+    double limit;
+    dif_heap uppers; /* The k smallest upper bounds, negated. */
+    dif_candidate *candidates;
+    size_t count, capacity;
+} dif_probe;
+
+/* The probes of one panel of queries. */
+typedef struct {
+    int count;
+    dif_probe probe[DIF_LANES];
+    dif_panel diffused, pulled; /* Weighted Hq and HᵀHq. */
+    dif_pool *pool;             /* Lasts as long as these arrays, which anyone may grow and use: */
+    unsigned char *scratch[2];
+} dif_probes;
+
+/* Multiplies each lane by its dif_index_weight. */
+void dif_weigh_panel(const dif_ctx *ctx, const dif_index *index, const dif_lengths *lengths,
+                     int count, dif_panel panel);
+
+/* Gives each probe its own `pulled`, which dif_probe_measure needs. */
+DIF_NODISCARD dif_status dif_probes_unpack(dif_ctx *ctx, dif_probes *probes);
+
+/* Starts a query whose `query`, `self` and `lengths` are set. */
+DIF_NODISCARD dif_status dif_probe_start(dif_ctx *ctx, dif_probe *probe);
+
+static inline bool dif_search_allows(const dif_search *search, size_t row) {
+    return row < search->row_limit && dif_set_has(search->allowed, row);
+}
+
+static inline bool dif_probe_allows(const dif_probe *probe, int32_t row) {
+    return row != probe->self && dif_search_allows(probe->search, (size_t)row);
+}
+
+/* Takes an allowed row as a candidate, unless it is beyond the limit. */
+DIF_NODISCARD dif_status dif_probe_offer(dif_ctx *ctx, dif_probe *probe, dif_candidate candidate);
+
+/* Narrows the bounds, given the row's dot product with `pulled`. False if it is beyond the limit.
+ */
+static inline bool dif_probe_narrow(const dif_probe *probe, double dot, dif_candidate *candidate) {
+    dif_lengths row = probe->index->lengths[candidate->row];
+    double weight = dif_index_weight(probe->index, row);
+    double a = probe->weight * probe->lengths.diffused;
+    double b = weight * row.diffused;
+    double squared = a * a + b * b - 2 * weight * dot;
+    double raw = probe->weight * probe->lengths.raw + weight * row.raw;
+    double error = 2 * DIF_ROUNDING * (a + b) * DIF_MAX(raw, a + b);
+    candidate->measured = true;
+    if (weight == 0 || probe->weight == 0) {
+        candidate->lower = candidate->upper = M_SQRT2; /* The chord of a cosine distance of 1. */
+    } else if (error > 1e-280 && error < 1e280 && isfinite(squared)) {
+        if (squared - error > probe->limit * probe->limit) return false;
+        double lower = sqrt(DIF_MAX(squared - error, 0));
+        double upper = sqrt(DIF_MAX(squared + error, 0));
+        /* Keep the middle of a tight interval where it is, whatever the screen said. */
+        candidate->lower = upper - lower < 1e-6 * lower ? lower : DIF_MAX(lower, candidate->lower);
+        candidate->upper = upper;
+    }
+    return candidate->lower <= probe->limit;
+}
+
+/* Narrows the bounds by the dot product; a row beyond the limit gets an infinite lower bound. */
+DIF_NODISCARD dif_status dif_probe_measure(dif_ctx *ctx, const dif_probe *probe,
+                                           dif_candidate *candidate);
+
+/* Decides among the candidates; see dif_search for `matches`. */
+DIF_NODISCARD dif_status dif_probe_settle(dif_ctx *ctx, dif_probes *probes, dif_probe *probe,
+                                          dif_keyed *matches, size_t *found);
+
+#endif

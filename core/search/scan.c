@@ -1,0 +1,68 @@
+/* The screen that stores nothing. For Euclidean norms one dot product with the raw row serves a
+ * whole panel of queries, so sparse rows stay sparse. For other norms every row is a candidate. */
+#include "core/base/parallel.h"
+#include "core/search/screen.h"
+#include "core/simd/kernels.h"
+
+enum { DOTS_PER_PASS = 1 << 15, ROWS_PER_TASK = 512 };
+
+typedef struct {
+    dif_rows *rows;
+    const dif_probes *probes;
+    int32_t *list;
+    size_t count;
+    double *dots;
+} scan_pass;
+
+static dif_status take_dots(dif_ctx *ctx, dif_worker *worker, void *job, size_t task) {
+    const scan_pass *pass = job;
+    dif_panel pulled = pass->probes->pulled;
+    size_t end = DIF_MIN(pass->count, (task + 1) * ROWS_PER_TASK);
+    (void)worker;
+    for (size_t i = task * ROWS_PER_TASK; i < end; i++) {
+        dif_vector row;
+        if (i + 4 < end && pass->list[i + 4] != pass->list[i] + 4)
+            dif_rows_prefetch(pass->rows, pass->list[i + 4]);
+        DIF_TRY(dif_rows_get(ctx, pass->rows, pass->list[i], &row));
+        ctx->kernels->vector->dot(&row, pulled, pass->dots + i * (size_t)pulled.width);
+    }
+    return DIF_OK;
+}
+
+static dif_status offer_pass(dif_ctx *ctx, dif_probe *probe, const scan_pass *pass, int lane) {
+    bool euclidean = dif_index_is_euclidean(probe->index);
+    size_t width = (size_t)pass->probes->diffused.width;
+    for (size_t i = 0; i < pass->count; i++) {
+        dif_candidate candidate = {0, INFINITY, pass->list[i], false};
+        if (euclidean && !dif_probe_narrow(probe, pass->dots[i * width + lane], &candidate))
+            continue;
+        if (candidate.row != probe->self) DIF_TRY(dif_probe_offer(ctx, probe, candidate));
+    }
+    return DIF_OK;
+}
+
+static dif_status propose(dif_ctx *ctx, const dif_index *index, dif_probes *probes) {
+    const dif_search *search = probes->probe[0].search;
+    size_t width = (size_t)probes->diffused.width;
+    size_t most = DIF_MIN(DOTS_PER_PASS / width, search->allowed_count);
+    double row_seconds = 3e-10 * (double)index->rows->entries / (double)index->rows->count + 1e-8;
+    DIF_TRY(dif_reserve(ctx, probes->pool, &probes->scratch[0], most * width * sizeof(double)));
+    DIF_TRY(dif_reserve(ctx, probes->pool, &probes->scratch[1], most * sizeof(int32_t)));
+    scan_pass pass = {index->rows, probes, (int32_t *)probes->scratch[1], 0,
+                      (double *)probes->scratch[0]};
+    for (size_t row = 0; row < search->row_limit;) {
+        for (pass.count = 0; row < search->row_limit && pass.count < most; row++) {
+            if (search->allowed[row / 64] == 0) row |= 63;
+            if (dif_search_allows(search, row)) pass.list[pass.count++] = (int32_t)row;
+        }
+        if (dif_index_is_euclidean(index))
+            DIF_TRY(dif_parallel_on(ctx, index->rows->absent > 0 ? 1 : ctx->threads,
+                                    dif_chunks(pass.count, ROWS_PER_TASK),
+                                    row_seconds * (double)pass.count, take_dots, &pass));
+        for (int l = 0; l < probes->count; l++)
+            DIF_TRY(offer_pass(ctx, &probes->probe[l], &pass, l));
+    }
+    return DIF_OK;
+}
+
+const dif_screen dif_scan_screen = {.propose = propose};

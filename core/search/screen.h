@@ -1,0 +1,45 @@
+/* screen.h: the ways of proposing candidates; see index.h. */
+#ifndef DIF_SCREEN_H
+#define DIF_SCREEN_H
+
+#include "core/search/probe.h"
+
+/* Diffused, weighted rows spread evenly over the table, without outliers. */
+typedef struct {
+    size_t count, dimension;
+    double *values; /* Row by row. */
+    double *mean;
+    /* The first rows stand in for queries: their distances to their nearest others. */
+    size_t queries;
+    double nearest[DIF_LANES];
+} dif_sample;
+
+/* The arrays live in `pool`. */
+DIF_NODISCARD dif_status dif_sample_init(dif_ctx *ctx, dif_pool *pool, const dif_index *index,
+                                         dif_sample *sample);
+
+/* Only `propose` is required. */
+typedef struct dif_screen {
+    /* Sets index->state from the sample, or leaves it NULL if this screen would not pay. */
+    dif_status (*train)(dif_ctx *ctx, dif_index *index, const dif_sample *sample);
+    /* Makes room for all rows. */
+    dif_status (*reserve)(dif_ctx *ctx, dif_index *index);
+    /* Takes in `count` diffused, weighted rows from `first` on. Runs on several threads. */
+    dif_status (*add)(dif_ctx *ctx, dif_index *index, size_t first, int count, dif_panel diffused);
+    /* Called once the rows from index->covered on are added. */
+    dif_status (*finish)(dif_ctx *ctx, dif_index *index);
+    /* Offers each probe every row that could lie within its limit. */
+    dif_status (*propose)(dif_ctx *ctx, const dif_index *index, dif_probes *probes);
+    dif_status (*transfer)(dif_ctx *ctx, dif_index *index, dif_archive *archive);
+    /* All rows, similar ones together. */
+    const int32_t *(*rows_in_order)(const dif_index *index);
+} dif_screen;
+
+extern const dif_screen dif_tree_screen; /* Euclidean rows that a few coordinates describe well. */
+extern const dif_screen dif_copies_screen; /* Any norm: coarse copies of the diffused rows. */
+extern const dif_screen
+    dif_scan_screen; /* Stores nothing: sparse rows, small tables, tight memory. */
+
+#define dif_damaged_index(ctx) dif_fail(ctx, DIF_INVALID, "the stored index is damaged")
+
+#endif

@@ -1,0 +1,219 @@
+/* The tree screen. Diffused signals are smooth, so a few principal coordinates, with the length of
+ * what they leave out, bound a Euclidean distance tightly from below. Coordinates come in stages of
+ * 15, and a block of 16 rows reads the next stage only while one of them is still in the running.
+ * Blocks, and groups of 16 blocks, sit under bounding boxes. New rows are appended. */
+#include "core/search/tree.h"
+
+#include "core/base/parallel.h"
+#include "core/simd/kernels.h"
+
+/* The screen pays if it lets through no more than this share of the sample. */
+static const double LARGEST_SURVIVING_SHARE = 0.02;
+/* A row bounded below this share of the limit is measured at once, as it will likely lower the
+ * limit. The rest wait for the final limit, which most of them miss. */
+static const double PROMISING = 0.92;
+
+static double surviving_share(const dif_sample *sample, const dif_basis *basis,
+                              float (*stages)[DIF_AXES]) {
+    size_t survivors = 0;
+    size_t last = basis->stages * DIF_FAN - 1;
+    for (size_t q = 0; q < sample->queries; q++) {
+        for (size_t r = sample->queries; r < sample->count; r++) {
+            double bound = 0;
+            for (size_t a = 0; a <= last; a++)
+                if (a == last || a % DIF_FAN != DIF_FAN - 1)
+                    bound += (double)(stages[q][a] - stages[r][a]) * (stages[q][a] - stages[r][a]);
+            survivors += bound > 0 && sqrt(bound) < 0.999 * basis->scale * sample->nearest[q];
+        }
+    }
+    return (double)survivors / (double)(sample->queries * sample->count);
+}
+
+static dif_status train(dif_ctx *ctx, dif_index *index, const dif_sample *sample) {
+    size_t n = sample->dimension;
+    if (!dif_index_is_euclidean(index)) return DIF_OK;
+    DIF_SCRATCH(scratch);
+    float(*stages)[DIF_AXES] = dif_take(ctx, &scratch, sample->count, sizeof *stages);
+    DIF_TRY(scratch.status);
+    dif_tree *tree = dif_take_zeroed(ctx, &index->screen_pool, 1, sizeof *tree);
+    DIF_TRY(index->screen_pool.status);
+    DIF_TRY(dif_basis_train(ctx, &index->screen_pool, sample, &tree->basis));
+    for (size_t r = 0; r < sample->count; r++) {
+        double spread = 0;
+        dif_basis_project(ctx, &tree->basis, (dif_panel){sample->values + r * n, n, 1}, 1,
+                          stages + r, &spread);
+    }
+    /* Leave half of the budget for the work itself. */
+    double stage_bytes = 2.0 * DIF_FAN * sizeof(float) * (double)index->rows->count;
+    while (tree->basis.stages > 1 && !dif_affordable(ctx, stage_bytes * (double)tree->basis.stages))
+        tree->basis.stages--;
+    if (surviving_share(sample, &tree->basis, stages) <= LARGEST_SURVIVING_SHARE)
+        index->state = tree;
+    return DIF_OK;
+}
+
+static dif_status reserve(dif_ctx *ctx, dif_index *index) {
+    dif_tree *tree = index->state;
+    dif_pool *pool = &index->screen_pool;
+    size_t blocks = dif_chunks(index->rows->count, DIF_FAN);
+    size_t groups = dif_chunks(blocks, DIF_FAN);
+    DIF_TRY(dif_reserve(ctx, pool, &tree->row_at, index->rows->count));
+    DIF_TRY(dif_reserve(ctx, pool, &tree->block_boxes, groups));
+    DIF_TRY(dif_reserve(ctx, pool, &tree->group_boxes, dif_chunks(groups, DIF_FAN)));
+    for (size_t stage = 0; stage < tree->basis.stages; stage++) {
+        DIF_TRY(dif_reserve(ctx, pool, &tree->tiles[stage], blocks));
+        if (blocks > dif_chunks(tree->places, DIF_FAN))
+            memset(tree->tiles[stage][blocks - 1], 0, sizeof(dif_tile));
+    }
+    return DIF_OK;
+}
+
+static dif_status add(dif_ctx *ctx, dif_index *index, size_t first, int count, dif_panel diffused) {
+    dif_tree *tree = index->state;
+    float stages[DIF_LANES][DIF_AXES];
+    double spread[DIF_LANES];
+    dif_basis_project(ctx, &tree->basis, diffused, count, stages, spread);
+    for (size_t place = first; place < first + (size_t)count; place++) {
+        tree->row_at[place] = (int32_t)place;
+        for (size_t a = 0; a < tree->basis.stages * DIF_FAN; a++)
+            tree->tiles[a / DIF_FAN][place / DIF_FAN][a % DIF_FAN][place % DIF_FAN] =
+                stages[place - first][a];
+    }
+    return DIF_OK;
+}
+
+static dif_status finish(dif_ctx *ctx, dif_index *index) {
+    dif_tree *tree = index->state;
+    size_t count = index->rows->count;
+    size_t first_changed = tree->places;
+    if (count - tree->arranged > DIF_GROUP + count / 16) {
+        DIF_TRY(dif_tree_arrange(ctx, tree, count));
+        first_changed = 0;
+    }
+    tree->places = count;
+    dif_tree_fit_boxes(tree, first_changed);
+    return DIF_OK;
+}
+
+typedef struct {
+    const dif_tree *tree;
+    dif_probe *probe;
+    const float *stages;
+    double stretch, margin; /* bound ≤ stretch · distance + margin */
+} descent;
+
+static float squared_reach(const descent *query) {
+    double reach = query->stretch * query->probe->limit + query->margin;
+    return reach < 1e18 ? (float)(reach * reach) : INFINITY;
+}
+
+static dif_status visit(dif_ctx *ctx, const descent *query, size_t group) {
+    dif_probe *probe = query->probe;
+    dif_keyed survivors[DIF_GROUP + 1];
+    size_t count = ctx->kernels->tree->sift(query->tree, group, query->stages, squared_reach(query),
+                                            survivors);
+    dif_heap queue = {survivors, 0};
+    for (size_t i = 0; i < count; i++) {
+        int32_t row = query->tree->row_at[survivors[i].item];
+        if (!dif_probe_allows(probe, row)) continue;
+        double lower = (sqrt(survivors[i].key) - query->margin) / query->stretch;
+        survivors[queue.count++] = (dif_keyed){lower > 0 && isfinite(lower) ? lower : 0, row};
+    }
+    dif_heap_arrange(&queue);
+    while (queue.count > 0 && survivors[0].key < PROMISING * probe->limit) {
+        dif_keyed best = dif_heap_pop(&queue);
+        dif_candidate candidate = {best.key, INFINITY, best.item, false};
+        dif_rows_prefetch(probe->index->rows, best.item);
+        if (queue.count > 0 && survivors[0].key < PROMISING * probe->limit)
+            dif_rows_prefetch(probe->index->rows, survivors[0].item);
+        DIF_TRY(dif_probe_measure(ctx, probe, &candidate));
+        DIF_TRY(dif_probe_offer(ctx, probe, candidate));
+    }
+    for (size_t i = 0; i < queue.count; i++)
+        DIF_TRY(dif_probe_offer(
+            ctx, probe, (dif_candidate){survivors[i].key, INFINITY, survivors[i].item, false}));
+    return DIF_OK;
+}
+
+/* Visits the groups nearest first. */
+static dif_status descend(dif_ctx *ctx, const descent *query, float *reach, dif_keyed *entries) {
+    size_t groups = dif_chunks(query->tree->places, DIF_GROUP);
+    size_t nearest = 0;
+    ctx->kernels->tree->reach_boxes(query->tree->group_boxes, dif_chunks(groups, DIF_FAN),
+                                    query->stages, reach);
+    for (size_t g = 1; g < groups; g++)
+        if (reach[g] < reach[nearest]) nearest = g;
+    DIF_TRY(visit(ctx, query, nearest));
+    dif_heap queue = {entries, 0};
+    float limit = squared_reach(query);
+    for (size_t g = 0; g < groups; g++) {
+        entries[queue.count] = (dif_keyed){reach[g], (int32_t)g};
+        queue.count += reach[g] <= limit && g != nearest;
+    }
+    dif_heap_arrange(&queue);
+    for (size_t visits = 1; queue.count > 0 && entries[0].key <= squared_reach(query); visits++) {
+        if (visits % 64 == 0) DIF_TRY(dif_poll(ctx));
+        DIF_TRY(visit(ctx, query, (size_t)dif_heap_pop(&queue).item));
+    }
+    return DIF_OK;
+}
+
+static dif_status propose(dif_ctx *ctx, const dif_index *index, dif_probes *probes) {
+    const dif_tree *tree = index->state;
+    size_t room = dif_chunks(tree->places, DIF_GROUP) + DIF_FAN;
+    float stages[DIF_LANES][DIF_AXES];
+    double spread[DIF_LANES];
+    DIF_TRY(dif_probes_unpack(ctx, probes));
+    DIF_TRY(dif_reserve(ctx, probes->pool, &probes->scratch[0], room * sizeof(float)));
+    DIF_TRY(dif_reserve(ctx, probes->pool, &probes->scratch[1], room * sizeof(dif_keyed)));
+    dif_basis_project(ctx, &tree->basis, probes->diffused, probes->count, stages, spread);
+    double stretch = (hypot(1, DIF_TREE_FLOOR) + DIF_TREE_SLACK) * tree->basis.scale;
+    for (int l = 0; l < probes->count; l++) {
+        double margin = 2 * DIF_TREE_SLACK * spread[l] + stretch * probes->probe[l].noise + 1e-15;
+        descent query = {tree, &probes->probe[l], stages[l], stretch, margin};
+        DIF_TRY(descend(ctx, &query, (float *)probes->scratch[0], (dif_keyed *)probes->scratch[1]));
+    }
+    return DIF_OK;
+}
+
+static dif_status transfer(dif_ctx *ctx, dif_index *index, dif_archive *archive) {
+    dif_pool *pool = &index->screen_pool;
+    size_t count = index->rows->count;
+    if (archive->loading) index->state = dif_take_zeroed(ctx, pool, 1, sizeof(dif_tree));
+    DIF_TRY(pool->status);
+    dif_tree *tree = index->state;
+    dif_basis *basis = &tree->basis;
+    DIF_TRY(archive->move(ctx, archive, basis, offsetof(dif_basis, mean)));
+    DIF_TRY(archive->move(ctx, archive, &tree->arranged, sizeof tree->arranged));
+    if (basis->dimension > index->rows->dimension || basis->stages - 1 >= DIF_STAGES ||
+        tree->arranged > count || count == 0 || !dif_index_is_euclidean(index))
+        return dif_damaged_index(ctx);
+    DIF_TRY(dif_reserve(ctx, pool, &basis->mean, basis->dimension));
+    DIF_TRY(dif_reserve(ctx, pool, &basis->axes, basis->dimension));
+    DIF_TRY(reserve(ctx, index));
+    DIF_TRY(archive->move(ctx, archive, basis->mean, basis->dimension * sizeof *basis->mean));
+    DIF_TRY(archive->move(ctx, archive, basis->axes, basis->dimension * sizeof *basis->axes));
+    DIF_TRY(archive->move(ctx, archive, tree->row_at, count * sizeof *tree->row_at));
+    for (size_t stage = 0; stage < basis->stages; stage++)
+        DIF_TRY(archive->move(ctx, archive, tree->tiles[stage],
+                              dif_chunks(count, DIF_FAN) * sizeof(dif_tile)));
+    if (!archive->loading) return DIF_OK;
+
+    DIF_SCRATCH(scratch);
+    bool *seen = dif_take_zeroed(ctx, &scratch, count, sizeof *seen);
+    DIF_TRY(scratch.status);
+    for (size_t place = 0; place < count; place++) {
+        size_t row = (size_t)tree->row_at[place];
+        if (row >= count || seen[row]) return dif_damaged_index(ctx);
+        seen[row] = true;
+    }
+    tree->places = count;
+    dif_tree_fit_boxes(tree, 0);
+    return DIF_OK;
+}
+
+static const int32_t *rows_in_order(const dif_index *index) {
+    return ((const dif_tree *)index->state)->row_at;
+}
+
+const dif_screen dif_tree_screen = {train, reserve, add, finish, propose, transfer, rows_in_order};

@@ -1,0 +1,69 @@
+/* tree.h: the layout and kernels of the tree screen; tree.c explains it. */
+#ifndef DIF_TREE_H
+#define DIF_TREE_H
+
+#include "core/search/screen.h"
+
+enum {
+    DIF_FAN = 16,                    /* Rows in a block, blocks in a group, values in a stage. */
+    DIF_GROUP = DIF_FAN * DIF_FAN,   /* Rows in a group. */
+    DIF_STAGES = 4,                  /* At most. */
+    DIF_AXES = DIF_STAGES * DIF_FAN, /* Columns of the basis; the last of each stage is unused. */
+};
+
+/* One stage of one block: [value][row]. */
+typedef float dif_tile[DIF_FAN][DIF_FAN];
+/* The bounding boxes, in the first stage, of DIF_FAN blocks or groups. */
+typedef struct {
+    dif_tile low, high;
+} dif_boxes;
+
+/* How diffused vectors become coordinates. */
+typedef struct {
+    uint64_t dimension, stages;
+    double scale; /* Brings distances near 1, within reach of single precision. */
+    double *mean;
+    float (*axes)[DIF_AXES]; /* By dimension. Orthonormal columns, or zero ones. */
+} dif_basis;
+
+typedef struct {
+    dif_basis basis;
+    uint64_t arranged; /* Places up to here are in tree order; the rest, in row order. */
+    size_t places;
+    int32_t *row_at;
+    dif_tile *tiles[DIF_STAGES]; /* By block. */
+    dif_boxes *block_boxes;      /* By group. */
+    dif_boxes *group_boxes;
+} dif_tree;
+
+/* Finds the sample's leading principal axes. The arrays live in `pool`. */
+DIF_NODISCARD dif_status dif_basis_train(dif_ctx *ctx, dif_pool *pool, const dif_sample *sample,
+                                         dif_basis *basis);
+/* The stages of the first `count` lanes, and their distances from the mean. */
+void dif_basis_project(const dif_ctx *ctx, const dif_basis *basis, dif_panel diffused, int count,
+                       float (*stages)[DIF_AXES], double *spread);
+/* A bound computed from stages may exceed the distance d by DIF_TREE_SLACK · (d + 2 spread). */
+#define DIF_TREE_SLACK 4e-4
+#define DIF_TREE_FLOOR 0.05 /* See dif_basis_project. */
+
+/* Sorts the places so that blocks and groups are compact. */
+DIF_NODISCARD dif_status dif_tree_arrange(dif_ctx *ctx, dif_tree *tree, size_t places);
+/* Recomputes the boxes that cover the places from `first` on. */
+void dif_tree_fit_boxes(dif_tree *tree, size_t first);
+
+typedef struct dif_tree_kernels {
+    /* out[v][a] += Σ_i x[v * apart + i * step] * axes[i][a], for v < count and i < length. */
+    void (*multiply)(const float *x, size_t apart, size_t step, size_t count, size_t length,
+                     const float (*axes)[DIF_AXES], double (*out)[DIF_AXES]);
+    /* Rows `first` to `first + length - 1` of the panel, centred, scaled and clamped, as floats;
+     * adds their squares to each lane's sum. */
+    void (*center)(const dif_basis *basis, dif_panel panel, size_t first, size_t length, float *out,
+                   double *squares);
+    /* Squared distances from the query's first stage to count · DIF_FAN boxes. */
+    void (*reach_boxes)(const dif_boxes *boxes, size_t count, const float *query, float *out);
+    /* Lists (squared bound, place) for the group's places whose bound is at most `limit`. */
+    size_t (*sift)(const dif_tree *tree, size_t group, const float *query, float limit,
+                   dif_keyed *out);
+} dif_tree_kernels;
+
+#endif

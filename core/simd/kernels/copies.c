@@ -1,0 +1,187 @@
+#include "core/search/copies.h"
+#include "core/simd/vec.h"
+
+typedef uint16_t vshort VECTOR_OF(VEC_BYTES);
+typedef int16_t vsigned_short VECTOR_OF(VEC_BYTES);
+typedef uint64_t vword VECTOR_OF(VEC_BYTES);
+typedef int32_t vhalf_int VECTOR_OF(VEC_BYTES / 2);
+
+enum { ROW_VECTORS = VEC_BYTES == 64 ? 4 : 2, MOST_QUERIES = 4 };
+static const double FLOAT_CLAMP = 1e4; /* Keeps eighth powers finite. */
+
+static void quantize(const dif_copies *copies, double *restrict x, void *copy,
+                     double *restrict rounding) {
+    const double *offset = copies->offset;
+    double scale = 1 / copies->step;
+    size_t n = copies->dimension;
+    bool bytes = dif_copies_are_bytes(copies);
+    double low = bytes ? 0 : -FLOAT_CLAMP;
+    double high = bytes ? UINT8_MAX : FLOAT_CLAMP;
+    for (size_t i = 0; i < n; i++) {
+        x[i] = (x[i] - offset[i]) * scale;
+        double above = x[i] > low ? x[i] : low;
+        rounding[i] = above < high ? above : high;
+    }
+    uint8_t *restrict byte = copy;
+    float *restrict single = copy;
+    for (size_t i = 0; bytes && i < n; i++) {
+        int32_t whole = (int32_t)(rounding[i] + 0.5);
+        byte[i] = (uint8_t)whole;
+        rounding[i] -= whole;
+        x[i] -= whole;
+    }
+    for (size_t i = 0; !bytes && i < n; i++) {
+        single[i] = (float)rounding[i];
+        rounding[i] -= single[i];
+        x[i] -= single[i];
+    }
+}
+
+DIF_INLINE vbyte max_bytes(vbyte a, vbyte b) {
+#ifdef X86
+    return (vbyte)X86(max_epu8)((x86_bits)a, (x86_bits)b);
+#else
+    vbyte pick = (vbyte)(a > b);
+    return (pick & a) | (~pick & b);
+#endif
+}
+
+DIF_INLINE vbyte byte_gaps(vbyte a, vbyte b) {
+#ifdef X86
+    return (vbyte)(X86(subs_epu8)((x86_bits)a, (x86_bits)b) |
+                   X86(subs_epu8)((x86_bits)b, (x86_bits)a));
+#else
+    vbyte larger = max_bytes(a, b);
+    return (larger - a) | (larger - b);
+#endif
+}
+
+/* Adds Σ|a - b| over each word to its two 32-bit halves, split in any way. */
+DIF_INLINE vint add_byte_gaps(vint sum, vbyte a, vbyte b) {
+#ifdef X86
+    return sum + (vint)X86(sad_epu8)((x86_bits)a, (x86_bits)b);
+#else
+    vshort gaps = (vshort)byte_gaps(a, b);
+    vint pairs = (vint)((gaps & 0xff) + (gaps >> 8));
+    return sum + (pairs & 0xffff) + (pairs >> 16);
+#endif
+}
+
+/* The same for Σ a·b, with b signed. */
+DIF_INLINE vint add_byte_products(vint sum, vbyte a, vbyte b) {
+#if VEC_BYTES == 64
+    return (vint)_mm512_dpbusd_epi32((x86_bits)sum, (x86_bits)a, (x86_bits)b);
+#else
+    vsigned_short left[2] = {(vsigned_short)((vshort)a & 0xff), (vsigned_short)((vshort)a >> 8)};
+    vsigned_short right[2] = {(vsigned_short)((vshort)b << 8) >> 8, (vsigned_short)b >> 8};
+    UNROLLED_FOR(int half = 0; half < 2; half++) {
+#ifdef X86
+        sum += (vint)X86(madd_epi16)((x86_bits)left[half], (x86_bits)right[half]);
+#else
+        vint products = (vint)(left[half] * right[half]);
+        sum += (products >> 16) + (((products & 0xffff) ^ 0x8000) - 0x8000);
+#endif
+    }
+    return sum;
+#endif
+}
+
+/* x^power as 2^(power · log₂ x), by short series; results below 2^-120 come out as that. */
+DIF_INLINE vfloat rough_power(vfloat x, float power) {
+    vfloat exponent = __builtin_convertvector(((vint)x >> 23) - 127, vfloat);
+    vfloat mantissa = (vfloat)(((vint)x & 0x7fffff) | 0x3f800000);
+    vfloat t = (mantissa - 1) / (mantissa + 1);
+    vfloat y = power * (exponent + t * (2.885390F + t * t * (0.961797F + t * t * 0.577078F)));
+    y = max_floats(y, (vfloat){0} - 120) + 127.5F;
+    vint whole = __builtin_convertvector(y, vint);
+    vfloat f = (y - __builtin_convertvector(whole, vfloat) - 0.5F) * 0.693147F;
+    return (vfloat)(whole << 23) * (1 + f * (1 + f * (0.5F + f * (1.0F / 6 + f * (1.0F / 24)))));
+}
+
+DIF_INLINE vint combine(dif_comparison how, vint sum, vword row, vword query, float power) {
+    if (how == DIF_BYTES_SQUARED) return add_byte_products(sum, (vbyte)row, (vbyte)query);
+    if (how == DIF_BYTES_SUM) return add_byte_gaps(sum, (vbyte)row, (vbyte)query);
+    if (how == DIF_BYTES_MAX)
+        return (vint)max_bytes((vbyte)sum, byte_gaps((vbyte)row, (vbyte)query));
+    vfloat gap = abs_floats((vfloat)row - (vfloat)query);
+    if (how == DIF_FLOATS_MAX) return (vint)max_floats((vfloat)sum, gap);
+    if (how == DIF_FLOATS_POWER) gap = rough_power(gap, power);
+    return (vint)((vfloat)sum + gap);
+}
+
+/* One result for each word. */
+DIF_INLINE vhalf fold(dif_comparison how, vint sum, const int32_t *row_bias, int32_t query_bias) {
+    vint high = (vint)((vword)sum >> 32);
+    if (how == DIF_BYTES_MAX) {
+        sum = (vint)max_bytes((vbyte)sum, (vbyte)high);
+        sum = (vint)max_bytes((vbyte)sum, (vbyte)((vword)sum >> 16));
+        sum = (vint)max_bytes((vbyte)sum, (vbyte)((vword)sum >> 8)) & 0xff;
+    } else if (how == DIF_FLOATS_MAX) {
+        sum = (vint)max_floats((vfloat)sum, (vfloat)high);
+    } else if (how >= DIF_FLOATS_SUM) {
+        sum = (vint)((vfloat)sum + (vfloat)high);
+    } else {
+        sum += high;
+    }
+    vhalf_int low = __builtin_convertvector((vword)sum, vhalf_int);
+    if (how >= DIF_FLOATS_SUM) return (vhalf)low;
+    if (how == DIF_BYTES_SQUARED) low = *(const vhalf_int *)row_bias - low + query_bias - low;
+    return __builtin_convertvector(low, vhalf);
+}
+
+DIF_INLINE void compare_shelf(const dif_copies *copies, dif_comparison how, size_t shelf,
+                              const dif_copy_query *queries, int count, float *out, size_t stride) {
+    size_t words = copies->words;
+    float power = (float)copies->power;
+    for (size_t row = 0; row < DIF_SHELF; row += (size_t)ROW_VECTORS * DOUBLES) {
+        const dif_word *rows = copies->shelves + shelf * words * DIF_SHELF + row;
+        vint sum[MOST_QUERIES][ROW_VECTORS] = {{{0}}};
+        for (size_t w = 0; w < words; w++, rows += DIF_SHELF) {
+            UNROLLED_FOR(int q = 0; q < count; q++) {
+                vword query = (vword){0} + queries[q].words[w];
+                UNROLLED_FOR(int r = 0; r < ROW_VECTORS; r++)
+                    sum[q][r] = combine(how, sum[q][r], ((const vword *)rows)[r], query, power);
+            }
+        }
+        UNROLLED_FOR(int q = 0; q < count; q++)
+            UNROLLED_FOR(size_t r = 0; r < ROW_VECTORS; r++)
+                ((vhalf *)(out + q * stride + row))[r] =
+                    fold(how, sum[q][r], copies->bias + shelf * DIF_SHELF + row + r * DOUBLES,
+                         queries[q].bias);
+    }
+}
+
+DIF_INLINE void compare_as(const dif_copies *copies, dif_comparison how, size_t first, size_t end,
+                           const dif_copy_query *queries, int count, float *out, size_t stride) {
+    for (size_t shelf = first; shelf < end; shelf++, out += DIF_SHELF) {
+        int q = 0;
+        for (; how != DIF_FLOATS_POWER && q + MOST_QUERIES <= count; q += MOST_QUERIES)
+            compare_shelf(copies, how, shelf, queries + q, MOST_QUERIES, out + q * stride, stride);
+        for (; q < count; q++)
+            compare_shelf(copies, how, shelf, queries + q, 1, out + q * stride, stride);
+    }
+}
+
+static void compare(const dif_copies *copies, size_t first, size_t end,
+                    const dif_copy_query *queries, int count, float *out, size_t stride) {
+#define COMPARE_AS(how)                                                                            \
+    if (copies->comparison == (how))                                                               \
+    compare_as(copies, how, first, end, queries, count, out, stride)
+    COMPARE_AS(DIF_BYTES_SQUARED);
+    COMPARE_AS(DIF_BYTES_SUM);
+    COMPARE_AS(DIF_BYTES_MAX);
+    COMPARE_AS(DIF_FLOATS_SUM);
+    COMPARE_AS(DIF_FLOATS_MAX);
+    COMPARE_AS(DIF_FLOATS_POWER);
+}
+
+static size_t next_within(const float *values, size_t from, size_t end, float limit) {
+    for (; from + FLOATS <= end; from += FLOATS) {
+        unsigned hits = at_most(*(const vfloat *)(values + from), limit);
+        if (hits) return from + (size_t)__builtin_ctz(hits);
+    }
+    while (from < end && !(values[from] <= limit)) from++;
+    return from;
+}
+
+const dif_copy_kernels DIF_FOR_ISA(dif_copies) = {quantize, compare, next_within};

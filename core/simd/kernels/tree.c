@@ -1,0 +1,143 @@
+#include "core/search/tree.h"
+#include "core/simd/vec.h"
+
+enum { PARTS = DIF_FAN / FLOATS };
+#define EACH_PART(p) UNROLLED_FOR(int p = 0; (p) < PARTS; (p)++)
+
+/* Single-precision sums stay this short, which keeps their error within DIF_TREE_SLACK. */
+enum { TERMS = 64, COLUMNS = 4, MOST_VECTORS = VEC_BYTES == 64 ? 4 : 2 };
+
+DIF_INLINE void multiply_tile(const float *x, size_t apart, size_t step, int count, size_t length,
+                              const float (*axes)[DIF_AXES], double (*out)[DIF_AXES]) {
+    for (int first = 0; first < DIF_AXES; first += COLUMNS * FLOATS) {
+        vfloat sum[MOST_VECTORS][COLUMNS] = {{{0}}};
+        for (size_t i = 0; i < length; i++)
+            UNROLLED_FOR(int v = 0; v < count; v++)
+                UNROLLED_FOR(int c = 0; c < COLUMNS; c++)
+                    sum[v][c] += x[v * apart + i * step] * ((const vfloat *)(axes[i] + first))[c];
+        UNROLLED_FOR(int v = 0; v < count; v++) {
+            float sums[COLUMNS * FLOATS];
+            UNROLLED_FOR(int c = 0; c < COLUMNS; c++) ((vfloat *)sums)[c] = sum[v][c];
+            for (int a = 0; a < COLUMNS * FLOATS; a++) out[v][first + a] += sums[a];
+        }
+    }
+}
+
+static void multiply(const float *x, size_t apart, size_t step, size_t count, size_t length,
+                     const float (*axes)[DIF_AXES], double (*out)[DIF_AXES]) {
+    for (size_t i = 0; i < length; i += TERMS) {
+        size_t terms = DIF_MIN(length - i, TERMS);
+        size_t v = 0;
+        for (; v + MOST_VECTORS <= count; v += MOST_VECTORS)
+            multiply_tile(x + v * apart + i * step, apart, step, MOST_VECTORS, terms, axes + i,
+                          out + v);
+        for (; v < count; v++)
+            multiply_tile(x + v * apart + i * step, apart, step, 1, terms, axes + i, out + v);
+    }
+}
+
+/* Clamping keeps squares finite, and never moves two vectors apart. */
+DIF_INLINE vdouble clamped(vdouble x) {
+    const vdouble lowest = (vdouble){0} - 1e12;
+    return -max_doubles(-max_doubles(x, lowest), lowest);
+}
+
+static void center(const dif_basis *basis, dif_panel panel, size_t first, size_t length, float *out,
+                   double *squares) {
+    enum { LANE_PARTS = DIF_LANES / DOUBLES };
+    const double *x = panel.values + first * (size_t)panel.width;
+    const double *mean = basis->mean + first;
+    vdouble sum[LANE_PARTS] = {{0}};
+    if (panel.width == DIF_LANES) {
+        for (size_t i = 0; i < length; i++) {
+            UNROLLED_FOR(int p = 0; p < LANE_PARTS; p++) {
+                vdouble value = ((const vdouble *)x)[i * LANE_PARTS + p];
+                value = clamped((value - mean[i]) * basis->scale);
+                sum[p] += value * value;
+                ((vhalf *)out)[i * LANE_PARTS + p] = __builtin_convertvector(value, vhalf);
+            }
+        }
+        UNROLLED_FOR(int p = 0; p < LANE_PARTS; p++) ((vdouble *)squares)[p] += sum[p];
+        return;
+    }
+    for (size_t i = 0; i < length; i += DOUBLES) {
+        vdouble value = {0};
+        if (i + DOUBLES <= length) value = *(const vdouble *)(x + i) - *(const vdouble *)(mean + i);
+        for (size_t l = 0; i + DOUBLES > length && i + l < length; l++)
+            value[l] = x[i + l] - mean[i + l];
+        value = clamped(value * basis->scale);
+        sum[0] += value * value;
+        *(vhalf *)(out + i) = __builtin_convertvector(value, vhalf);
+    }
+    *squares += sum_doubles(sum[0]);
+}
+
+static void reach_boxes(const dif_boxes *boxes, size_t count, const float *query, float *out) {
+    for (size_t b = 0; b < count; b++) {
+        EACH_PART(p) {
+            vfloat sum[2] = {{0}};
+            UNROLLED_FOR(int d = 0; d < DIF_FAN; d++) {
+                vfloat below = ((const vfloat *)boxes[b].low[d])[p] - query[d];
+                vfloat above = query[d] - ((const vfloat *)boxes[b].high[d])[p];
+                vfloat gap = max_floats(max_floats(below, above), (vfloat){0});
+                sum[d % 2] += gap * gap;
+            }
+            ((vfloat *)out)[b * PARTS + p] = sum[0] + sum[1];
+        }
+    }
+}
+
+DIF_INLINE unsigned within(const float *values, float limit) {
+    unsigned bits = 0;
+    EACH_PART(p) bits |= at_most(((const vfloat *)values)[p], limit) << p * FLOATS;
+    return bits;
+}
+
+DIF_INLINE void prefetch_tile(const dif_tile *tile) {
+    UNROLLED_FOR(int d = 0; d < DIF_FAN; d++) __builtin_prefetch((*tile)[d]);
+}
+
+static size_t sift(const dif_tree *tree, size_t group, const float *query, float limit,
+                   dif_keyed *out) {
+    float along[DIF_FAN][DIF_FAN]; /* By block: the part of the bound that later stages keep. */
+    float bound[DIF_FAN];
+    size_t found = 0;
+    size_t first = group * DIF_FAN;
+    size_t blocks = DIF_MIN((tree->places + DIF_FAN - 1) / DIF_FAN - first, DIF_FAN);
+    reach_boxes(&tree->block_boxes[group], 1, query, bound);
+    unsigned alive = within(bound, limit) & ((1U << blocks) - 1);
+    for (unsigned left = alive; left; left &= left - 1)
+        prefetch_tile(&tree->tiles[0][first + __builtin_ctz(left)]);
+    for (size_t stage = 0; alive && stage < tree->basis.stages; stage++, query += DIF_FAN) {
+        for (unsigned left = alive; left; left &= left - 1) {
+            int block = __builtin_ctz(left);
+            const dif_tile *tile = &tree->tiles[stage][first + block];
+            EACH_PART(p) {
+                vfloat sum[3] = {{0}};
+                if (stage > 0) sum[0] = ((vfloat *)along[block])[p];
+                UNROLLED_FOR(int d = 0; d < DIF_FAN - 1; d++) {
+                    vfloat gap = ((const vfloat *)(*tile)[d])[p] - query[d];
+                    sum[d % 3] += gap * gap;
+                }
+                vfloat rest = ((const vfloat *)(*tile)[DIF_FAN - 1])[p] - query[DIF_FAN - 1];
+                ((vfloat *)along[block])[p] = sum[0] + sum[1] + sum[2];
+                ((vfloat *)bound)[p] = ((vfloat *)along[block])[p] + rest * rest;
+            }
+            unsigned rows = within(bound, limit);
+            if (!rows) {
+                alive &= ~(1U << block);
+            } else if (stage + 1 < tree->basis.stages) {
+                prefetch_tile(&tree->tiles[stage + 1][first + block]);
+                continue;
+            }
+            for (; rows; rows &= rows - 1) {
+                size_t place = (first + block) * DIF_FAN + __builtin_ctz(rows);
+                out[found] = (dif_keyed){bound[__builtin_ctz(rows)], (int32_t)place};
+                found += place < tree->places;
+            }
+        }
+    }
+    return found;
+}
+
+const dif_tree_kernels DIF_FOR_ISA(dif_tree) = {multiply, center, reach_boxes, sift};
