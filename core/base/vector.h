@@ -63,6 +63,9 @@ double dif_norm(const dif_ctx *ctx, const double *x, const double *y, size_t cou
 /* The same for each of the first `count` lanes. */
 void dif_panel_norms(const dif_ctx *ctx, dif_panel panel, int count, double p, double *norms);
 
+size_t dif_vector_bytes(const dif_vector *v);
+/* `out` has room for dif_vector_bytes, and is aligned for an int32_t. */
+dif_vector dif_vector_copy(const dif_vector *v, void *out);
 /* Whether both list the same coordinates and values in the same way. */
 bool dif_vectors_identical(const dif_vector *a, const dif_vector *b);
 

@@ -42,6 +42,8 @@ typedef struct dif_archive {
     dif_status (*move)(dif_ctx *ctx, struct dif_archive *archive, void *data, size_t bytes);
 } dif_archive;
 
+#define dif_damaged_index(ctx) dif_fail(ctx, DIF_INVALID, "the stored index is damaged")
+
 /* Saves an index that covers all its rows, or loads one into a new index over the same rows.
  * DIF_INVALID if what was loaded makes no sense; the index must then be freed. */
 DIF_NODISCARD dif_status dif_index_transfer(dif_ctx *ctx, dif_index *index, dif_archive *archive);

@@ -40,6 +40,4 @@ extern const dif_screen dif_copies_screen; /* Any norm: coarse copies of the dif
 extern const dif_screen
     dif_scan_screen; /* Stores nothing: sparse rows, small tables, tight memory. */
 
-#define dif_damaged_index(ctx) dif_fail(ctx, DIF_INVALID, "the stored index is damaged")
-
 #endif

@@ -20,15 +20,6 @@ static size_t query_number(const search_run *run, size_t turn) {
     return run->order ? (size_t)run->order[turn] : turn;
 }
 
-static dif_status keep_copy(dif_ctx *ctx, dif_pool *pool, unsigned char **copy, dif_vector *v) {
-    size_t index_bytes = v->index ? (size_t)v->count * sizeof *v->index : 0;
-    size_t value_bytes = (size_t)v->count * dif_type_size(v->type);
-    DIF_TRY(dif_reserve(ctx, pool, copy, index_bytes + value_bytes));
-    if (v->index) v->index = memcpy(*copy, v->index, index_bytes);
-    v->values = memcpy(*copy + index_bytes, v->values, value_bytes);
-    return DIF_OK;
-}
-
 static dif_status fill_queries(dif_ctx *ctx, void *job, const dif_slice *slice) {
     const search_run *run = job;
     const dif_search *search = run->search;
@@ -52,8 +43,10 @@ static dif_status fill_queries(dif_ctx *ctx, void *job, const dif_slice *slice) 
             queries[l] = search->queries[number];
         } else {
             DIF_TRY(dif_rows_get(ctx, run->index->rows, probe->self, &queries[l]));
-            if (run->index->rows->absent > 0)
-                DIF_TRY(keep_copy(ctx, pool, &own->fetched[l], &queries[l]));
+            if (!run->index->rows->vectors[probe->self].values) {
+                DIF_TRY(dif_reserve(ctx, pool, &own->fetched[l], dif_vector_bytes(&queries[l])));
+                queries[l] = dif_vector_copy(&queries[l], own->fetched[l]);
+            }
         }
         probe->query = queries[l];
     }

@@ -1,0 +1,49 @@
+/* distance.h: distances from a filter, and a memory of diffused signals that makes all pairs of n
+ * signals cost n solves. */
+#ifndef DIF_DISTANCE_H
+#define DIF_DISTANCE_H
+
+#include "core/filter/filter.h"
+
+/* x := Hx, accurate enough that its p-norm is within `tolerance`, relatively. */
+DIF_NODISCARD dif_status dif_diffuse(dif_ctx *ctx, dif_filter *filter, dif_panel x, double p,
+                                     double tolerance);
+
+typedef struct {
+    double *values;
+    size_t rows;
+    double length, raw_length; /* ‖Hx‖₂ and ‖x‖₂ */
+} dif_diffused;
+
+/* Diffuses x in place as accurately as rounding allows, so that differences keep their digits. */
+DIF_NODISCARD dif_status dif_diffused_init(dif_ctx *ctx, dif_filter *filter, dif_panel x,
+                                           dif_diffused *out);
+/* The distance between two with as many rows. False if too many digits cancel to meet `tolerance`:
+ * then diffuse the difference. */
+bool dif_diffused_distance(const dif_ctx *ctx, const dif_diffused *r, const dif_diffused *s,
+                           double norm, double tolerance, double *out);
+
+/* Starts zeroed. Signals are known by the bytes they were given in. */
+typedef struct {
+    dif_pool pool;
+    dif_arena arena;
+    struct dif_memo_slot *slots;
+    size_t slot_count, used, refusals;
+} dif_memo;
+
+typedef struct {
+    const void *bytes;
+    size_t count;
+    uint64_t hash; /* Of the bytes, and of whatever else decides their meaning. */
+} dif_memo_key;
+
+dif_memo_key dif_memo_key_of(const void *bytes, size_t count, uint64_t meaning);
+/* Makes room for two more keys; this alone may forget signals. Call it before each pair. */
+DIF_NODISCARD dif_status dif_memo_prepare(dif_ctx *ctx, dif_memo *memo);
+/* The remembered signal, or NULL. `*seen` says whether it was asked for before. */
+const dif_diffused *dif_memo_find(dif_memo *memo, dif_memo_key key, bool *seen);
+/* Keeps a copy after a dif_memo_find, if memory allows and it is likely to be needed again. */
+DIF_NODISCARD dif_status dif_memo_keep(dif_ctx *ctx, dif_memo *memo, dif_memo_key key, bool seen,
+                                       const dif_diffused *signal);
+
+#endif

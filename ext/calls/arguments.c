@@ -1,0 +1,175 @@
+/* From a call's SQL values to tables, models, nodes and numbers. */
+#include "core/simd/kernels.h"
+#include "ext/calls/function.h"
+
+#include <math.h>
+
+static dif_status refuse(call *self, int argument, const char *remedy) {
+    span name = function_argument_name(self->function, argument);
+    return fail(self->conn, "%.*s is %s; use %s", (int)name.count, name.bytes,
+                show_value(self->arg[argument]).text, remedy);
+}
+
+dif_status call_text(call *self, int argument, span *out) {
+    if (sqlite3_value_type(self->arg[argument]) != SQLITE_TEXT)
+        return refuse(self, argument, "text, in single quotes");
+    return sql_bytes(self->conn, self->arg[argument], &out->bytes, &out->count);
+}
+
+dif_status call_choice(call *self, int argument, const char *const *words, int *out) {
+    span text;
+    shown allowed = {"one of"};
+    DIF_TRY(call_text(self, argument, &text));
+    for (*out = 0; words[*out]; ++*out)
+        if (span_is(span_trim(text), words[*out])) return DIF_OK;
+    for (int w = 0; words[w]; w++) {
+        int used = (int)strlen(allowed.text);
+        sqlite3_snprintf((int)sizeof allowed.text - used, allowed.text + used, "%s '%s'",
+                         w ? "," : "", words[w]);
+    }
+    return refuse(self, argument, allowed.text);
+}
+
+dif_status call_count(call *self, int argument, size_t *out) {
+    double number = 0;
+    bool is_number = false;
+    DIF_TRY(value_to_number(self->conn, self->arg[argument], &number, &is_number));
+    if (!is_number || number < 0 || number != floor(number))
+        return refuse(self, argument, "a whole number >= 0");
+    *out = (size_t)fmin(number, 0x1p62);
+    return DIF_OK;
+}
+
+dif_status call_node(call *self, const model *with, int argument, int32_t *out) {
+    key node;
+    DIF_TRY(key_require(self->conn, self->arg[argument], "a node", &node));
+    *out = keyset_find(&with->network->nodes, node);
+    if (*out >= 0) return DIF_OK;
+    return fail(self->conn, "node %s is not in the graph; diff_nodes lists those that are",
+                show_key(node).text);
+}
+
+dif_status call_difference(call *self, model *with, int first, int second, space *where,
+                           dif_panel *out) {
+    dif_vector r;
+    dif_vector s = {"", NULL, 0, DIF_UINT8};
+    *where = model_space(with, &self->pool);
+    DIF_TRY(space_read(where, &self->pool, self->arg[first], NULL, &r));
+    if (second >= 0) DIF_TRY(space_read(where, &self->pool, self->arg[second], NULL, &s));
+    *out =
+        (dif_panel){dif_take_zeroed(self->ctx, &self->pool, space_dimension(where), sizeof(double)),
+                    space_dimension(where), 1};
+    DIF_TRY(self->pool.status);
+    self->ctx->kernels->vector->add(&r, 1, *out, 0);
+    self->ctx->kernels->vector->add(&s, -1, *out, 0);
+    if (isfinite(dif_norm(self->ctx, out->values, NULL, out->rows, INFINITY))) return DIF_OK;
+    return fail(self->conn, "the signals differ by more than 1e308; scale them down");
+}
+
+static void close_lease(connection *conn, void *held) {
+    (void)conn;
+    lease_close(held);
+}
+
+dif_status call_table(call *self, int argument, const table_kind *kind, table **out) {
+    span name;
+    lease *held = NULL;
+    DIF_TRY(call_text(self, argument, &name));
+    bool is_first = self->subject == self->function->name;
+    const char *subject = self->subject;
+    self->subject = name.bytes;
+    if (strlen(name.bytes) == name.count) DIF_TRY(lease_open(self->conn, NULL, name.bytes, &held));
+    if (held) call_defer(self, close_lease, held);
+    if (!held || !is_first) self->subject = subject;
+    if (!held)
+        return fail(self->conn, "there is no %s table named %s; check the name, or create it",
+                    kind ? kind->module : "diff_edges or diff_signals", show_text(name).text);
+    *out = held->table;
+    if (!kind || held->table->kind == kind) return DIF_OK;
+    return fail(self->conn, "%s needs a %s table, but %s is a %s table", self->function->name,
+                kind->module, show_text(name).text, held->table->kind->module);
+}
+
+static void stop_reading(connection *conn, void *rows) {
+    ((corpus *)rows)->readers--;
+    cache_release(conn, rows);
+}
+
+dif_status call_corpus(call *self, table *source, model *with, bool for_search, corpus **out) {
+    DIF_TRY(corpus_get(source, with, for_search, out));
+    (*out)->readers++;
+    call_defer(self, stop_reading, *out);
+    return DIF_OK;
+}
+
+/* A scalar function leaves its model with the statement, to spare the next row the look-ups. SQLite
+ * keeps it only while the graph argument is constant, and any write of ours outdates it. */
+typedef struct remembered_model {
+    model *with;
+    uint64_t epoch;
+    int argument;
+    int options_type;
+    span options; /* The text, or the bytes of the number. */
+} remembered_model;
+
+static void forget_model(void *remembered) {
+    model_free(((remembered_model *)remembered)->with);
+}
+
+static void free_model(connection *conn, void *held) {
+    (void)conn;
+    model_free(held);
+}
+
+dif_status call_table_model(call *self, table *source, sqlite3_value *list,
+                            const model_rules *rules, model **out) {
+    DIF_TRY(model_new(source, list, rules, out));
+    call_defer(self, free_model, *out);
+    return DIF_OK;
+}
+
+void call_remember_model(call *self) {
+    if (self->remembered)
+        sqlite3_set_auxdata(self->result, self->remembered->argument, self->remembered,
+                            forget_model);
+}
+
+dif_status call_model(call *self, int graph, int options_argument, const model_rules *rules,
+                      model **out) {
+    sqlite3_value *list = options_argument >= 0 ? self->arg[options_argument] : NULL;
+    bool may_remember = !self->function->columns && !self->remembered;
+    double number = 0;
+    remembered_model wanted = {NULL,
+                               self->conn->epoch,
+                               graph,
+                               list ? sqlite3_value_type(list) : SQLITE_NULL,
+                               {(const char *)&number, sizeof number}};
+    if (wanted.options_type == SQLITE_TEXT) {
+        DIF_TRY(sql_bytes(self->conn, list, &wanted.options.bytes, &wanted.options.count));
+    } else if (list && wanted.options_type != SQLITE_BLOB) {
+        number = sqlite3_value_double(list);
+    }
+    const remembered_model *kept = may_remember ? sqlite3_get_auxdata(self->result, graph) : NULL;
+    if (kept && kept->epoch == wanted.epoch && kept->options_type == wanted.options_type &&
+        kept->options.count == wanted.options.count &&
+        memcmp(kept->options.bytes, wanted.options.bytes, wanted.options.count) == 0) {
+        if (self->subject == self->function->name) self->subject = kept->with->name;
+        *out = kept->with;
+        return DIF_OK;
+    }
+
+    table *source = NULL;
+    DIF_TRY(call_table(self, graph, NULL, &source));
+    DIF_TRY(call_table_model(self, source, list, rules, out));
+    if (!may_remember) return DIF_OK;
+    remembered_model *keep =
+        dif_take(self->ctx, &(*out)->pool, 1, sizeof *keep + wanted.options.count);
+    DIF_TRY((*out)->pool.status);
+    self->cleanups--; /* The statement frees it instead. */
+    *keep = wanted;
+    keep->with = *out;
+    keep->epoch = self->conn->epoch;
+    keep->options.bytes = memcpy(keep + 1, wanted.options.bytes, wanted.options.count);
+    self->remembered = keep;
+    return DIF_OK;
+}

@@ -1,0 +1,97 @@
+/* The life of a call, and its results. */
+#include "ext/calls/function.h"
+
+span function_argument_name(const function *spec, int argument) {
+    const char *name = spec->arguments[argument] + (*spec->arguments[argument] == '[');
+    return (span){name, strcspn(name, "]?")};
+}
+
+int function_arguments(const function *spec, bool only_required) {
+    int count = 0;
+    while (count < MOST_ARGUMENTS && spec->arguments[count] &&
+           !(only_required && *spec->arguments[count] == '['))
+        count++;
+    return count;
+}
+
+dif_status call_begin(call *self, connection *conn, const function *spec) {
+    *self = (call){.function = spec, .conn = conn, .ctx = &conn->ctx, .subject = spec->name};
+    if (spec->state_bytes > 0)
+        self->state = dif_take_zeroed(self->ctx, &self->pool, 1, spec->state_bytes);
+    return self->pool.status;
+}
+
+dif_status call_run(call *self, bool *ran) {
+    const function *spec = self->function;
+    int refused = -1;
+    *ran = false;
+    DIF_TRY(connection_enter(self->conn));
+    for (int a = 0; a < MOST_ARGUMENTS && !spec->finish; a++) {
+        if (!self->arg[a] || sqlite3_value_type(self->arg[a]) != SQLITE_NULL) continue;
+        self->arg[a] = NULL;
+        if (strchr(spec->arguments[a], '?')) return DIF_OK;
+        if (*spec->arguments[a] != '[' && refused < 0) refused = a;
+    }
+    if (refused >= 0) {
+        span name = function_argument_name(spec, refused);
+        return fail(self->conn, "%.*s is NULL; give it a value", (int)name.count, name.bytes);
+    }
+    *ran = true;
+    return spec->run(self);
+}
+
+void call_defer(call *self, void (*release)(connection *conn, void *held), void *held) {
+    self->cleanup[self->cleanups].release = release;
+    self->cleanup[self->cleanups++].held = held;
+}
+
+void call_end(call *self) {
+    while (self->cleanups > 0) {
+        self->cleanups--;
+        self->cleanup[self->cleanups].release(self->conn, self->cleanup[self->cleanups].held);
+    }
+    dif_pool_free(&self->pool);
+    self->rows = 0;
+}
+
+dif_status call_cached(call *self, const cache_address *address, void *argument, void *out) {
+    cached *entry = NULL;
+    DIF_TRY(cache_get(self->conn, address, argument, &entry));
+    call_defer(self, cache_release, entry);
+    memcpy(out, &entry, sizeof(void *));
+    return DIF_OK;
+}
+
+dif_status call_return_signal(call *self, signal_view signal) {
+    DIF_SCRATCH(scratch);
+    DIF_TRY(signal_compact(self->conn, &scratch, &signal));
+    size_t bytes = signal_size(&signal);
+    if (bytes > (size_t)sqlite3_limit(self->conn->db, SQLITE_LIMIT_LENGTH, -1))
+        return fail_with(self->conn, SQLITE_TOOBIG,
+                         "the signal needs %zu bytes, more than SQLite allows a blob", bytes);
+    char *blob = sqlite3_malloc64(bytes);
+    if (!blob) return fail_no_memory(self->conn);
+    signal_encode(&signal, blob);
+    sqlite3_result_blob64(self->result, blob, bytes, sqlite3_free);
+    return DIF_OK;
+}
+
+dif_status call_return_vector(call *self, const space *where, const dif_vector *vector) {
+    DIF_SCRATCH(scratch);
+    signal_view signal;
+    DIF_TRY(space_unbind(where, &scratch, vector, &signal));
+    return call_return_signal(self, signal);
+}
+
+dif_status call_return_text(call *self, sqlite3_str *text) {
+    int code = sqlite3_str_errcode(text);
+    int length = sqlite3_str_length(text);
+    char *bytes = sqlite3_str_finish(text);
+    if (code != SQLITE_OK) {
+        sqlite3_free(bytes);
+        return sql_status(self->conn, code);
+    }
+    sqlite3_result_text(self->result, bytes ? bytes : "", length,
+                        bytes ? sqlite3_free : SQLITE_STATIC);
+    return DIF_OK;
+}

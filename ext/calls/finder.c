@@ -1,0 +1,176 @@
+#include "ext/calls/finder.h"
+
+#include "ext/values/json.h"
+#include "ext/values/wanted.h"
+
+#include <math.h>
+
+/* Fetching one signal costs about what reading this many in order does. */
+enum { ROWS_PER_FETCH = 8, FETCHES_PER_QUERY = 32, QUERIES_BEFORE_LOADING = 8 };
+
+typedef struct {
+    const corpus *rows;
+    uint64_t *allowed;
+} among_list;
+
+static dif_status allow_id(connection *conn, void *state, sqlite3_value *name,
+                           sqlite3_value *member) {
+    const among_list *list = state;
+    key id;
+    (void)name;
+    DIF_TRY(key_read(conn, member, "an id in among", &id));
+    int32_t row = id.kind == KEY_NONE ? -1 : corpus_row(list->rows, id);
+    if (row >= 0) dif_set_put(list->allowed, (size_t)row, true);
+    return DIF_OK;
+}
+
+static dif_status choose_candidates(finder *self, sqlite3_value *among, bool only_labelled) {
+    call *owner = self->owner;
+    const corpus *rows = self->rows;
+    size_t count = rows->rows.count;
+    among_list list = {
+        rows, dif_take_zeroed(owner->ctx, &owner->pool, dif_set_words(count), sizeof(uint64_t))};
+    DIF_TRY(owner->pool.status);
+    if (among) {
+        span text;
+        char opening = 0;
+        DIF_TRY(json_opening(owner->conn, among, &text, &opening));
+        if (opening != '[')
+            return fail(owner->conn,
+                        "among is %s; use a JSON array of ids, as json_group_array(id) makes",
+                        show_value(among).text);
+        DIF_TRY(json_visit(owner->conn, text, "among", allow_id, &list));
+    } else {
+        memcpy(list.allowed, rows->alive, (count + 63) / 64 * sizeof(uint64_t));
+    }
+    size_t allowed = among ? 0 : rows->living;
+    for (size_t word = 0; among && word < dif_set_words(count); word++)
+        allowed += (size_t)__builtin_popcountll(list.allowed[word]);
+    for (size_t row = 0; only_labelled && rows->has_unlabelled && row < count; row++) {
+        if (rows->label_of_row[row] >= 0 || !dif_set_has(list.allowed, row)) continue;
+        dif_set_put(list.allowed, row, false);
+        allowed--;
+    }
+    self->search = (dif_search){.allowed = list.allowed,
+                                .row_limit = count,
+                                .allowed_count = allowed,
+                                .radius = INFINITY,
+                                .tolerance = self->with->tolerance};
+    return DIF_OK;
+}
+
+dif_status finder_open(call *owner, int options_argument, int among_argument, bool only_labelled,
+                       finder *self) {
+    cached_index *index = NULL;
+    self->owner = owner;
+    DIF_TRY(call_table(owner, 0, &signals_kind, &self->source));
+    DIF_TRY(call_table_model(owner, self->source, owner->arg[options_argument], NULL, &self->with));
+    DIF_TRY(call_corpus(owner, self->source, self->with, true, &self->rows));
+    DIF_TRY(corpus_index(self->rows, self->with, &index));
+    call_defer(owner, cache_release, index);
+    self->index = index->index;
+    return choose_candidates(self, owner->arg[among_argument], only_labelled);
+}
+
+dif_status finder_read_query(finder *self, int argument) {
+    space where = model_space(self->with, &self->owner->pool);
+    where.stored = &self->rows->where.met;
+    where.tolerates = NULL;
+    DIF_TRY(space_read(&where, &self->owner->pool, self->owner->arg[argument], NULL, &self->query));
+    self->search.dimension = space_dimension(&where);
+    self->query_extras = where.met.count;
+    return DIF_OK;
+}
+
+/* Rows written since may have brought nodes that took the coordinates of the query's own. */
+static dif_status move_query_extras(finder *self) {
+    dif_search *search = &self->search;
+    size_t first_extra = search->dimension - self->query_extras;
+    size_t shift = self->rows->rows.dimension - first_extra;
+    search->dimension += shift;
+    if (shift == 0 || self->query_extras == 0) return DIF_OK;
+    int32_t *index =
+        dif_take(self->owner->ctx, &self->owner->pool, (size_t)self->query.count, sizeof *index);
+    DIF_TRY(self->owner->pool.status);
+    for (int32_t i = 0; i < self->query.count; i++) {
+        index[i] = self->query.index ? self->query.index[i] : i;
+        if ((size_t)index[i] >= first_extra) index[i] += (int32_t)shift;
+    }
+    self->query.index = index;
+    return DIF_OK;
+}
+
+/* Reads all signals once that looks cheaper than to go on fetching them one by one. */
+static dif_status load_if_busy(finder *self, size_t queries) {
+    corpus *rows = self->rows;
+    size_t expected =
+        queries * (FETCHES_PER_QUERY + self->search.k) + rows->rows.count - self->index->covered;
+    bool is_busy = (rows->fetches + expected) * ROWS_PER_FETCH > rows->rows.absent ||
+                   ++rows->searches > QUERIES_BEFORE_LOADING;
+    if (rows->rows.absent == 0 || !is_busy) return DIF_OK;
+    DIF_TRY(table_refresh(self->source));
+    return corpus_version(rows).token == self->source->version.token ? corpus_make_resident(rows)
+                                                                     : DIF_OK;
+}
+
+dif_status finder_search(finder *self, const int32_t *query_rows, size_t count, size_t k) {
+    call *owner = self->owner;
+    dif_search *search = &self->search;
+    self->rows->source = self->source;
+    DIF_TRY(move_query_extras(self));
+    search->count = count;
+    search->queries = query_rows ? NULL : &self->query;
+    search->query_rows = query_rows;
+    search->k = DIF_MIN(k, search->allowed_count);
+    DIF_TRY(dif_reserve(owner->ctx, &owner->pool, &search->matches, count * search->k));
+    DIF_TRY(dif_reserve(owner->ctx, &owner->pool, &search->found, count));
+    DIF_TRY(load_if_busy(self, count));
+    return dif_search_run(owner->ctx, self->index, search);
+}
+
+dif_status finder_vote(finder *self, size_t query, dif_verdict *out) {
+    call *owner = self->owner;
+    const dif_search *search = &self->search;
+    if (!self->tally)
+        self->tally =
+            dif_take_zeroed(owner->ctx, &owner->pool, self->rows->labels.count, sizeof(double));
+    DIF_TRY(owner->pool.status);
+    *out = dif_vote(search->matches + query * search->k, search->found[query],
+                    self->rows->label_of_row,
+                    options_choice(&self->with->options, OPT_VOTE) == VOTE_DISTANCE, self->tally);
+    return DIF_OK;
+}
+
+static bool looks_numeric(key id) {
+    double number = 0;
+    return id.kind == KEY_TEXT && span_to_number(id.text, &number);
+}
+
+dif_status finder_list_rows(finder *self, int id_filter, int32_t **rows, size_t *count) {
+    call *owner = self->owner;
+    const corpus *all = self->rows;
+    bool is_filtered = owner->filter[id_filter] != NULL;
+    wanted_keys wanted = {0};
+    if (is_filtered)
+        DIF_TRY(wanted_read(owner->conn, &owner->pool, owner->filter[id_filter],
+                            owner->filter_is_list[id_filter], &wanted));
+    bool must_scan = !is_filtered || (wanted.may_mean_numeric_text && all->ids.text_bytes > 0);
+    size_t candidates = must_scan ? all->ids.count : wanted.keys.count;
+    *rows = dif_take(owner->ctx, &owner->pool, candidates, sizeof **rows);
+    DIF_TRY(owner->pool.status);
+    *count = 0;
+    for (size_t i = 0; i < candidates; i++) {
+        key id = keyset_at(must_scan ? &all->ids : &wanted.keys, i);
+        int32_t row = must_scan ? all->row_of_id[i] : corpus_row(all, id);
+        if (row >= 0 && (!is_filtered || keyset_find(&wanted.keys, id) >= 0 || looks_numeric(id)))
+            (*rows)[(*count)++] = row;
+    }
+    return corpus_sort(all, *rows, *count);
+}
+
+void finder_set_radius(finder *self, int distance_filter) {
+    sqlite3_value *bound = self->owner->filter[distance_filter];
+    int type = bound ? sqlite3_value_numeric_type(bound) : SQLITE_NULL;
+    if (type == SQLITE_INTEGER || type == SQLITE_FLOAT)
+        self->search.radius = sqlite3_value_double(bound);
+}

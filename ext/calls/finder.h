@@ -1,0 +1,41 @@
+/* finder.h: what the search functions share: a snapshot of a signals table, and searches in it. */
+#ifndef EXT_FINDER_H
+#define EXT_FINDER_H
+
+#include "core/search/search.h"
+#include "core/search/vote.h"
+#include "ext/calls/function.h"
+
+/* Lives in the call's state. Later writes to the table do not change what it finds. */
+typedef struct {
+    call *owner;
+    table *source;
+    model *with;
+    corpus *rows;
+    dif_index *index;
+    dif_vector query;
+    size_t query_extras; /* Its nodes that neither the graph nor the rows have; they come last. */
+    dif_search search;   /* Holds the candidates, and the last results. */
+    double *tally;
+} finder;
+
+/* The signals table is argument 0. */
+DIF_NODISCARD dif_status finder_open(call *owner, int options_argument, int among_argument,
+                                     bool only_labelled, finder *self);
+DIF_NODISCARD dif_status finder_read_query(finder *self, int argument);
+
+/* Finds up to k neighbours of the query, or else of each listed row. */
+DIF_NODISCARD dif_status finder_search(finder *self, const int32_t *query_rows, size_t count,
+                                       size_t k);
+
+/* The vote of the last search's query number `query`. */
+DIF_NODISCARD dif_status finder_vote(finder *self, size_t query, dif_verdict *out);
+
+/* The live rows in key order of id; only those that the call's filter on id asks for, if it has
+ * one. */
+DIF_NODISCARD dif_status finder_list_rows(finder *self, int id_filter, int32_t **rows,
+                                          size_t *count);
+/* Narrows the search to the call's upper bound on distance, if it has one. */
+void finder_set_radius(finder *self, int distance_filter);
+
+#endif

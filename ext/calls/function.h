@@ -1,0 +1,117 @@
+/* function.h: how an SQL function is described, and what it is handed.
+ *
+ * A function is one `function` value, listed in entry.c. The drivers (scalar.c, table_valued.c)
+ * deal with NULLs, query plans and errors, and free whatever the call_ helpers gave out. */
+#ifndef EXT_FUNCTION_H
+#define EXT_FUNCTION_H
+
+#include "ext/model/corpus.h"
+
+enum { MOST_ARGUMENTS = 5, MOST_FILTERS = 3, MOST_HELD = 8 };
+
+typedef struct call {
+    const struct function *function;
+    connection *conn;
+    dif_ctx *ctx;
+    dif_pool pool; /* Lasts as long as the call; for an aggregate, the group. */
+    sqlite3_value *arg[MOST_ARGUMENTS]; /* NULL where left out. */
+    sqlite3_context *result;
+    void *state;         /* `state_bytes`, zeroed. */
+    const char *subject; /* Starts error messages: the table's name, once there is one. */
+    size_t rows;         /* How many a table-valued function has ready. */
+    /* Per function->filters, the value that the WHERE clause compares with, or NULL. Set only
+     * during `run`. SQLite still applies the condition, so returning more rows is harmless. */
+    sqlite3_value *filter[MOST_FILTERS];
+    bool filter_is_list[MOST_FILTERS];
+
+    struct {
+        void (*release)(connection *conn, void *held);
+        void *held;
+    } cleanup[MOST_HELD];
+    int cleanups;
+    struct remembered_model *remembered; /* To leave with the statement; see call_model. */
+} call;
+
+typedef enum {
+    READS_TABLES, /* The default. */
+    PURE,
+    CHANGES_STATE, /* Usable only in top-level SQL. */
+} function_effect;
+
+typedef struct function {
+    const char *name;
+    /* In brackets if optional. A NULL for an optional one leaves it out. A NULL for a required one
+     * gives NULL, or no rows, if its name ends in '?', and is otherwise an error. Aggregates see
+     * their NULLs as values. */
+    const char *arguments[MOST_ARGUMENTS];
+    function_effect effect;
+    int writes_from; /* If not 0: with this many arguments it CHANGES_STATE. */
+    size_t state_bytes;
+    /* A scalar function sets the result; an aggregate takes in a row; a table-valued one sets
+     * `rows`. */
+    dif_status (*run)(call *self);
+
+    /* Makes it an aggregate. Sets the result. */
+    dif_status (*finish)(call *self);
+
+    /* Makes it table-valued: the column definitions, with NUMERIC on keys. */
+    const char *columns;
+    dif_status (*column)(call *self, size_t row, int column); /* Sets the result. */
+    dif_status (*more)(
+        call *self); /* Optional: replaces the rows with the next ones, 0 at the end. */
+    struct {
+        int column;
+        unsigned char op; /* SQLITE_INDEX_CONSTRAINT_EQ (on a key), _LE (and LT) or _ISNULL. */
+    } filters[MOST_FILTERS];
+    /* The ascending orders that the rows satisfy, as strings of column numbers. */
+    const char *orders[4];
+} function;
+
+/* The table that an argument names, held until the call ends. `kind` may be NULL for either. */
+DIF_NODISCARD dif_status call_table(call *self, int argument, const table_kind *kind, table **out);
+/* The model for a graph argument, which may name a signals table, and an options argument (or -1).
+ */
+DIF_NODISCARD dif_status call_model(call *self, int graph, int options_argument,
+                                    const model_rules *rules, model **out);
+/* The same for a table that the call holds; `list` may be NULL. */
+DIF_NODISCARD dif_status call_table_model(call *self, table *source, sqlite3_value *list,
+                                          const model_rules *rules, model **out);
+/* As corpus_get, held as a snapshot until the call ends. */
+DIF_NODISCARD dif_status call_corpus(call *self, table *source, model *with, bool for_search,
+                                     corpus **out);
+/* A node of the model's graph. */
+DIF_NODISCARD dif_status call_node(call *self, const model *with, int argument, int32_t *out);
+/* A whole number >= 0. */
+DIF_NODISCARD dif_status call_count(call *self, int argument, size_t *out);
+DIF_NODISCARD dif_status call_text(call *self, int argument, span *out);
+/* One of a NULL-terminated list of keywords. */
+DIF_NODISCARD dif_status call_choice(call *self, int argument, const char *const *words, int *out);
+/* The signal `first`, less the signal `second` unless that is -1, as one value for each coordinate
+ * of
+ * `*where`, which this sets up. */
+DIF_NODISCARD dif_status call_difference(call *self, model *with, int first, int second,
+                                         space *where, dif_panel *out);
+/* As cache_get, held until the call ends. */
+DIF_NODISCARD dif_status call_cached(call *self, const cache_address *address, void *argument,
+                                     void *out);
+/* Has `release` called when the call ends, latest first. */
+void call_defer(call *self, void (*release)(connection *conn, void *held), void *held);
+
+/* Results. */
+DIF_NODISCARD dif_status call_return_signal(call *self, signal_view signal);
+DIF_NODISCARD dif_status call_return_vector(call *self, const space *where,
+                                            const dif_vector *vector);
+DIF_NODISCARD dif_status call_return_text(call *self, sqlite3_str *text); /* Frees `text`. */
+
+/* For the drivers. */
+int function_register_scalar(connection *conn, const function *spec);
+int function_register_table_valued(connection *conn, const function *spec);
+span function_argument_name(const function *spec, int argument);
+int function_arguments(const function *spec, bool only_required);
+DIF_NODISCARD dif_status call_begin(call *self, connection *conn, const function *spec);
+/* Applies the rules for NULL to self->arg, then runs the function unless they say not to. */
+DIF_NODISCARD dif_status call_run(call *self, bool *ran);
+void call_remember_model(call *self); /* Last of all in a scalar call. */
+void call_end(call *self);
+
+#endif

@@ -1,0 +1,73 @@
+/* The entry point, and the list of everything it registers. */
+#include "ext/calls/function.h"
+
+SQLITE_EXTENSION_INIT1
+
+/* diff_version stays last: is_loaded takes it to mean that all are there. */
+#define EACH_FUNCTION(X)                                                                           \
+    X(diff_signal)                                                                                 \
+    X(diff_vector)                                                                                 \
+    X(diff_each)                                                                                   \
+    X(diff_json)                                                                                   \
+    X(diff_blob)                                                                                   \
+    X(diff_dot)                                                                                    \
+    X(diff_distance)                                                                               \
+    X(diff_norm)                                                                                   \
+    X(diff_apply)                                                                                  \
+    X(diff_explain)                                                                                \
+    X(diff_knn)                                                                                    \
+    X(diff_predict)                                                                                \
+    X(diff_neighbors)                                                                              \
+    X(diff_classify)                                                                               \
+    X(diff_vote)                                                                                   \
+    X(diff_smooth)                                                                                 \
+    X(diff_spread)                                                                                 \
+    X(diff_nodes)                                                                                  \
+    X(diff_grid)                                                                                   \
+    X(diff_paths)                                                                                  \
+    X(diff_info)                                                                                   \
+    X(diff_options)                                                                                \
+    X(diff_optimize)                                                                               \
+    X(diff_config)                                                                                 \
+    X(diff_version)
+
+#define DECLARE(name) extern const function name;
+#define ADDRESS(name) &(name),
+EACH_FUNCTION(DECLARE)
+static const function *const FUNCTIONS[] = {EACH_FUNCTION(ADDRESS)};
+
+enum { OLDEST_SQLITE = 3038000 }; /* For sqlite3_vtab_in. */
+
+static bool is_loaded(sqlite3 *db) {
+    sqlite3_stmt *statement = NULL;
+    int code = sqlite3_prepare_v2(db, "SELECT diff_version()", -1, &statement, NULL);
+    sqlite3_finalize(statement);
+    (void)sqlite3_exec(db, "", NULL, NULL, NULL); /* Clears the error. */
+    return code == SQLITE_OK;
+}
+
+__attribute__((visibility("default"))) int sqlite3_diffusion_init(sqlite3 *db, char **message,
+                                                                  const sqlite3_api_routines *api);
+
+int sqlite3_diffusion_init(sqlite3 *db, char **message, const sqlite3_api_routines *api) {
+    SQLITE_EXTENSION_INIT2(api)
+    if (sqlite3_libversion_number() < OLDEST_SQLITE) {
+        if (message)
+            *message = sqlite3_mprintf("diffusion needs SQLite 3.38 or later, not %s",
+                                       sqlite3_libversion());
+        return SQLITE_ERROR;
+    }
+    /* Loading again would split the connection's tables and caches between two copies of our state.
+     */
+    if (is_loaded(db)) return SQLITE_OK;
+    connection *conn = connection_new(db);
+    if (!conn) return SQLITE_NOMEM;
+    int code = sql_register_keeper(conn);
+    if (code == SQLITE_OK) code = table_register(conn, &edges_kind);
+    if (code == SQLITE_OK) code = table_register(conn, &signals_kind);
+    for (size_t f = 0; code == SQLITE_OK && f < DIF_COUNT(FUNCTIONS); f++)
+        code = FUNCTIONS[f]->columns ? function_register_table_valued(conn, FUNCTIONS[f])
+                                     : function_register_scalar(conn, FUNCTIONS[f]);
+    connection_release(conn);
+    return code;
+}

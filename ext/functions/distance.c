@@ -1,0 +1,143 @@
+/* diff_distance, diff_norm and diff_apply. */
+#include "core/filter/distance.h"
+#include "core/simd/kernels.h"
+#include "ext/calls/function.h"
+
+#include <math.h>
+
+enum { GRAPH, FIRST, SECOND };
+
+typedef struct {
+    cached entry;
+    dif_memo memo;
+} cached_memo;
+
+static void clear_memo(cached *entry) {
+    dif_pool_free(&((cached_memo *)entry)->memo.pool);
+}
+
+static size_t memo_bytes(const cached *entry) {
+    return ((const cached_memo *)entry)->memo.pool.bytes;
+}
+
+static const cache_kind MEMO = {sizeof(cached_memo), NULL, clear_memo, memo_bytes, false};
+
+static dif_status return_distance(call *self, double distance) {
+    if (!isfinite(distance))
+        return fail(self->conn, "the result exceeds 1e308; scale the signals down");
+    sqlite3_result_double(self->result, distance);
+    return DIF_OK;
+}
+
+static dif_status return_norm_of_difference(call *self, model *with, dif_filter *filter,
+                                            int second) {
+    space where;
+    dif_panel x;
+    DIF_TRY(call_difference(self, with, FIRST, second, &where, &x));
+    DIF_TRY(dif_diffuse(self->ctx, filter, x, with->norm, with->tolerance));
+    return return_distance(self, dif_norm(self->ctx, x.values, NULL, x.rows, with->norm));
+}
+
+typedef struct {
+    dif_memo_key key;
+    bool seen;
+    const dif_diffused *diffused;
+    dif_diffused fresh;
+    dif_vector vector;
+} operand;
+
+static dif_status look_up(call *self, const model *with, dif_memo *memo, int argument,
+                          operand *out) {
+    int type = sqlite3_value_type(self->arg[argument]);
+    span given = {"", 0};
+    if (type == SQLITE_TEXT || type == SQLITE_BLOB)
+        DIF_TRY(sql_bytes(self->conn, self->arg[argument], &given.bytes, &given.count));
+    int meaning = type + 8 * options_choice(&with->options, OPT_DENSE) +
+                  16 * options_choice(&with->options, OPT_UNKNOWN);
+    out->key = dif_memo_key_of(given.bytes, given.count, (uint64_t)meaning);
+    out->diffused = dif_memo_find(memo, out->key, &out->seen);
+    return DIF_OK;
+}
+
+/* Diffuses the operands that the memo lacks. It holds only signals that lie within the graph. */
+static dif_status diffuse_missing(call *self, model *with, dif_filter *filter, dif_memo *memo,
+                                  operand *pair) {
+    space where = model_space(with, &self->pool);
+    for (int o = 0; o < 2; o++)
+        if (!pair[o].diffused)
+            DIF_TRY(space_read(&where, &self->pool, self->arg[FIRST + o], NULL, &pair[o].vector));
+    size_t rows = space_dimension(&where);
+    for (int o = 0; o < 2; o++) {
+        const dif_diffused *known = pair[o].diffused;
+        if (known && known->rows == rows) continue;
+        dif_panel x = {dif_take_zeroed(self->ctx, &self->pool, rows, sizeof(double)), rows, 1};
+        DIF_TRY(self->pool.status);
+        pair[o].diffused = &pair[o].fresh;
+        if (known) {
+            pair[o].fresh =
+                (dif_diffused){memcpy(x.values, known->values, known->rows * sizeof(double)), rows,
+                               known->length, known->raw_length};
+            continue;
+        }
+        self->ctx->kernels->vector->add(&pair[o].vector, 1, x, 0);
+        DIF_TRY(dif_diffused_init(self->ctx, filter, x, &pair[o].fresh));
+        if (rows == with->graph->nodes && rows > 0)
+            DIF_TRY(dif_memo_keep(self->ctx, memo, pair[o].key, pair[o].seen, &pair[o].fresh));
+    }
+    return DIF_OK;
+}
+
+static dif_status distance_run(call *self) {
+    model *with = NULL;
+    dif_filter *filter = NULL;
+    cached_memo *held = NULL;
+    operand pair[2];
+    double distance = 0;
+    DIF_TRY(call_model(self, GRAPH, 3, NULL, &with));
+    DIF_TRY(model_filter(with, &filter));
+    DIF_TRY(
+        call_cached(self, &(cache_address){.kind = &MEMO, .parent = {with->filter}}, NULL, &held));
+    DIF_TRY(dif_memo_prepare(self->ctx, &held->memo));
+    for (int o = 0; o < 2; o++) DIF_TRY(look_up(self, with, &held->memo, FIRST + o, &pair[o]));
+    /* Two signals that are new to us may never come back, and their difference takes one solve. */
+    if (pair[0].seen || pair[1].seen || with->norm == DIF_COSINE) {
+        if (!pair[0].diffused || !pair[1].diffused)
+            DIF_TRY(diffuse_missing(self, with, filter, &held->memo, pair));
+        if (dif_diffused_distance(self->ctx, pair[0].diffused, pair[1].diffused, with->norm,
+                                  with->tolerance, &distance))
+            return return_distance(self, distance);
+    }
+    return return_norm_of_difference(self, with, filter, SECOND);
+}
+
+const function diff_distance = {
+    "diff_distance", {"graph", "r?", "s?", "[options]"}, .run = distance_run};
+
+static dif_status norm_run(call *self) {
+    model *with = NULL;
+    dif_filter *filter = NULL;
+    DIF_TRY(call_model(self, GRAPH, 2, NULL, &with));
+    if (with->norm == DIF_COSINE)
+        return fail(self->conn,
+                    "norm=cosine compares two signals; give diff_norm a norm from 1 to inf");
+    DIF_TRY(model_filter(with, &filter));
+    return return_norm_of_difference(self, with, filter, -1);
+}
+
+const function diff_norm = {"diff_norm", {"graph", "v?", "[options]"}, .run = norm_run};
+
+static dif_status apply_run(call *self) {
+    model *with = NULL;
+    dif_filter *filter = NULL;
+    space where;
+    dif_panel x;
+    DIF_TRY(call_model(self, GRAPH, 2, NULL, &with));
+    DIF_TRY(call_difference(self, with, FIRST, -1, &where, &x));
+    DIF_TRY(model_filter(with, &filter));
+    dif_accuracy accuracy = {with->tolerance / 2, DIF_MAX(with->tolerance / 2, DIF_ROUNDING)};
+    DIF_TRY(dif_filter_apply(self->ctx, filter, x, false, accuracy));
+    return call_return_vector(self, &where,
+                              &(dif_vector){x.values, NULL, (int32_t)x.rows, DIF_FLOAT64});
+}
+
+const function diff_apply = {"diff_apply", {"graph", "v?", "[options]"}, .run = apply_run};

@@ -1,0 +1,164 @@
+/* Making signals and taking them apart. */
+#include "core/simd/kernels.h"
+#include "ext/calls/function.h"
+
+#include <float.h>
+#include <math.h>
+
+/* In the order of dif_type. */
+static const char *const TYPES[] = {"uint8", "int8", "float32", "float64", NULL};
+
+static dif_status signal_step(call *self) {
+    key node;
+    DIF_TRY(key_read(self->conn, self->arg[0], "a node", &node));
+    if (node.kind == KEY_NONE) return DIF_OK;
+    return signal_builder_add(self->conn, &self->pool, self->state, node, self->arg[1]);
+}
+
+static dif_status signal_finish(call *self) {
+    signal_view signal;
+    DIF_TRY(signal_builder_finish(self->conn, &self->pool, self->state, &signal));
+    return call_return_signal(self, signal);
+}
+
+const function diff_signal = {
+    "diff_signal",      {"node", "value"},      PURE, .state_bytes = sizeof(signal_builder),
+    .run = signal_step, .finish = signal_finish};
+
+static dif_status vector_run(call *self) {
+    int type = 0;
+    span raw;
+    signal_view signal;
+    DIF_TRY(call_choice(self, 1, TYPES, &type));
+    if (sqlite3_value_type(self->arg[0]) != SQLITE_BLOB)
+        return fail(self->conn, "blob is %s; use a BLOB of raw numbers",
+                    show_value(self->arg[0]).text);
+    DIF_TRY(sql_bytes(self->conn, self->arg[0], &raw.bytes, &raw.count));
+    DIF_TRY(signal_from_raw(self->conn, raw, (dif_type)type, &signal));
+    return call_return_signal(self, signal);
+}
+
+const function diff_vector = {"diff_vector", {"blob?", "type"}, PURE, .run = vector_run};
+
+static bool next_nonzero(const signal_view *signal, signal_cursor *cursor, signal_entry *entry) {
+    while (signal_next(signal, cursor, entry))
+        if (entry->value != 0) return true;
+    return false;
+}
+
+enum { ENTRIES_AT_ONCE = 64 };
+typedef struct {
+    signal_view signal;
+    signal_cursor cursor;
+    signal_entry entries[ENTRIES_AT_ONCE];
+} each_state;
+
+static dif_status each_run(call *self) {
+    return signal_read_alone(self->conn, &self->pool, self->arg[0],
+                             &((each_state *)self->state)->signal);
+}
+
+static dif_status each_more(call *self) {
+    each_state *state = self->state;
+    while (self->rows < ENTRIES_AT_ONCE &&
+           next_nonzero(&state->signal, &state->cursor, &state->entries[self->rows]))
+        self->rows++;
+    return DIF_OK;
+}
+
+static dif_status each_column(call *self, size_t row, int column) {
+    const signal_entry *entry = &((each_state *)self->state)->entries[row];
+    if (column == 0) key_result(self->result, entry->node);
+    if (column == 1) sqlite3_result_double(self->result, entry->value);
+    return DIF_OK;
+}
+
+const function diff_each = {"diff_each",
+                            {"signal?"},
+                            PURE,
+                            .state_bytes = sizeof(each_state),
+                            .run = each_run,
+                            .columns = "node NUMERIC, value REAL",
+                            .column = each_column,
+                            .more = each_more,
+                            .orders = {"0"}};
+
+static dif_status json_run(call *self) {
+    signal_view signal;
+    signal_cursor cursor = {0};
+    signal_entry entry;
+    DIF_TRY(signal_read_alone(self->conn, &self->pool, self->arg[0], &signal));
+    sqlite3_str *out = sqlite3_str_new(self->conn->db);
+    sqlite3_str_appendall(out, "{");
+    for (bool first = true; next_nonzero(&signal, &cursor, &entry); first = false) {
+        if (!first) sqlite3_str_appendall(out, ",");
+        if (entry.node.kind == KEY_TEXT) append_json_text(out, entry.node.text);
+        if (entry.node.kind != KEY_TEXT)
+            sqlite3_str_appendf(out, "\"%lld\"", (long long)entry.node.integer);
+        sqlite3_str_appendf(out, ":%s", show_number(entry.value).text);
+    }
+    sqlite3_str_appendall(out, "}");
+    return call_return_text(self, out);
+}
+
+const function diff_json = {"diff_json", {"signal?"}, PURE, .run = json_run};
+
+static dif_status blob_run(call *self) {
+    model *with = NULL;
+    space where;
+    dif_panel x;
+    int wide = false;
+    DIF_TRY(call_model(self, 0, -1, NULL, &with));
+    if (self->arg[2]) DIF_TRY(call_choice(self, 2, TYPES + DIF_FLOAT32, &wide));
+    DIF_TRY(call_difference(self, with, 1, -1, &where, &x));
+    size_t n = with->graph->nodes;
+    if (x.rows > n)
+        return fail(self->conn,
+                    "node %s is not in the graph, so it has no place in the blob; add it, or set "
+                    "unknown=ignore",
+                    show_key(space_key(&where, n)).text);
+    double largest = dif_norm(self->ctx, x.values, NULL, n, INFINITY);
+    if (!wide && largest > FLT_MAX)
+        return fail(self->conn, "the value %s is too large for float32; use 'float64'",
+                    show_number(largest).text);
+    dif_type type = wide ? DIF_FLOAT64 : DIF_FLOAT32;
+    void *blob = sqlite3_malloc64(n * dif_type_size(type) + 1);
+    if (!blob) return fail_no_memory(self->conn);
+    self->ctx->kernels->vector->convert(&(dif_vector){x.values, NULL, (int32_t)n, DIF_FLOAT64},
+                                        type, blob);
+    sqlite3_result_blob64(self->result, blob, n * dif_type_size(type), sqlite3_free);
+    return DIF_OK;
+}
+
+const function diff_blob = {"diff_blob", {"graph", "signal?", "[type]"}, .run = blob_run};
+
+static dif_status dot_run(call *self) {
+    signal_view r;
+    signal_view s;
+    double sum = 0;
+    DIF_TRY(signal_read_alone(self->conn, &self->pool, self->arg[0], &r));
+    DIF_TRY(signal_read_alone(self->conn, &self->pool, self->arg[1], &s));
+    if (r.form != SIGNAL_LIST && s.form != SIGNAL_LIST && r.first == s.first) {
+        r.vector.count = s.vector.count = DIF_MIN(r.vector.count, s.vector.count);
+        dif_panel wide = {dif_take(self->ctx, &self->pool, (size_t)s.vector.count, sizeof(double)),
+                          0, 1};
+        DIF_TRY(self->pool.status);
+        self->ctx->kernels->vector->convert(&s.vector, DIF_FLOAT64, wide.values);
+        self->ctx->kernels->vector->dot(&r.vector, wide, &sum);
+    } else {
+        signal_cursor in_r = {0};
+        signal_cursor in_s = {0};
+        signal_entry a;
+        signal_entry b;
+        for (int order = 0; (order > 0 || signal_next(&r, &in_r, &a)) &&
+                            (order < 0 || signal_next(&s, &in_s, &b));) {
+            order = key_compare(a.node, b.node);
+            if (order == 0) sum += a.value * b.value;
+        }
+    }
+    if (!isfinite(sum)) return fail(self->conn, "the result exceeds 1e308; scale the signals down");
+    sqlite3_result_double(self->result, sum);
+    return DIF_OK;
+}
+
+const function diff_dot = {"diff_dot", {"r?", "s?"}, PURE, .run = dot_run};

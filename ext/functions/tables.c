@@ -1,0 +1,108 @@
+/* Looking after tables: diff_info, diff_options and diff_optimize. */
+#include "ext/calls/function.h"
+#include "ext/model/stored_index.h"
+
+/* The table's signals, and how many nodes outside the graph they name. */
+static dif_status count_signals(call *self, table *source, model *with, size_t *signals,
+                                size_t *strangers) {
+    corpus *rows = NULL;
+    options_set(&with->options, OPT_UNKNOWN, UNKNOWN_ISOLATED);
+    DIF_TRY(call_corpus(self, source, with, false, &rows));
+    size_t n = with->graph->nodes;
+    bool *is_named =
+        dif_take_zeroed(self->ctx, &self->pool, rows->rows.dimension - n, sizeof *is_named);
+    DIF_TRY(self->pool.status);
+    *signals = rows->living;
+    for (size_t row = 0; with->graph_name && rows->rows.dimension > n && row < rows->rows.count;
+         row++) {
+        dif_vector v = {0};
+        DIF_TRY(dif_poll_sometimes(self->ctx, row));
+        if (dif_set_has(rows->alive, row))
+            DIF_TRY(dif_rows_get(self->ctx, &rows->rows, (int32_t)row, &v));
+        for (size_t i = 0; i < (size_t)v.count; i++) {
+            size_t coordinate = v.index ? (size_t)v.index[i] : i;
+            if (coordinate < n || is_named[coordinate - n] ||
+                dif_value_at(v.values, v.type, i) == 0)
+                continue;
+            is_named[coordinate - n] = true;
+            ++*strangers;
+        }
+    }
+    return DIF_OK;
+}
+
+static dif_status info_run(call *self) {
+    table *source = NULL;
+    model *with = NULL;
+    dif_filter *filter = NULL;
+    size_t signals = 0;
+    size_t strangers = 0;
+    DIF_TRY(call_table(self, 0, NULL, &source));
+    DIF_TRY(call_table_model(self, source, NULL, NULL, &with));
+    DIF_TRY(model_filter(with, &filter));
+    if (with->is_signals) DIF_TRY(count_signals(self, source, with, &signals, &strangers));
+    const dif_graph *graph = with->graph;
+    size_t edges = graph->edges;
+    for (size_t i = 0; i < graph->nodes; i++) edges += graph->loop[i] > 0;
+    bool is_direct = filter->solver ? dif_solver_is_direct(filter->solver)
+                                    : with->spec.method != DIF_ITERATIVE && filter->is_scalar;
+    sqlite3_str *out = sqlite3_str_new(self->conn->db);
+    sqlite3_str_appendf(
+        out,
+        "{\"nodes\":%lld,\"edges\":%lld,\"components\":%lld,\"mean_degree\":%s,\"solver\":\"%s\","
+        "\"factorizations\":%lld,\"cache_bytes\":%lld",
+        (long long)graph->nodes, (long long)edges, (long long)graph->components,
+        show_number(graph->total_degree / (double)DIF_MAX(graph->nodes, 1)).text,
+        is_direct ? "direct" : "iterative", (long long)*with->spec.factorizations,
+        (long long)cache_bytes_under(self->conn, &source->home->entry, &with->network->entry));
+    if (with->is_signals)
+        sqlite3_str_appendf(out, ",\"signals\":%lld,\"unknown_nodes\":%lld", (long long)signals,
+                            (long long)strangers);
+    sqlite3_str_appendall(out, "}");
+    return call_return_text(self, out);
+}
+
+const function diff_info = {"diff_info", {"table"}, .run = info_run};
+
+static dif_status change_options(table *source, void *changes) {
+    DIF_SCRATCH(scratch);
+    options own = {0};
+    options list = source->options;
+    DIF_TRY(options_read(source->conn, &scratch, changes, source->kind->allowed_options, &own));
+    options_override(&list, &own);
+    DIF_TRY(source->kind->check_options(source, &list, own.given));
+    return table_store_options(source, &list);
+}
+
+static dif_status options_run(call *self) {
+    table *source = NULL;
+    DIF_TRY(call_table(self, 0, NULL, &source));
+    if (self->arg[1]) {
+        DIF_TRY(table_perform(source,
+                              &(table_command){.run = change_options, .argument = self->arg[1]}));
+        DIF_TRY(table_refresh(source));
+    }
+    sqlite3_str *out = sqlite3_str_new(self->conn->db);
+    options_print(&source->options, out);
+    return call_return_text(self, out);
+}
+
+const function diff_options = {
+    "diff_options", {"table", "[options]"}, .writes_from = 2, .run = options_run};
+
+static dif_status rebuild(table *source, void *unused) {
+    (void)unused;
+    return stored_index_rebuild(source);
+}
+
+/* Nothing is derived from a diff_edges table and stored. */
+static dif_status optimize_run(call *self) {
+    table *source = NULL;
+    DIF_TRY(call_table(self, 0, NULL, &source));
+    if (source->kind == &signals_kind)
+        DIF_TRY(table_perform(source, &(table_command){.run = rebuild}));
+    sqlite3_result_text(self->result, "ok", -1, SQLITE_STATIC);
+    return DIF_OK;
+}
+
+const function diff_optimize = {"diff_optimize", {"table"}, CHANGES_STATE, .run = optimize_run};

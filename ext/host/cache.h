@@ -1,0 +1,57 @@
+/* cache.h: what a connection remembers between statements: graphs, factors, indexes.
+ *
+ * An entry is found by its kind, its parents and a key, and holds its parents. Nothing here knows
+ * about staleness: a graph is keyed by its table's version token, and all else descends from one.
+ */
+#ifndef EXT_CACHE_H
+#define EXT_CACHE_H
+
+#include "ext/host/connection.h"
+
+/* The first member of every cached object. */
+typedef struct cached {
+    dif_pool pool;
+    struct cached *next;
+    const struct cache_kind *kind;
+    struct cached *parent[2];
+    const void *key;
+    size_t key_bytes;
+    int references;
+    bool dropped; /* Can no longer be found; freed with its last reference. */
+    uint64_t last_used;
+} cached;
+
+typedef struct cache_kind {
+    size_t size; /* Of the object, which starts zeroed. */
+    dif_status (*build)(connection *conn, cached *entry, void *argument);
+    /* Both optional, and about what lies outside entry->pool. `clear` also follows a failed build.
+     */
+    void (*clear)(cached *entry);
+    size_t (*bytes)(const cached *entry);
+    bool is_permanent; /* Never evicted. */
+} cache_kind;
+
+typedef struct {
+    const cache_kind *kind;
+    cached *parent[2];
+    const void *key;
+    size_t key_bytes;
+} cache_address;
+
+/* Both give the caller a reference. */
+cached *cache_find(connection *conn, const cache_address *address);
+DIF_NODISCARD dif_status cache_get(connection *conn, const cache_address *address, void *argument,
+                                   void *out);
+void cache_release(connection *conn, void *entry); /* Accepts NULL. */
+
+/* Drops the entry and its descendants. */
+void cache_drop(connection *conn, cached *entry);
+/* The same for each entry of that kind (any, if NULL) whose first parent this is. */
+void cache_drop_children(connection *conn, const cached *parent, const cache_kind *kind);
+bool cache_evict(connection *conn); /* The least recently used idle entry; false if none. */
+void cache_clear(connection *conn);
+
+/* The memory held by the entries that descend from either; NULL is allowed. */
+size_t cache_bytes_under(const connection *conn, const cached *first, const cached *second);
+
+#endif

@@ -1,0 +1,130 @@
+#include "ext/host/connection.h"
+
+#include "core/base/parallel.h"
+#include "core/simd/kernels.h"
+#include "ext/host/cache.h"
+#include "ext/host/statements.h"
+
+#include <sched.h>
+#include <stdio.h>
+#include <sys/resource.h>
+#include <unistd.h>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+enum { BAR_WIDTH = 30 };
+static const double SECONDS_BEFORE_PROGRESS = 0.5;
+static const double SECONDS_BETWEEN_DRAWS = 0.1;
+
+/* Stepping any statement sees an interrupt, on every version of SQLite. */
+static bool interrupted(dif_host *host) {
+    connection *conn = (connection *)host;
+    if (!conn->ping && sql_keep(conn, "SELECT 1", &conn->ping) != DIF_OK)
+        return sqlite3_errcode(conn->db) == SQLITE_INTERRUPT;
+    int code = sqlite3_step(conn->ping);
+    sqlite3_reset(conn->ping);
+    return code == SQLITE_INTERRUPT;
+}
+
+static void show_progress(dif_host *host, double fraction) {
+    connection *conn = (connection *)host;
+    if (!conn->shows_progress) return;
+    double now = dif_seconds();
+    if (conn->progress_due == 0) conn->progress_due = now + SECONDS_BEFORE_PROGRESS;
+    if (now < conn->progress_due) return;
+    char bar[BAR_WIDTH + 1] = {0};
+    for (int i = 0; i < BAR_WIDTH; i++) bar[i] = i < fraction * BAR_WIDTH ? '#' : '.';
+    (void)fprintf(stderr, "\rdiffusion [%s] %3d%%", bar, (int)(100 * fraction));
+    conn->progress_due = now + SECONDS_BETWEEN_DRAWS;
+    conn->progress_drawn = true;
+}
+
+static bool evict(dif_host *host) {
+    return cache_evict((connection *)host);
+}
+
+static size_t usable_memory(void) {
+    size_t bytes = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_AS, &limit) == 0) bytes = DIF_MIN(bytes, limit.rlim_cur);
+    if (getrlimit(RLIMIT_DATA, &limit) == 0) bytes = DIF_MIN(bytes, limit.rlim_cur);
+    return bytes;
+}
+
+static int usable_cores(void) {
+    cpu_set_t cores;
+    if (sched_getaffinity(0, sizeof cores, &cores) != 0) return 1;
+    return DIF_MIN(CPU_COUNT(&cores), DIF_MAX_THREADS);
+}
+
+connection *connection_new(sqlite3 *db) {
+    connection *conn = sqlite3_malloc(sizeof *conn);
+    if (!conn) return NULL;
+    *conn = (connection){.host = {interrupted, show_progress, evict}, .db = db, .references = 1};
+    conn->budget.limit = usable_memory() / 2 >> 20 << 20;
+    conn->ctx = (dif_ctx){.budget = &conn->budget,
+                          .kernels = dif_kernels_named(NULL),
+                          .host = &conn->host,
+                          .threads = usable_cores()};
+    conn->shows_progress = isatty(STDERR_FILENO);
+    /* SQLite's own generator repeats itself across fork(). */
+    if (getentropy(&conn->token_seed, sizeof conn->token_seed) != 0)
+        conn->token_seed = (uint64_t)(dif_seconds() * 1e9) ^ (uint64_t)getpid() << 40;
+    return conn;
+}
+
+connection *connection_retain(connection *conn) {
+    conn->references++;
+    return conn;
+}
+
+void connection_release(void *conn) {
+    if (--((connection *)conn)->references > 0) return;
+    cache_clear(conn);
+    sqlite3_free(conn);
+}
+
+registration *registration_new(connection *conn, const void *spec) {
+    registration *source = sqlite3_malloc(sizeof *source);
+    if (source) *source = (registration){connection_retain(conn), spec};
+    return source;
+}
+
+void registration_free(void *source) {
+    connection_release(((registration *)source)->conn);
+    sqlite3_free(source);
+}
+
+dif_status connection_enter(connection *conn) {
+    if (conn->inside_own_sql == 0) return DIF_OK;
+    return fail(conn, "called from inside one of the extension's own statements; drop the trigger "
+                      "or view that does so");
+}
+
+int connection_leave(connection *conn, dif_status status, const char *subject) {
+    if (conn->progress_drawn) (void)fprintf(stderr, "\r%*s\r", BAR_WIDTH + 17, "");
+    conn->progress_drawn = false;
+    conn->progress_due = 0;
+    if (status == DIF_OK) return SQLITE_OK;
+    if (status == DIF_NOMEM || status == DIF_INTERRUPTED) {
+        int code = status == DIF_NOMEM ? SQLITE_NOMEM : SQLITE_INTERRUPT;
+        dif_describe(&conn->ctx, "%s", sqlite3_errstr(code));
+        return code;
+    }
+    dif_prefix(&conn->ctx, "%.200s: ", subject);
+    return status == DIF_HOST ? conn->host_code : SQLITE_ERROR;
+}
+
+int connection_leave_vtab(connection *conn, dif_status status, const char *subject,
+                          char **message) {
+    int code = connection_leave(conn, status, subject);
+    if (code == SQLITE_OK) return code;
+    sqlite3_free(*message);
+    *message = sqlite3_mprintf("%s", conn->ctx.message);
+    return *message ? code : SQLITE_NOMEM;
+}
+
+int64_t connection_token(connection *conn) {
+    conn->tokens_drawn++;
+    return (int64_t)XXH3_64bits_withSeed(&conn->tokens_drawn, sizeof(uint64_t), conn->token_seed);
+}

@@ -1,0 +1,72 @@
+/* connection.h: everything we keep for one SQLite connection, and errors in SQLite's terms.
+ *
+ * All of ext/ returns dif_status, with the message in conn->ctx. Entry points turn that into an
+ * SQLite code with connection_leave. */
+#ifndef EXT_CONNECTION_H
+#define EXT_CONNECTION_H
+
+#include "core/base/pool.h"
+
+#include <sqlite3ext.h>
+SQLITE_EXTENSION_INIT3
+
+#define DIFFUSION_VERSION "0.1.0"
+
+typedef struct connection {
+    dif_host host;
+    dif_ctx ctx;
+    dif_budget budget;
+    sqlite3 *db;
+    int references;
+    int host_code;      /* The SQLite code behind DIF_HOST. */
+    int inside_own_sql; /* Statements of ours that are running. */
+    /* Rises whenever this connection may have changed one of our tables. */
+    uint64_t epoch;
+    uint64_t rollbacks;
+    uint64_t token_seed, tokens_drawn;
+
+    bool has_keeper; /* See statements.c. */
+    sqlite3_stmt *ping, *json_members;
+    struct lease *idle_leases;
+    struct cached *cache;
+    uint64_t cache_clock;
+
+    bool shows_progress;
+    double progress_due; /* When to draw next; 0 until the current call first reports. */
+    bool progress_drawn;
+} connection;
+
+/* The connection that a core callback was made from. */
+static inline connection *connection_of(const dif_ctx *ctx) {
+    return (connection *)ctx->host;
+}
+
+connection *connection_new(sqlite3 *db); /* NULL if out of memory. */
+connection *connection_retain(connection *conn);
+void connection_release(void *conn);
+
+/* What SQLite hands back with each call of a module or function: it holds the connection. */
+typedef struct {
+    connection *conn;
+    const void *spec;
+} registration;
+registration *registration_new(connection *conn, const void *spec); /* NULL if out of memory. */
+void registration_free(void *source);
+
+/* Refuses calls that our own statements cause, as a trigger on a shadow table could. */
+DIF_NODISCARD dif_status connection_enter(connection *conn);
+/* Ends a call from SQLite: returns its code, and on failure starts the message with `subject`. */
+int connection_leave(connection *conn, dif_status status, const char *subject);
+/* The same, for a virtual table's method. */
+int connection_leave_vtab(connection *conn, dif_status status, const char *subject, char **message);
+
+/* A number that no other write, by any connection, has drawn. */
+int64_t connection_token(connection *conn);
+
+#define fail(conn, ...) dif_fail(&(conn)->ctx, DIF_INVALID, __VA_ARGS__)
+#define fail_with(conn, code, ...)                                                                 \
+    ((conn)->host_code = (code), dif_fail(&(conn)->ctx, DIF_HOST, __VA_ARGS__))
+#define fail_corrupt(conn, ...) fail_with(conn, SQLITE_CORRUPT_VTAB, "damaged: " __VA_ARGS__)
+#define fail_no_memory(conn) dif_fail(&(conn)->ctx, DIF_NOMEM, "out of memory")
+
+#endif

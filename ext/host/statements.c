@@ -1,0 +1,110 @@
+#include "ext/host/statements.h"
+
+#include "ext/tables/lease.h"
+
+#include <stdarg.h>
+
+dif_status sql_status(connection *conn, int code) {
+    if (code == SQLITE_OK || code == SQLITE_ROW || code == SQLITE_DONE) return DIF_OK;
+    if ((code & 0xff) == SQLITE_NOMEM) return fail_no_memory(conn);
+    if (code == SQLITE_INTERRUPT) return dif_fail(&conn->ctx, DIF_INTERRUPTED, "interrupted");
+    bool described = (sqlite3_errcode(conn->db) & 0xff) == (code & 0xff);
+    return fail_with(conn, code, "%s", described ? sqlite3_errmsg(conn->db) : sqlite3_errstr(code));
+}
+
+dif_status sql_prepare(connection *conn, const char *sql, sqlite3_stmt **out) {
+    return sql_status(conn,
+                      sqlite3_prepare_v3(conn->db, sql, -1, SQLITE_PREPARE_PERSISTENT, out, NULL));
+}
+
+dif_status sql_step(connection *conn, sqlite3_stmt *statement, bool *has_row) {
+    conn->inside_own_sql++;
+    int code = sqlite3_step(statement);
+    conn->inside_own_sql--;
+    *has_row = code == SQLITE_ROW;
+    return sql_status(conn, code);
+}
+
+dif_status sql_run(connection *conn, sqlite3_stmt *statement) {
+    bool has_row = false;
+    dif_status status = sql_step(conn, statement, &has_row);
+    sqlite3_reset(statement);
+    return status;
+}
+
+dif_status sql_exec(connection *conn, const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    char *sql = sqlite3_vmprintf(format, args);
+    va_end(args);
+    int code = sql ? sqlite3_exec(conn->db, sql, NULL, NULL, NULL) : SQLITE_NOMEM;
+    sqlite3_free(sql);
+    return sql_status(conn, code);
+}
+
+dif_status sql_bytes(connection *conn, sqlite3_value *value, const char **bytes, size_t *count) {
+    bool is_blob = sqlite3_value_type(value) == SQLITE_BLOB;
+    bool is_empty = is_blob && sqlite3_value_bytes(value) == 0;
+    *bytes = is_empty  ? ""
+             : is_blob ? sqlite3_value_blob(value)
+                       : (const void *)sqlite3_value_text(value);
+    if (!*bytes) return fail_no_memory(conn);
+    *count = (size_t)sqlite3_value_bytes(value);
+    return DIF_OK;
+}
+
+/* A statement left prepared makes sqlite3_close fail. But that call first disconnects all virtual
+ * tables, so an eponymous table that nobody queries is our notice to finalize. */
+typedef struct {
+    sqlite3_vtab base;
+    connection *conn;
+} keeper;
+
+static int keeper_connect(sqlite3 *db, void *conn, int argc, const char *const *argv,
+                          sqlite3_vtab **out, char **message) {
+    (void)argc;
+    (void)argv;
+    (void)message;
+    int code = sqlite3_declare_vtab(db, "CREATE TABLE x(unused)");
+    if (code != SQLITE_OK) return code;
+    keeper *table = sqlite3_malloc(sizeof *table);
+    if (!table) return SQLITE_NOMEM;
+    *table = (keeper){.conn = connection_retain(conn)};
+    table->conn->has_keeper = true;
+    *out = &table->base;
+    return SQLITE_OK;
+}
+
+static int keeper_disconnect(sqlite3_vtab *table) {
+    connection *conn = ((keeper *)table)->conn;
+    conn->has_keeper = false;
+    sqlite3_finalize(conn->ping);
+    sqlite3_finalize(conn->json_members);
+    conn->ping = conn->json_members = NULL;
+    lease_discard_idle(conn);
+    connection_release(conn);
+    sqlite3_free(table);
+    return SQLITE_OK;
+}
+
+static int keeper_refuse(sqlite3_vtab *table, sqlite3_index_info *info) {
+    (void)table;
+    (void)info;
+    return SQLITE_CONSTRAINT;
+}
+
+int sql_register_keeper(connection *conn) {
+    static const sqlite3_module module = {
+        .xConnect = keeper_connect, .xBestIndex = keeper_refuse, .xDisconnect = keeper_disconnect};
+    return sqlite3_create_module_v2(conn->db, "diff_internal_keeper", &module,
+                                    connection_retain(conn), connection_release);
+}
+
+dif_status sql_keep(connection *conn, const char *sql, sqlite3_stmt **out) {
+    if (!conn->has_keeper) {
+        /* This connects the table, and then fails to find a plan. */
+        int code = sqlite3_exec(conn->db, "SELECT 1 FROM diff_internal_keeper", NULL, NULL, NULL);
+        if (!conn->has_keeper) return sql_status(conn, code == SQLITE_OK ? SQLITE_MISUSE : code);
+    }
+    return sql_prepare(conn, sql, out);
+}

@@ -1,0 +1,32 @@
+/* statements.h: running our own SQL on the user's connection. */
+#ifndef EXT_STATEMENTS_H
+#define EXT_STATEMENTS_H
+
+#include "ext/host/connection.h"
+
+/* The status, and the connection's message, for an SQLite code. */
+DIF_NODISCARD dif_status sql_status(connection *conn, int code);
+
+DIF_NODISCARD dif_status sql_prepare(connection *conn, const char *sql, sqlite3_stmt **out);
+/* For a statement that `conn` holds until it closes. */
+DIF_NODISCARD dif_status sql_keep(connection *conn, const char *sql, sqlite3_stmt **out);
+/* Registers what finalizes those statements. */
+int sql_register_keeper(connection *conn);
+
+DIF_NODISCARD dif_status sql_step(connection *conn, sqlite3_stmt *statement, bool *has_row);
+/* Steps once and resets. */
+DIF_NODISCARD dif_status sql_run(connection *conn, sqlite3_stmt *statement);
+/* Runs statements formatted by sqlite3_mprintf. */
+DIF_NODISCARD dif_status sql_exec(connection *conn, const char *format, ...);
+
+static inline void sql_reset_at_exit(sqlite3_stmt **statement) {
+    sqlite3_reset(*statement);
+}
+/* Declares a borrowed statement that is reset when it goes out of scope. */
+#define SQL_BORROWED(name) sqlite3_stmt *name __attribute__((cleanup(sql_reset_at_exit))) = NULL
+
+/* The bytes of a text or blob value. Never NULL on success. */
+DIF_NODISCARD dif_status sql_bytes(connection *conn, sqlite3_value *value, const char **bytes,
+                                   size_t *count);
+
+#endif

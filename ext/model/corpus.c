@@ -1,0 +1,354 @@
+#include "ext/model/stored_index.h"
+
+enum { LONGEST_HISTORY = 1 << 16, CHANGES_ALWAYS_APPLIED = 256 };
+static const char ONE_ROW[] = "SELECT id, label, signal FROM @rows WHERE id = ?1";
+static const char ALL_ROWS[] = "SELECT id, label, signal FROM @rows";
+static const dif_vector NO_VALUES = {"", NULL, 0, DIF_UINT8};
+static const cache_kind CORPUS;
+
+static corpus *corpus_of(const dif_rows *rows) {
+    return (corpus *)((char *)rows - offsetof(corpus, rows));
+}
+
+table_version corpus_version(const corpus *self) {
+    return self->history_count > 0 ? self->history[self->history_count - 1].version : self->base;
+}
+
+bool corpus_ignores_unknown(const model *with) {
+    return with->graph_name && options_choice(&with->options, OPT_UNKNOWN) == UNKNOWN_IGNORE;
+}
+
+static dif_status as_corruption(connection *conn, dif_status status, sqlite3_stmt *row) {
+    if (status != DIF_INVALID) return status;
+    conn->host_code = SQLITE_CORRUPT_VTAB;
+    dif_prefix(&conn->ctx, "damaged: id %s: ", show_value(sqlite3_column_value(row, 0)).text);
+    return DIF_HOST;
+}
+
+/* The vector borrows from the statement's row, or lives in `pool`. */
+static dif_status read_signal(space *where, dif_pool *pool, sqlite3_stmt *row, dif_vector *out) {
+    connection *conn = where->conn;
+    span blob = {"", 0};
+    signal_view signal;
+    if (sqlite3_column_type(row, 2) == SQLITE_BLOB)
+        DIF_TRY(sql_bytes(conn, sqlite3_column_value(row, 2), &blob.bytes, &blob.count));
+    dif_status status = signal_decode(conn, blob, &signal);
+    if (status == DIF_OK && signal.form == SIGNAL_POSITIONAL)
+        status = fail(conn, "its signal has no keys");
+    if (status == DIF_OK) status = space_bind(where, pool, &signal, out);
+    return as_corruption(conn, status, row);
+}
+
+/* The same for a row that we have seen before, which can bring no new node. */
+static dif_status reread_signal(corpus *self, dif_pool *pool, sqlite3_stmt *row, dif_vector *out) {
+    space frozen = self->where;
+    frozen.stored = &self->where.met;
+    frozen.met = (keyset){0};
+    if (frozen.unknown == UNKNOWN_ISOLATED) frozen.unknown = UNKNOWN_ERROR;
+    return read_signal(&frozen, pool, row, out);
+}
+
+static dif_status keep(corpus *self, dif_vector vector, int32_t row) {
+    void *copy = NULL;
+    size_t bytes = dif_vector_bytes(&vector);
+    DIF_TRY(dif_arena_take(&self->where.conn->ctx, &self->entry.pool, &self->arena, bytes, &copy));
+    self->rows.vectors[row] = dif_vector_copy(&vector, copy);
+    self->rows.absent--;
+    self->resident_bytes += bytes;
+    return DIF_OK;
+}
+
+/* Signals may fill this much of the budget; the rest is for the index and the work. */
+static bool has_room(const corpus *self) {
+    return self->resident_bytes < self->where.conn->budget.limit / 3;
+}
+
+static dif_status is_in_log(table *source, table_version version, bool *found) {
+    SQL_BORROWED(entry);
+    return table_query(source, "SELECT 1 FROM @log WHERE step = ?1 AND token = ?2",
+                       (key[]){integer_key(version.step), integer_key(version.token)}, 2, &entry,
+                       found);
+}
+
+static dif_status fetch(dif_ctx *ctx, dif_rows *rows, int32_t row, dif_vector *out) {
+    corpus *self = corpus_of(rows);
+    connection *conn = self->where.conn;
+    bool found = true;
+    if (self->rollbacks_seen != conn->rollbacks)
+        DIF_TRY(is_in_log(self->source, corpus_version(self), &found));
+    if (!found)
+        return fail_with(conn, SQLITE_ABORT_ROLLBACK,
+                         "the rows that this query reads were rolled back");
+    self->rollbacks_seen = conn->rollbacks;
+    SQL_BORROWED(stored);
+    DIF_TRY(table_query(self->source, ONE_ROW, (key[]){corpus_id(self, row)}, 1, &stored, &found));
+    if (!found)
+        return fail_corrupt(conn, "its index lists id %s, which has no row; run diff_optimize",
+                            show_key(corpus_id(self, row)).text);
+    self->fetches++;
+    dif_pool_free(&self->fetched);
+    DIF_TRY(reread_signal(self, &self->fetched, stored, out));
+    void *copy = dif_take(ctx, &self->fetched, dif_vector_bytes(out), 1);
+    DIF_TRY(self->fetched.status);
+    *out = dif_vector_copy(out, copy);
+    return DIF_OK;
+}
+
+static int compare_rows(const dif_rows *rows, int32_t a, int32_t b) {
+    const corpus *self = corpus_of(rows);
+    return keyset_compare(&self->ids, self->id_of_row[a], self->id_of_row[b]);
+}
+
+dif_status corpus_sort(const corpus *self, int32_t *rows, size_t count) {
+    for (size_t i = 0; i < count; i++) rows[i] = self->id_of_row[rows[i]];
+    DIF_TRY(keyset_sort(&self->where.conn->ctx, &self->ids, rows, count));
+    for (size_t i = 0; i < count; i++) rows[i] = self->row_of_id[rows[i]];
+    return DIF_OK;
+}
+
+dif_status corpus_reserve(corpus *self, size_t rows, size_t ids) {
+    dif_ctx *ctx = &self->where.conn->ctx;
+    dif_pool *pool = &self->entry.pool;
+    if (rows > INT32_MAX) return fail(self->where.conn, "over the limit of 2147483647 signals");
+    DIF_TRY(dif_reserve(ctx, pool, &self->rows.vectors, rows));
+    DIF_TRY(dif_reserve(ctx, pool, &self->id_of_row, rows));
+    DIF_TRY(dif_reserve(ctx, pool, &self->label_of_row, rows));
+    DIF_TRY(dif_reserve(ctx, pool, &self->alive, dif_set_words(rows)));
+    return dif_reserve(ctx, pool, &self->row_of_id, ids);
+}
+
+static dif_status number_id(corpus *self, key id, int32_t *number) {
+    size_t before = self->ids.count;
+    DIF_TRY(corpus_reserve(self, self->rows.count + 1, before + 1));
+    DIF_TRY(keyset_add(&self->where.conn->ctx, &self->entry.pool, &self->ids, id, number));
+    if (self->ids.count > before) self->row_of_id[*number] = -1;
+    return DIF_OK;
+}
+
+static void retire(corpus *self, int32_t id) {
+    int32_t row = self->row_of_id[id];
+    if (row < 0) return;
+    dif_set_put(self->alive, (size_t)row, false);
+    self->row_of_id[id] = -1;
+    self->living--;
+    if (self->rows.vectors[row].values) return;
+    self->rows.vectors[row] = NO_VALUES;
+    self->rows.absent--;
+}
+
+/* Takes in the statement's row, in place of any with its id. */
+static dif_status absorb(corpus *self, sqlite3_stmt *stored) {
+    connection *conn = self->where.conn;
+    DIF_SCRATCH(scratch);
+    key id_key;
+    key label_key;
+    dif_vector vector;
+    int32_t id = 0;
+    int32_t label = -1;
+    DIF_TRY(as_corruption(conn, key_require(conn, sqlite3_column_value(stored, 0), "it", &id_key),
+                          stored));
+    DIF_TRY(
+        as_corruption(conn, label_read(conn, sqlite3_column_value(stored, 1), &label_key), stored));
+    DIF_TRY(number_id(self, id_key, &id));
+    if (label_key.kind != KEY_NONE)
+        DIF_TRY(keyset_add(&conn->ctx, &self->entry.pool, &self->labels, label_key, &label));
+    DIF_TRY(read_signal(&self->where, &scratch, stored, &vector));
+    self->rows.dimension = space_dimension(&self->where);
+
+    self->has_unlabelled |= label < 0;
+    int32_t row = self->row_of_id[id];
+    if (row >= 0 && self->readers == 0 && self->rows.vectors[row].values &&
+        dif_vectors_identical(&self->rows.vectors[row], &vector)) {
+        self->label_of_row[row] = label;
+        return DIF_OK;
+    }
+    retire(self, id);
+    row = (int32_t)self->rows.count++;
+    if (row % 64 == 0) self->alive[row / 64] = 0;
+    dif_set_put(self->alive, (size_t)row, true);
+    self->id_of_row[row] = id;
+    self->label_of_row[row] = label;
+    self->row_of_id[id] = row;
+    self->living++;
+    self->rows.entries += (size_t)vector.count;
+    self->rows.vectors[row] = (dif_vector){0};
+    self->rows.absent++;
+    return has_room(self) ? keep(self, vector, row) : DIF_OK;
+}
+
+static dif_status read_all(corpus *self) {
+    SQL_BORROWED(stored);
+    bool has_row = false;
+    DIF_TRY(table_query(self->source, ALL_ROWS, NULL, 0, &stored, &has_row));
+    while (has_row) {
+        DIF_TRY(absorb(self, stored));
+        DIF_TRY(sql_step(self->where.conn, stored, &has_row));
+    }
+    self->base = self->source->version;
+    return DIF_OK;
+}
+
+dif_status corpus_make_resident(corpus *self) {
+    connection *conn = self->where.conn;
+    SQL_BORROWED(stored);
+    bool has_row = false;
+    if (self->rows.absent == 0 || !has_room(self)) return DIF_OK;
+    DIF_TRY(table_query(self->source, ALL_ROWS, NULL, 0, &stored, &has_row));
+    while (has_row && has_room(self)) {
+        DIF_SCRATCH(scratch);
+        key id;
+        dif_vector vector;
+        DIF_TRY(as_corruption(conn, key_require(conn, sqlite3_column_value(stored, 0), "it", &id),
+                              stored));
+        int32_t row = corpus_row(self, id);
+        if (row >= 0 && !self->rows.vectors[row].values) {
+            DIF_TRY(reread_signal(self, &scratch, stored, &vector));
+            DIF_TRY(keep(self, vector, row));
+        }
+        DIF_TRY(sql_step(conn, stored, &has_row));
+    }
+    return DIF_OK;
+}
+
+dif_status corpus_keep_for_readers(table *source, key id) {
+    for (cached *entry = source->conn->cache; entry; entry = entry->next) {
+        corpus *self = (corpus *)entry;
+        if (entry->kind != &CORPUS || entry->parent[0] != &source->home->entry ||
+            self->readers == 0)
+            continue;
+        int32_t row = corpus_row(self, id);
+        if (row < 0 || self->rows.vectors[row].values) continue;
+        dif_vector vector;
+        self->source = source;
+        DIF_TRY(fetch(&source->conn->ctx, &self->rows, row, &vector));
+        DIF_TRY(keep(self, vector, row));
+    }
+    return DIF_OK;
+}
+
+static dif_status reread(corpus *self, int32_t id) {
+    SQL_BORROWED(stored);
+    bool found = false;
+    if (id < 0) return DIF_OK;
+    DIF_TRY(table_query(self->source, ONE_ROW, (key[]){keyset_at(&self->ids, (size_t)id)}, 1,
+                        &stored, &found));
+    if (found) return absorb(self, stored);
+    retire(self, id);
+    return DIF_OK;
+}
+
+static dif_status apply_log(corpus *self) {
+    connection *conn = self->where.conn;
+    SQL_BORROWED(log);
+    bool has_row = false;
+    DIF_TRY(table_query(self->source,
+                        "SELECT id, step, token FROM @log WHERE step > ?1 ORDER BY step",
+                        (key[]){integer_key(corpus_version(self).step)}, 1, &log, &has_row));
+    while (has_row) {
+        key id;
+        struct applied_change change = {
+            {sqlite3_column_int64(log, 1), sqlite3_column_int64(log, 2)}, -1};
+        DIF_TRY(as_corruption(conn, key_read(conn, sqlite3_column_value(log, 0), "it", &id), log));
+        if (id.kind != KEY_NONE) DIF_TRY(number_id(self, id, &change.id));
+        DIF_TRY(reread(self, change.id));
+        if (self->history_count == LONGEST_HISTORY) {
+            self->base = corpus_version(self);
+            self->history_count = 0;
+        }
+        DIF_TRY(
+            dif_reserve(&conn->ctx, &self->entry.pool, &self->history, self->history_count + 1));
+        self->history[self->history_count++] = change;
+        DIF_TRY(sql_step(conn, log, &has_row));
+    }
+    return DIF_OK;
+}
+
+/* Undoes what the log no longer has, then applies what is new; unless starting over is cheaper. */
+static dif_status catch_up(corpus *self, bool *is_current) {
+    table_version now = self->source->version;
+    *is_current = corpus_version(self).token == now.token && corpus_version(self).step == now.step;
+    if (*is_current || self->rows.count > 2 * self->living + CHANGES_ALWAYS_APPLIED) return DIF_OK;
+    for (bool found = false;;) {
+        DIF_TRY(is_in_log(self->source, corpus_version(self), &found));
+        if (found) break;
+        if (self->history_count == 0 || corpus_version(self).step < now.step - LONGEST_HISTORY)
+            return DIF_OK;
+        DIF_TRY(reread(self, self->history[--self->history_count].id));
+    }
+    if (now.step - corpus_version(self).step > (int64_t)(self->living + CHANGES_ALWAYS_APPLIED))
+        return DIF_OK;
+    *is_current = true;
+    return apply_log(self);
+}
+
+static dif_status start(connection *conn, cached *entry, void *argument) {
+    corpus *self = (corpus *)entry;
+    const model *with = argument;
+    self->where =
+        (space){.conn = conn,
+                .pool = &entry->pool,
+                .nodes = &with->network->nodes,
+                .graph_name = "",
+                .unknown = corpus_ignores_unknown(with) ? UNKNOWN_IGNORE : UNKNOWN_ISOLATED};
+    self->rows =
+        (dif_rows){.dimension = with->graph->nodes, .fetch = fetch, .compare = compare_rows};
+    return corpus_reserve(self, 0, 0);
+}
+
+static void clear(cached *entry) {
+    dif_pool_free(&((corpus *)entry)->fetched);
+}
+
+static const cache_kind CORPUS = {.size = sizeof(corpus), .build = start, .clear = clear};
+
+dif_status corpus_get(table *source, model *with, bool for_search, corpus **out) {
+    enum { FROM_CACHE, FROM_STORED_INDEX, FROM_ROWS };
+    connection *conn = source->conn;
+    bool ignores = corpus_ignores_unknown(with);
+    cache_address address = {
+        &CORPUS, {&source->home->entry, &with->network->entry}, &ignores, sizeof ignores};
+    corpus *self = (corpus *)cache_find(conn, &address);
+    for (int origin = self ? FROM_CACHE : FROM_STORED_INDEX;; origin++) {
+        if (origin == FROM_STORED_INDEX && !for_search) continue;
+        if (origin != FROM_CACHE) DIF_TRY(cache_get(conn, &address, with, &self));
+        self->source = source;
+        bool usable = true;
+        dif_status status = origin == FROM_ROWS           ? read_all(self)
+                            : origin == FROM_STORED_INDEX ? stored_index_load(self, with, &usable)
+                                                          : DIF_OK;
+        if (status == DIF_OK && usable) status = catch_up(self, &usable);
+        if (status == DIF_OK && usable) break;
+        cache_drop(conn, &self->entry);
+        cache_release(conn, self);
+        DIF_TRY(status);
+    }
+    self->rollbacks_seen = conn->rollbacks;
+    *out = self;
+    return DIF_OK;
+}
+
+static dif_status build_index(connection *conn, cached *entry, void *argument) {
+    model *with = argument;
+    dif_filter *filter = NULL;
+    DIF_TRY(model_filter(with, &filter));
+    return dif_index_new(&conn->ctx, filter, with->norm, &((corpus *)entry->parent[0])->rows,
+                         &((cached_index *)entry)->index);
+}
+
+static void clear_index(cached *entry) {
+    dif_index_free(((cached_index *)entry)->index);
+}
+
+static size_t index_bytes(const cached *entry) {
+    const dif_index *index = ((const cached_index *)entry)->index;
+    return index ? index->pool.bytes + index->screen_pool.bytes : 0;
+}
+
+dif_status corpus_index(corpus *self, model *with, cached_index **out) {
+    static const cache_kind INDEX = {sizeof(cached_index), build_index, clear_index, index_bytes,
+                                     false};
+    dif_filter *filter = NULL;
+    DIF_TRY(model_filter(with, &filter));
+    cache_address address = {&INDEX, {&self->entry, with->filter}, &with->norm, sizeof with->norm};
+    return cache_get(with->conn, &address, with, out);
+}

@@ -1,0 +1,151 @@
+#include "ext/model/model.h"
+
+#include "ext/model/corpus.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+dif_status model_lease_graph(table *signals, const char *name, lease **out) {
+    connection *conn = signals->conn;
+    size_t schema_length = strlen(signals->schema);
+    dif_status status = lease_open(conn, signals->schema, name, out);
+    if (status == DIF_OK && !*out &&
+        sqlite3_strnicmp(name, signals->schema, (int)schema_length) == 0 &&
+        name[schema_length] == '.')
+        status = lease_open(conn, signals->schema, name + schema_length + 1, out);
+    if (status != DIF_OK) dif_prefix(&conn->ctx, "graph %.200s: ", name);
+    DIF_TRY(status);
+    if (*out && (*out)->table->kind == &edges_kind) return DIF_OK;
+    return fail(conn,
+                "its graph %s is missing; create a diff_edges table of that name in schema %.200s, "
+                "or name another with the option graph",
+                show_text((span){name, strlen(name)}).text, signals->schema);
+}
+
+static const char *copy_text(model *self, const char *text) {
+    char *copy = dif_take(&self->conn->ctx, &self->pool, strlen(text) + 1, 1);
+    return copy ? memcpy(copy, text, strlen(text) + 1) : NULL;
+}
+
+static dif_status assemble(model *self, table *source, sqlite3_value *call_options,
+                           model_rules rules) {
+    connection *conn = self->conn;
+    SCOPED_LEASE(linked);
+    options own = {0};
+    options *list = &self->options;
+    DIF_TRY(options_read(conn, &self->pool, call_options,
+                         rules.allowed ? rules.allowed : OPTS_COMMON, &own));
+    self->is_signals = source->kind == &signals_kind;
+    if (options_give(&source->options, OPT_GRAPH) && !rules.as_stored) {
+        DIF_TRY(model_lease_graph(source, source->options.graph, &linked));
+        *list = linked->table->options;
+    }
+    if (!rules.as_stored) options_override(list, &source->options);
+    list->given &= ~rules.not_inherited;
+    if (!options_give(list, OPT_KERNEL)) options_set(list, OPT_KERNEL, rules.default_kernel);
+    options_override(list, &own);
+    DIF_TRY(options_check(conn, list, own.given));
+
+    table *edges = linked ? linked->table : source;
+    self->schema = copy_text(self, source->schema);
+    self->name = copy_text(self, source->name);
+    if (edges->kind == &edges_kind) self->graph_name = copy_text(self, edges->name);
+    list->graph = self->graph_name;
+    list->f = options_choice(list, OPT_KERNEL) == DIF_CUSTOM ? copy_text(self, list->f) : "";
+    DIF_TRY(self->pool.status);
+    dif_status status = network_get(edges, &self->network);
+    if (status != DIF_OK && linked) dif_prefix(&conn->ctx, "graph %.200s: ", edges->name);
+    DIF_TRY(status);
+    self->graph = self->network->graph;
+    self->spec = options_filter(list, rules.walks_backward ? DIF_BACKWARD : DIF_FORWARD);
+    self->spec.factorizations = &edges->home->factorizations;
+    self->norm = options_number(list, OPT_NORM);
+    self->tolerance = options_number(list, OPT_TOLERANCE);
+    return DIF_OK;
+}
+
+dif_status model_new(table *source, sqlite3_value *call_options, const model_rules *rules,
+                     model **out) {
+    DIF_TRY(dif_object_new(&source->conn->ctx, sizeof **out, out));
+    (*out)->conn = connection_retain(source->conn);
+    dif_status status = assemble(*out, source, call_options, rules ? *rules : (model_rules){0});
+    if (status != DIF_OK) {
+        model_free(*out);
+        *out = NULL;
+    }
+    return status;
+}
+
+void model_free(model *self) {
+    if (!self) return;
+    connection *conn = self->conn;
+    cache_release(conn, self->filter);
+    cache_release(conn, self->network);
+    dif_pool_free(&self->pool);
+    connection_release(conn);
+}
+
+typedef struct {
+    cached entry;
+    dif_filter *filter;
+} cached_filter;
+
+static dif_status build_filter(connection *conn, cached *entry, void *argument) {
+    const model *self = argument;
+    return dif_filter_new(&conn->ctx, self->graph, &self->spec, &((cached_filter *)entry)->filter);
+}
+
+static void clear_filter(cached *entry) {
+    dif_filter_free(((cached_filter *)entry)->filter);
+}
+
+static size_t filter_bytes(const cached *entry) {
+    const dif_filter *filter = ((const cached_filter *)entry)->filter;
+    return filter ? dif_filter_bytes(filter) : 0;
+}
+
+static const cache_kind FILTER = {sizeof(cached_filter), build_filter, clear_filter, filter_bytes,
+                                  false};
+
+uint64_t model_filter_fingerprint(const model *self) {
+    const dif_filter_spec *spec = &self->spec;
+    double numbers[] = {spec->kernel, spec->laplacian, spec->alpha,
+                        spec->t,      spec->lazy,      spec->restart};
+    return XXH3_64bits_withSeed(numbers, sizeof numbers,
+                                XXH3_64bits(self->options.f, strlen(self->options.f)));
+}
+
+dif_status model_filter(model *self, dif_filter **out) {
+    if (!self->filter) {
+        uint64_t identity[] = {model_filter_fingerprint(self), self->spec.method};
+        cache_address address = {&FILTER, {&self->network->entry}, identity, sizeof identity};
+        DIF_TRY(cache_get(self->conn, &address, self, &self->filter));
+    }
+    *out = ((cached_filter *)self->filter)->filter;
+    return DIF_OK;
+}
+
+/* A node that left the graph stays, as an isolated one, in the tables whose rows have it. */
+static dif_status table_has_node(void *owner, key node, bool *tolerated) {
+    model *self = owner;
+    SCOPED_LEASE(held);
+    corpus *rows = NULL;
+    DIF_TRY(lease_open(self->conn, self->schema, self->name, &held));
+    if (!held || held->table->kind != &signals_kind) return DIF_OK;
+    DIF_TRY(corpus_get(held->table, self, false, &rows));
+    *tolerated = keyset_find(&rows->where.met, node) >= 0;
+    cache_release(self->conn, rows);
+    return DIF_OK;
+}
+
+space model_space(model *self, dif_pool *pool) {
+    return (space){.conn = self->conn,
+                   .pool = pool,
+                   .nodes = &self->network->nodes,
+                   .graph_name = self->graph_name,
+                   .unknown = self->graph_name ? options_choice(&self->options, OPT_UNKNOWN)
+                                               : UNKNOWN_ISOLATED,
+                   .allows_key_order = options_choice(&self->options, OPT_DENSE) == DENSE_KEY_ORDER,
+                   .tolerates = self->is_signals ? table_has_node : NULL,
+                   .owner = self};
+}

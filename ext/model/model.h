@@ -1,0 +1,49 @@
+/* model.h: what a `graph` argument and an option list come to: a network, options and a filter. */
+#ifndef EXT_MODEL_H
+#define EXT_MODEL_H
+
+#include "ext/model/network.h"
+#include "ext/model/space.h"
+#include "ext/tables/lease.h"
+
+/* How one function treats options. Zeroed, or NULL, is the usual way. */
+typedef struct {
+    unsigned allowed;       /* Instead of OPTS_COMMON. */
+    unsigned not_inherited; /* Taken from the call alone. */
+    dif_kernel default_kernel;
+    bool walks_backward; /* `walk` and `restart` default to laplacian=backward. */
+    bool as_stored;      /* Of a signals table: leave out its graph and its options. */
+} model_rules;
+
+/* Holds no transaction: it stays the snapshot it was made from. */
+typedef struct model {
+    dif_pool pool;
+    connection *conn;
+    const char *schema, *name;
+    const char *graph_name; /* NULL for a signals table without a graph. */
+    bool is_signals;
+    network *network;
+    const dif_graph *graph;
+    options options;
+    dif_filter_spec spec;
+    double norm, tolerance;
+    cached *filter; /* NULL until model_filter. */
+} model;
+
+/* `source` must be refreshed; `call_options` may be NULL. */
+DIF_NODISCARD dif_status model_new(table *source, sqlite3_value *call_options,
+                                   const model_rules *rules, model **out);
+void model_free(model *self);
+
+/* The cached filter for the model's options. It lasts as long as the model. */
+DIF_NODISCARD dif_status model_filter(model *self, dif_filter **out);
+/* Equal for two models exactly when they choose the same H, whatever the solver. */
+uint64_t model_filter_fingerprint(const model *self);
+
+/* A fresh space for binding signals; its arrays live in `pool`. */
+space model_space(model *self, dif_pool *pool);
+
+/* The graph that a signals table links to; an error if it is missing. */
+DIF_NODISCARD dif_status model_lease_graph(table *signals, const char *name, lease **out);
+
+#endif

@@ -1,0 +1,23 @@
+/* stored_index.h: a search index kept in the file, so that a new process need not build one.
+ *
+ * It is stamped with the graph, the options and the log entry it was built at. Rows written since
+ * are caught up from the log; with any other mismatch, or damage, it is simply not used. */
+#ifndef EXT_STORED_INDEX_H
+#define EXT_STORED_INDEX_H
+
+#include "ext/model/corpus.h"
+
+/* Fills an empty corpus, and its index for the model. If not `*usable`, drop the corpus. */
+DIF_NODISCARD dif_status stored_index_load(corpus *empty, model *with, bool *usable);
+
+/* Builds the index for the table's own options from its rows, and stores it. */
+DIF_NODISCARD dif_status stored_index_rebuild(table *signals);
+
+/* Once a good share of the rows has changed: stores the index if that is cheap, and trims the log.
+ */
+DIF_NODISCARD dif_status stored_index_before_commit(table *signals);
+
+/* Whether every stored part matches its checksum. */
+DIF_NODISCARD dif_status stored_index_verify(table *signals, bool *is_sound);
+
+#endif

@@ -1,0 +1,152 @@
+/* diff_edges: one undirected weighted graph. A lone node is a row whose dst is NULL. */
+#include "ext/tables/table.h"
+
+#include <math.h>
+
+static const double SAME_WEIGHT = 1e-7;
+
+typedef struct {
+    key src, dst, weight;
+} edge;
+
+static dif_status check_options(table *self, const options *list, unsigned changed) {
+    return options_check(self->conn, list, changed);
+}
+
+/* Graphs are reloaded whole, so the log needs only its last entry. */
+static dif_status note_change(table *self, key id) {
+    key token = integer_key(connection_token(self->conn));
+    (void)id;
+    DIF_TRY(table_run(self, "REPLACE INTO @log(step, token) VALUES (1, ?1)", &token, 1));
+    self->version = (table_version){1, token.integer};
+    return DIF_OK;
+}
+
+/* A blank line leaves `src` as KEY_NONE. */
+static dif_status read_edge(connection *conn, const table_write *row, edge *out) {
+    *out = (edge){.weight = {.kind = KEY_REAL, .real = 1}};
+    DIF_TRY(key_read(conn, row->values[1], "dst", &out->dst));
+    bool may_be_blank = out->dst.kind == KEY_NONE && !row->is_update;
+    DIF_TRY((may_be_blank ? key_read : key_require)(conn, row->values[0], "src", &out->src));
+    if (out->dst.kind == KEY_NONE) out->weight.kind = KEY_NONE;
+    if (out->dst.kind == KEY_NONE || sqlite3_value_type(row->values[2]) == SQLITE_NULL)
+        return DIF_OK;
+    bool is_number = false;
+    DIF_TRY(value_to_number(conn, row->values[2], &out->weight.real, &is_number));
+    out->weight.real += 0.0; /* Turns -0 into 0. */
+    if (is_number && out->weight.real >= 0) return DIF_OK;
+    return fail(conn,
+                "the edge %s - %s has weight %s; use a finite number >= 0, with a decimal point, "
+                "or NULL for 1",
+                show_key(out->src).text, show_key(out->dst).text, show_value(row->values[2]).text);
+}
+
+/* Finds the same edge, in either direction. */
+static dif_status find_twin(table *self, const edge *wanted, bool *found, int64_t *rowid,
+                            double *weight) {
+    SQL_BORROWED(twin);
+    DIF_TRY(table_query(self,
+                        "SELECT rowid, weight FROM @rows WHERE src = ?1 AND dst IS ?2 UNION ALL "
+                        "SELECT rowid, weight FROM @rows WHERE src = ?2 AND dst = ?1",
+                        (key[]){wanted->src, wanted->dst}, 2, &twin, found));
+    if (*found) *rowid = sqlite3_column_int64(twin, 0);
+    if (*found) *weight = sqlite3_column_double(twin, 1);
+    return DIF_OK;
+}
+
+/* Sets the weight that an edge has after being inserted again. */
+static dif_status merge_weights(table *self, int on_conflict, double old, edge *added) {
+    double *weight = &added->weight.real;
+    int duplicates = options_choice(&self->options, OPT_DUPLICATES);
+    if (on_conflict == SQLITE_REPLACE) return DIF_OK;
+    if (on_conflict == SQLITE_IGNORE) duplicates = DUPLICATES_ERROR;
+    if (duplicates == DUPLICATES_ERROR && fabs(*weight - old) > SAME_WEIGHT * fmax(*weight, old))
+        return fail_with(
+            self->conn, SQLITE_CONSTRAINT_UNIQUE,
+            "the edge %s - %s has weight %s and is given again with weight %s; use INSERT "
+            "OR REPLACE, or set duplicates=sum or duplicates=max",
+            show_key(added->src).text, show_key(added->dst).text, show_number(old).text,
+            show_number(*weight).text);
+    *weight = duplicates == DUPLICATES_SUM ? *weight + old : fmax(*weight, old);
+    if (isfinite(*weight)) return DIF_OK;
+    return fail(self->conn,
+                "the weights of the edge %s - %s add up to more than 1e308; scale them down",
+                show_key(added->src).text, show_key(added->dst).text);
+}
+
+static dif_status erase(table *self, int64_t rowid) {
+    DIF_TRY(note_change(self, (key){KEY_NONE}));
+    return table_run(self, "DELETE FROM @rows WHERE rowid = ?1", (key[]){integer_key(rowid)}, 1);
+}
+
+static dif_status set_weight(table *self, int64_t rowid, key weight) {
+    DIF_TRY(note_change(self, (key){KEY_NONE}));
+    return table_run(self, "UPDATE @rows SET weight = ?2 WHERE rowid = ?1",
+                     (key[]){integer_key(rowid), weight}, 2);
+}
+
+static dif_status update_edge(table *self, const table_write *row, const edge *changed,
+                              const int64_t *twin) {
+    SQL_BORROWED(old);
+    bool exists = false;
+    DIF_TRY(table_query(self, self->kind->by_rowid, (key[]){integer_key(row->old_rowid)}, 1, &old,
+                        &exists));
+    sqlite3_reset(old);
+    if (!exists) return DIF_OK; /* An earlier row of this statement replaced it. */
+    if (twin && *twin != row->old_rowid) {
+        if (row->on_conflict != SQLITE_REPLACE)
+            return fail_with(
+                self->conn, SQLITE_CONSTRAINT_UNIQUE,
+                "the edge %s - %s is already there; use UPDATE OR REPLACE to set its weight",
+                show_key(changed->src).text, show_key(changed->dst).text);
+        DIF_TRY(erase(self, *twin));
+    }
+    DIF_TRY(note_change(self, (key){KEY_NONE}));
+    return table_run(
+        self, "UPDATE @rows SET src = ?2, dst = ?3, weight = ?4 WHERE rowid = ?1",
+        (key[]){integer_key(row->old_rowid), changed->src, changed->dst, changed->weight}, 4);
+}
+
+static dif_status write_edge(table *self, const table_write *row, int64_t *rowid) {
+    edge added;
+    bool has_twin = false;
+    int64_t twin = 0;
+    double old = 0;
+    DIF_TRY(read_edge(self->conn, row, &added));
+    if (added.src.kind == KEY_NONE) return DIF_OK;
+    DIF_TRY(find_twin(self, &added, &has_twin, &twin, &old));
+    if (row->is_update) return update_edge(self, row, &added, has_twin ? &twin : NULL);
+    if (has_twin) {
+        *rowid = twin;
+        if (added.dst.kind == KEY_NONE) return DIF_OK;
+        DIF_TRY(merge_weights(self, row->on_conflict, old, &added));
+        return added.weight.real == old ? DIF_OK : set_weight(self, twin, added.weight);
+    }
+    key place;
+    DIF_TRY(key_read(self->conn, row->rowid, "rowid", &place));
+    DIF_TRY(note_change(self, (key){KEY_NONE}));
+    DIF_TRY(table_run(self, "INSERT OR FAIL INTO @rows VALUES (?1, ?2, ?3, ?4)",
+                      (key[]){place, added.src, added.dst, added.weight}, 4));
+    *rowid = sqlite3_last_insert_rowid(self->conn->db);
+    return DIF_OK;
+}
+
+#define SELECT_ROWS "SELECT rowid, src, dst, weight FROM @rows"
+
+const table_kind edges_kind = {
+    .module = "diff_edges",
+    .declaration = "CREATE TABLE x(src NUMERIC, dst NUMERIC, weight REAL)",
+    .storage = "CREATE TABLE @rows(place INTEGER PRIMARY KEY, src, dst, weight REAL, "
+               "UNIQUE (src, dst), UNIQUE (dst, src))",
+    .allowed_options = OPTS_COMMON | OPT_BIT(OPT_DUPLICATES),
+    .key_columns = 2,
+    .scan = SELECT_ROWS,
+    .by_rowid = SELECT_ROWS " WHERE rowid = ?1",
+    .by_key = {SELECT_ROWS " WHERE src = ?1", SELECT_ROWS " WHERE dst = ?1"},
+    .has_numeric_text = {HAS_NUMERIC_TEXT("src"), HAS_NUMERIC_TEXT("dst")},
+    .bulky_column = -1,
+    .check_options = check_options,
+    .note_change = note_change,
+    .write = write_edge,
+    .erase = erase,
+};

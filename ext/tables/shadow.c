@@ -1,0 +1,163 @@
+/* Statements on a table's shadow tables, and the version and settings they hold. */
+#include "ext/tables/table.h"
+
+#include <string.h>
+
+/* Replaces each `@name` with that shadow table's qualified name. */
+static char *expand(const table *self, const char *sql) {
+    sqlite3_str *out = sqlite3_str_new(NULL);
+    for (const char *mark; (mark = strchr(sql, '@'));) {
+        int length = (int)strspn(mark + 1, "abcdefghijklmnopqrstuvwxyz");
+        sqlite3_str_appendf(out, "%.*s\"%w\".\"%w_diff%.*s\"", (int)(mark - sql), sql, self->schema,
+                            self->name, length, mark + 1);
+        sql = mark + 1 + length;
+    }
+    sqlite3_str_appendall(out, sql);
+    return sqlite3_str_finish(out);
+}
+
+dif_status table_exec(table *self, const char *script) {
+    char *sql = expand(self, script);
+    dif_status status = sql ? sql_exec(self->conn, "%s", sql) : fail_no_memory(self->conn);
+    sqlite3_free(sql);
+    return status;
+}
+
+static size_t slot_of(table *self, const char *sql) {
+    size_t slot = 0;
+    while (slot + 1 < MOST_TABLE_STATEMENTS && self->idle[slot].sql && self->idle[slot].sql != sql)
+        slot++;
+    return slot;
+}
+
+dif_status table_take(table *self, const char *sql, sqlite3_stmt **out) {
+    size_t slot = slot_of(self, sql);
+    if (self->idle[slot].sql == sql && self->idle[slot].statement) {
+        *out = self->idle[slot].statement;
+        self->idle[slot].statement = NULL;
+        return DIF_OK;
+    }
+    char *expanded = expand(self, sql);
+    dif_status status =
+        expanded ? sql_prepare(self->conn, expanded, out) : fail_no_memory(self->conn);
+    sqlite3_free(expanded);
+    if (status == DIF_HOST && self->conn->host_code == SQLITE_ERROR) {
+        self->conn->host_code = SQLITE_CORRUPT_VTAB;
+        dif_prefix(&self->conn->ctx, "damaged: ");
+    }
+    return status;
+}
+
+void table_hand_back(table *self, const char *sql, sqlite3_stmt *statement) {
+    size_t slot = slot_of(self, sql);
+    sqlite3_reset(statement);
+    sqlite3_finalize(self->idle[slot].statement);
+    self->idle[slot].sql = sql;
+    self->idle[slot].statement = statement;
+}
+
+dif_status table_statement(table *self, const char *sql, sqlite3_stmt **out) {
+    size_t slot = slot_of(self, sql);
+    *out = self->idle[slot].sql == sql ? self->idle[slot].statement : NULL;
+    if (*out) return DIF_OK;
+    DIF_TRY(table_take(self, sql, out));
+    table_hand_back(self, sql, *out);
+    return DIF_OK;
+}
+
+void table_forget_statements(table *self) {
+    for (size_t slot = 0; slot < MOST_TABLE_STATEMENTS; slot++)
+        sqlite3_finalize(self->idle[slot].statement);
+    memset(self->idle, 0, sizeof self->idle);
+}
+
+dif_status table_query(table *self, const char *sql, const key *parameters, int count,
+                       sqlite3_stmt **out, bool *has_row) {
+    DIF_TRY(table_statement(self, sql, out));
+    for (int i = 0; i < count; i++)
+        DIF_TRY(sql_status(self->conn, key_bind(*out, i + 1, parameters[i])));
+    return sql_step(self->conn, *out, has_row);
+}
+
+dif_status table_run(table *self, const char *sql, const key *parameters, int count) {
+    SQL_BORROWED(statement);
+    bool has_row = false;
+    return table_query(self, sql, parameters, count, &statement, &has_row);
+}
+
+dif_status table_set(table *self, const char *setting, key value) {
+    key parameters[] = {{.kind = KEY_TEXT, .text = {setting, strlen(setting)}}, value};
+    return table_run(self, "REPLACE INTO @config VALUES (?1, ?2)", parameters, 2);
+}
+
+dif_status table_store_options(table *self, const options *list) {
+    sqlite3_str *out = sqlite3_str_new(NULL);
+    options_print(list, out);
+    span text = {sqlite3_str_value(out), (size_t)sqlite3_str_length(out)};
+    if (text.count == 0) text.bytes = "";
+    DIF_SCRATCH(scratch);
+    options read_back = {0};
+    dif_status status = sql_status(self->conn, sqlite3_str_errcode(out));
+    if (status == DIF_OK) /* Printing may have taken the list over its length limit. */
+        status = options_parse(self->conn, &scratch, text, self->kind->allowed_options, &read_back);
+    if (status == DIF_OK) status = self->kind->note_change(self, (key){KEY_NONE});
+    if (status == DIF_OK)
+        status = table_set(self, "options", (key){.kind = KEY_TEXT, .text = text});
+    sqlite3_free(sqlite3_str_finish(out));
+    self->is_known = false;
+    return status;
+}
+
+static dif_status read_settings(table *self) {
+    connection *conn = self->conn;
+    SQL_BORROWED(row);
+    bool has_row = false;
+    DIF_TRY(table_query(self,
+                        "SELECT max(iif(name = 'format', value, NULL)), "
+                        "max(iif(name = 'options', value, NULL)), "
+                        "max(iif(name = 'length', value, NULL)), "
+                        "max(iif(name = 'due', value, NULL)) FROM @config",
+                        NULL, 0, &row, &has_row));
+    int64_t format =
+        sqlite3_column_type(row, 0) == SQLITE_INTEGER ? sqlite3_column_int64(row, 0) : 0;
+    if (format > FORMAT_VERSION)
+        return fail(conn,
+                    "it is stored in format %lld, but this version of the extension reads up to "
+                    "format %d; upgrade the extension",
+                    (long long)format, FORMAT_VERSION);
+    self->dense_length = sqlite3_column_int64(row, 2);
+    self->index_due = sqlite3_column_int64(row, 3);
+    if (format < 1 || sqlite3_column_type(row, 1) != SQLITE_TEXT || self->dense_length < 0 ||
+        self->dense_length > INT32_MAX)
+        return fail_corrupt(conn, "its settings are missing or make no sense");
+    dif_pool_free(&self->options_pool);
+    self->options = (options){0};
+    dif_status status = options_read(conn, &self->options_pool, sqlite3_column_value(row, 1),
+                                     self->kind->allowed_options, &self->options);
+    return status == DIF_INVALID ? fail_corrupt(conn, "its stored options cannot be read") : status;
+}
+
+static dif_status read_version(table *self, table_version *version) {
+    SQL_BORROWED(last);
+    bool has_row = false;
+    DIF_TRY(table_query(self, "SELECT step, token FROM @log ORDER BY step DESC LIMIT 1", NULL, 0,
+                        &last, &has_row));
+    if (has_row)
+        *version = (table_version){sqlite3_column_int64(last, 0), sqlite3_column_int64(last, 1)};
+    if (has_row && version->step > 0 && version->step < INT64_MAX / 2) return DIF_OK;
+    return fail_corrupt(self->conn, "its log has no version");
+}
+
+dif_status table_refresh(table *self) {
+    table_version version;
+    bool was_known = self->is_known;
+    self->is_known = false;
+    /* The format comes first: a newer one may keep its version differently. */
+    if (!was_known) DIF_TRY(read_settings(self));
+    DIF_TRY(read_version(self, &version));
+    if (was_known && (version.token != self->version.token || version.step != self->version.step))
+        DIF_TRY(read_settings(self));
+    self->version = version;
+    self->is_known = true;
+    return DIF_OK;
+}

@@ -1,0 +1,132 @@
+/* table.h: what diff_edges and diff_signals share. docs/format.md describes the shadow tables.
+ *
+ * Every write first puts a fresh random token in the table's log. The last entry is the table's
+ * version: it rolls back with the data and other connections see it with the data, so whatever is
+ * cached under it is never stale. */
+#ifndef EXT_TABLE_H
+#define EXT_TABLE_H
+
+#include "ext/host/cache.h"
+#include "ext/values/key.h"
+#include "ext/values/options.h"
+
+enum { FORMAT_VERSION = 1, TABLE_COLUMNS = 3, MOST_TABLE_STATEMENTS = 32 };
+
+typedef struct {
+    int64_t step, token;
+} table_version;
+
+/* The root of all that is cached for one table name. It outlasts schema changes. */
+typedef struct {
+    cached entry;
+    atomic_size_t factorizations;
+} table_home;
+
+typedef struct table table;
+
+/* One row to write. The values are the three columns. */
+typedef struct {
+    bool is_update;
+    int64_t old_rowid;
+    sqlite3_value *rowid; /* NULL-typed unless the user gave one. */
+    sqlite3_value **values;
+    int on_conflict; /* As sqlite3_vtab_on_conflict. */
+} table_write;
+
+/* In SQL for these tables, `@rows`, `@log`, `@config` and `@index` stand for the shadow tables. */
+typedef struct {
+    const char *module;
+    const char *declaration;
+    const char *storage; /* Creates @rows and anything else of its own. */
+    unsigned allowed_options;
+    /* The first columns are keys. For each: its rows with that key, as `scan` gives them; and
+     * whether it has text keys that look like numbers. */
+    int key_columns;
+    const char *scan, *by_rowid, *by_key[2], *has_numeric_text[2];
+    bool first_key_is_unique;
+    int bulky_column; /* Not read for an UPDATE that leaves it alone; or -1. */
+
+    dif_status (*check_options)(table *self, const options *list, unsigned changed);
+    dif_status (*note_change)(table *self, key id); /* Writes the new token. */
+    dif_status (*write)(table *self, const table_write *row, int64_t *rowid);
+    dif_status (*erase)(table *self, int64_t rowid);
+    dif_status (*before_commit)(table *self); /* May be NULL. */
+} table_kind;
+
+#define HAS_NUMERIC_TEXT(column)                                                                   \
+    "SELECT 1 FROM @rows WHERE " column " >= '+' AND " column " < ':' AND " column                 \
+    " = CAST(" column " AS NUMERIC)"
+
+extern const table_kind edges_kind, signals_kind;
+
+struct table {
+    sqlite3_vtab base;
+    dif_pool pool;
+    connection *conn;
+    const table_kind *kind;
+    char *schema, *name;
+    table_home *home;
+    struct {
+        const char *sql;
+        sqlite3_stmt *statement;
+    } idle[MOST_TABLE_STATEMENTS];
+
+    /* As of table_refresh. */
+    bool is_known;
+    table_version version;
+    dif_pool options_pool;
+    options options;
+    int64_t dense_length; /* Of a signals table without a graph; 0 until it has a dense signal. */
+    int64_t index_due;    /* The log step at which a commit next stores the index. */
+
+    /* While conn->epoch equals this, the above and `writer` still hold in a write transaction. */
+    uint64_t write_epoch;
+    struct model *writer;
+};
+
+int table_register(connection *conn, const table_kind *kind);
+
+/* Reads the version, and the settings if it is new. Needs a transaction that outlasts their use. */
+DIF_NODISCARD dif_status table_refresh(table *self);
+DIF_NODISCARD dif_status table_set(table *self, const char *setting, key value);
+DIF_NODISCARD dif_status table_store_options(table *self, const options *list);
+
+/* A prepared statement for `sql`, which must be a constant. The table keeps it; reset it after use.
+ */
+DIF_NODISCARD dif_status table_statement(table *self, const char *sql, sqlite3_stmt **out);
+/* The same for a cursor, which owns the statement until it hands it back. */
+DIF_NODISCARD dif_status table_take(table *self, const char *sql, sqlite3_stmt **out);
+void table_hand_back(table *self, const char *sql, sqlite3_stmt *statement);
+void table_forget_statements(table *self);
+/* Binds `count` keys and steps once; the caller resets `*out`. */
+DIF_NODISCARD dif_status table_query(table *self, const char *sql, const key *parameters, int count,
+                                     sqlite3_stmt **out, bool *has_row);
+/* The same, run to its end. */
+DIF_NODISCARD dif_status table_run(table *self, const char *sql, const key *parameters, int count);
+DIF_NODISCARD dif_status table_exec(table *self, const char *script);
+
+/* Work that a function asks a table to do inside one write statement, which makes it atomic. */
+typedef struct table_command {
+    dif_status (*run)(table *self, void *argument);
+    void *argument;
+    dif_status status;
+} table_command;
+DIF_NODISCARD dif_status table_perform(table *self, table_command *command);
+
+/* The read methods of the module; see cursor.c. */
+int table_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info);
+int table_open(sqlite3_vtab *vtab, sqlite3_vtab_cursor **out);
+int table_close(sqlite3_vtab_cursor *cursor);
+int table_filter(sqlite3_vtab_cursor *cursor, int plan, const char *unused, int argc,
+                 sqlite3_value **argv);
+int table_next(sqlite3_vtab_cursor *cursor);
+int table_eof(sqlite3_vtab_cursor *cursor);
+int table_column(sqlite3_vtab_cursor *cursor, sqlite3_context *result, int column);
+int table_rowid(sqlite3_vtab_cursor *cursor, sqlite3_int64 *rowid);
+
+/* Ends a method of the module. */
+static inline int table_leave(table *self, dif_status status) {
+    return connection_leave_vtab(self->conn, status, self->name, &self->base.zErrMsg);
+}
+
+#endif

@@ -1,0 +1,108 @@
+#include "ext/values/key.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Whether the text is how SQLite would print an integer, perhaps followed by ".0". */
+static bool is_canonical_integer(span text, int64_t *out) {
+    if (text.count > 2 && memcmp(text.bytes + text.count - 2, ".0", 2) == 0) text.count -= 2;
+    size_t sign = *text.bytes == '-';
+    if (text.count == sign || (text.bytes[sign] == '0' && text.count > 1)) return false;
+    int64_t value = 0;
+    for (size_t i = sign; i < text.count; i++) {
+        int digit = text.bytes[i] - '0';
+        if (digit < 0 || digit > 9 || __builtin_mul_overflow(value, 10, &value) ||
+            __builtin_add_overflow(value, sign ? -digit : digit, &value))
+            return false;
+    }
+    *out = value;
+    return true;
+}
+
+static dif_status read_text(connection *conn, sqlite3_value *value, const char *role, key *out) {
+    span text;
+    int64_t integer = 0;
+    DIF_TRY(sql_bytes(conn, value, &text.bytes, &text.count));
+    text = span_trim(text);
+    if (text.count > LONGEST_KEY)
+        return fail(conn, "%s %s has %zu bytes, over the limit of 4096 bytes a key; shorten it",
+                    role, show_text(text).text, text.count);
+    if (memchr(text.bytes, 0, text.count))
+        return fail(conn, "%s %s holds a NUL character; if the file was UTF-16, save it as UTF-8",
+                    role, show_text(text).text);
+    if (text.count == 0) return DIF_OK;
+    *out = is_canonical_integer(text, &integer) ? integer_key(integer)
+                                                : (key){.kind = KEY_TEXT, .text = text};
+    return DIF_OK;
+}
+
+static dif_status read_any(connection *conn, sqlite3_value *value, const char *role, bool is_label,
+                           key *out) {
+    int type = sqlite3_value_type(value);
+    out->kind = KEY_NONE;
+    if (type == SQLITE_NULL) return DIF_OK;
+    if (type == SQLITE_TEXT) return read_text(conn, value, role, out);
+    if (type == SQLITE_INTEGER) *out = integer_key(sqlite3_value_int64(value));
+    if (type == SQLITE_FLOAT) {
+        double real = sqlite3_value_double(value);
+        if (is_label && isfinite(real)) *out = (key){.kind = KEY_REAL, .real = real};
+        if (real == floor(real) && real >= -0x1p63 && real < 0x1p63)
+            *out = integer_key((int64_t)real);
+    }
+    if (out->kind != KEY_NONE) return DIF_OK;
+    return fail(conn, "%s is %s; use %s or text", role, show_value(value).text,
+                is_label ? "a finite number" : "a 64-bit integer");
+}
+
+dif_status key_read(connection *conn, sqlite3_value *value, const char *role, key *out) {
+    return read_any(conn, value, role, false, out);
+}
+
+dif_status label_read(connection *conn, sqlite3_value *value, key *out) {
+    return read_any(conn, value, "label", true, out);
+}
+
+dif_status key_require(connection *conn, sqlite3_value *value, const char *role, key *out) {
+    DIF_TRY(key_read(conn, value, role, out));
+    if (out->kind != KEY_NONE) return DIF_OK;
+    return fail(conn, "%s is %s; use an integer or text that is not empty", role,
+                show_value(value).text);
+}
+
+int key_compare(key a, key b) {
+    if (a.kind == KEY_INTEGER && b.kind == KEY_INTEGER) return DIF_COMPARE(a.integer, b.integer);
+    if (a.kind == KEY_TEXT && b.kind == KEY_TEXT) {
+        int order = memcmp(a.text.bytes, b.text.bytes, DIF_MIN(a.text.count, b.text.count));
+        return order != 0 ? order : DIF_COMPARE(a.text.count, b.text.count);
+    }
+    if (a.kind == KEY_NONE || a.kind == KEY_TEXT || b.kind == KEY_NONE || b.kind == KEY_TEXT)
+        return DIF_COMPARE(a.kind, b.kind);
+    return DIF_COMPARE(a.kind == KEY_REAL ? a.real : (double)a.integer,
+                       b.kind == KEY_REAL ? b.real : (double)b.integer);
+}
+
+shown show_key(key value) {
+    shown out = {"NULL"};
+    if (value.kind == KEY_INTEGER)
+        sqlite3_snprintf(sizeof out.text, out.text, "%lld", (long long)value.integer);
+    if (value.kind == KEY_REAL) return show_number(value.real);
+    return value.kind == KEY_TEXT ? show_text(value.text) : out;
+}
+
+int key_bind(sqlite3_stmt *statement, int parameter, key value) {
+    switch (value.kind) {
+    case KEY_INTEGER: return sqlite3_bind_int64(statement, parameter, value.integer);
+    case KEY_REAL: return sqlite3_bind_double(statement, parameter, value.real);
+    case KEY_TEXT:
+        return sqlite3_bind_text(statement, parameter, value.text.bytes, (int)value.text.count,
+                                 SQLITE_STATIC);
+    default: return sqlite3_bind_null(statement, parameter);
+    }
+}
+
+void key_result(sqlite3_context *result, key value) {
+    if (value.kind == KEY_INTEGER) sqlite3_result_int64(result, value.integer);
+    if (value.kind == KEY_REAL) sqlite3_result_double(result, value.real);
+    if (value.kind == KEY_TEXT)
+        sqlite3_result_text(result, value.text.bytes, (int)value.text.count, SQLITE_TRANSIENT);
+}

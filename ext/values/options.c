@@ -1,0 +1,239 @@
+#include "ext/values/options.h"
+
+#include <float.h>
+#include <math.h>
+
+enum { LONGEST_LIST = 4096, MOST_WORDS = 7 };
+static const double MOST_WALK_STEPS = 1e7;
+
+/* An option takes one of `words`, or a number from `least` to `most`, or else any text. */
+static const struct {
+    const char *name;
+    const char *words[MOST_WORDS];
+    const char *range;
+    double least, most, fallback;
+} RULES[OPT_COUNT] = {
+    [OPT_GRAPH] = {"graph", .range = "the name of a diff_edges table"},
+    [OPT_KERNEL] = {"kernel", .words = {"resolvent", "heat", "walk", "restart", "pinv", "custom"}},
+    [OPT_ALPHA] = {"alpha", .range = "a number >= 0", 0, DBL_MAX, 1},
+    [OPT_T] = {"t", .range = "a number >= 0", 0, DBL_MAX, 1},
+    [OPT_LAZY] = {"lazy", .range = "a number >= 0 and < 1", 0, 1 - DBL_EPSILON / 2, 0},
+    [OPT_RESTART] = {"restart", .range = "a number > 0 and <= 1", DBL_MIN, 1, 0.15},
+    [OPT_F] = {"f", .range = "an SQL expression of x"},
+    [OPT_LAPLACIAN] = {"laplacian",
+                       .words = {"combinatorial", "normalized", "forward", "backward"}},
+    [OPT_NORM] = {"norm", .range = "a number >= 1, inf or cosine", 1, DBL_MAX, 2},
+    [OPT_UNKNOWN] = {"unknown", .words = {"error", "ignore", "isolated"}},
+    [OPT_VOTE] = {"vote", .words = {"uniform", "distance"}},
+    [OPT_TOLERANCE] = {"tolerance", .range = "a number from 1e-14 up to, but not, 1", 1e-14,
+                       1 - DBL_EPSILON / 2, 1e-8},
+    [OPT_SOLVER] = {"solver", .words = {"auto", "direct", "iterative"}},
+    [OPT_DENSE] = {"dense", .words = {"error", "key_order"}},
+    [OPT_DUPLICATES] = {"duplicates", .words = {"error", "sum", "max"}},
+    [OPT_ORDER] = {"order", .words = {"eigenvalue", "weight"}},
+    [OPT_COMPONENT] = {"component", .words = {"error", "largest", "all"}},
+};
+
+static const unsigned KERNEL_PARAMETERS[] = {
+    [DIF_RESOLVENT] = OPT_BIT(OPT_ALPHA),
+    [DIF_HEAT] = OPT_BIT(OPT_T),
+    [DIF_WALK] = OPT_BIT(OPT_T) | OPT_BIT(OPT_LAZY),
+    [DIF_RESTART] = OPT_BIT(OPT_RESTART),
+    [DIF_PINV] = 0,
+    [DIF_CUSTOM] = OPT_BIT(OPT_F),
+};
+
+double options_number(const options *list, option name) {
+    return options_give(list, name) ? list->value[name] : RULES[name].fallback;
+}
+
+static void append_word(shown *list, const char *word) {
+    size_t used = strlen(list->text);
+    sqlite3_snprintf((int)(sizeof list->text - used), list->text + used, "%s%s", used ? ", " : "",
+                     word);
+}
+
+static shown show_names(unsigned set) {
+    shown list = {""};
+    for (int name = 0; name < OPT_COUNT; name++)
+        if (set & OPT_BIT(name)) append_word(&list, RULES[name].name);
+    return set ? list : (shown){"none"};
+}
+
+static dif_status set_value(connection *conn, options *list, option name, const char *value) {
+    span text = span_trim((span){value, strlen(value)});
+    shown words = {""};
+    double number = 0;
+    bool valid = false;
+    for (int w = 0; RULES[name].words[w]; w++) {
+        append_word(&words, RULES[name].words[w]);
+        if (!span_is(text, RULES[name].words[w])) continue;
+        valid = true;
+        number = w;
+    }
+    if (name == OPT_GRAPH || name == OPT_F) {
+        *(name == OPT_F ? &list->f : &list->graph) = value;
+        valid = text.count > 0;
+    } else if (name == OPT_NORM && (span_is(text, "inf") || span_is(text, "cosine"))) {
+        number = span_is(text, "inf") ? INFINITY : DIF_COSINE;
+        valid = true;
+    } else if (RULES[name].range) {
+        valid = span_to_number(text, &number) && number >= RULES[name].least &&
+                number <= RULES[name].most;
+    }
+    if (!valid)
+        return fail(conn, "option %s is %s; use %s%s", RULES[name].name, show_text(text).text,
+                    RULES[name].range ? "" : "one of ",
+                    RULES[name].range ? RULES[name].range : words.text);
+    if (options_give(list, name))
+        return fail(conn,
+                    "option %s is given twice, the second time as %s; give it once, and write "
+                    "decimals with a point",
+                    RULES[name].name, show_text(text).text);
+    options_set(list, name, number + 0.0);
+    return DIF_OK;
+}
+
+static dif_status parse_item(connection *conn, dif_pool *pool, span item, unsigned allowed,
+                             options *list) {
+    double number = 0;
+    const char *equals = memchr(item.bytes, '=', item.count);
+    span name = span_to_number(item, &number) ? (span){"alpha", 5} : item;
+    span value = item;
+    if (equals) {
+        name = span_trim((span){item.bytes, (size_t)(equals - item.bytes)});
+        value = span_trim((span){equals + 1, item.count - (size_t)(equals + 1 - item.bytes)});
+    }
+    for (int known = 0; known < OPT_COUNT && name.count != 0; known++) {
+        if (!(allowed & OPT_BIT(known)) || !span_is(name, RULES[known].name)) continue;
+        if (!equals && name.bytes == item.bytes) value.count = 0;
+        char *copy = NULL;
+        DIF_TRY(dif_reserve(&conn->ctx, pool, &copy, value.count + 1));
+        span_unquote(value, copy);
+        return set_value(conn, list, (option)known, copy);
+    }
+    return fail(conn, "unknown option %s; write name=value, with a name from: %s",
+                show_text(name).text, show_names(allowed).text);
+}
+
+dif_status options_parse(connection *conn, dif_pool *pool, span text, unsigned allowed,
+                         options *list) {
+    if (text.count > LONGEST_LIST)
+        return fail(conn,
+                    "the options have %zu bytes, over the limit of 4096 bytes a list; shorten "
+                    "them",
+                    text.count);
+    if (memchr(text.bytes, 0, text.count))
+        return fail(conn, "the options hold a NUL character; remove it");
+    size_t start = 0;
+    int depth = 0;
+    for (size_t i = 0; i <= text.count; i++) {
+        if (i == text.count || (text.bytes[i] == ',' && depth <= 0)) {
+            span item = span_trim((span){text.bytes + start, i - start});
+            if (item.count > 0) DIF_TRY(parse_item(conn, pool, item, allowed, list));
+            start = i + 1;
+            continue;
+        }
+        size_t quoted = span_quoted_length((span){text.bytes + i, text.count - i});
+        depth += (text.bytes[i] == '(') - (text.bytes[i] == ')');
+        if (quoted > 0) i += quoted - 1;
+    }
+    return DIF_OK;
+}
+
+dif_status options_read(connection *conn, dif_pool *pool, sqlite3_value *value, unsigned allowed,
+                        options *list) {
+    int type = value ? sqlite3_value_type(value) : SQLITE_NULL;
+    if (type == SQLITE_NULL) return DIF_OK;
+    if (type == SQLITE_BLOB)
+        return fail(conn, "the options are %s; use text such as 'alpha=2, norm=1'",
+                    show_value(value).text);
+    shown number = {"alpha="};
+    span text = {number.text, 0};
+    if (type == SQLITE_TEXT) {
+        DIF_TRY(sql_bytes(conn, value, &text.bytes, &text.count));
+    } else {
+        sqlite3_snprintf(sizeof number.text, number.text, "alpha=%s", show_value(value).text);
+        text.count = strlen(number.text);
+    }
+    return options_parse(conn, pool, text, allowed, list);
+}
+
+void options_print(const options *list, sqlite3_str *out) {
+    for (int name = 0; name < OPT_COUNT; name++) {
+        if (!options_give(list, (option)name)) continue;
+        double value = list->value[name];
+        sqlite3_str_appendf(out, "%s%s=", sqlite3_str_length(out) ? ", " : "", RULES[name].name);
+        if (name == OPT_GRAPH || name == OPT_F) {
+            const char *text = name == OPT_F ? list->f : list->graph;
+            bool plain = sqlite3_strglob("*[^A-Za-z0-9_]*", text) != 0;
+            sqlite3_str_appendf(out, plain ? "%s" : "%Q", text);
+        } else if (name == OPT_NORM && (isinf(value) || value == DIF_COSINE)) {
+            sqlite3_str_appendall(out, isinf(value) ? "inf" : "cosine");
+        } else {
+            sqlite3_str_appendf(out, "%s",
+                                RULES[name].range ? show_number(value).text
+                                                  : RULES[name].words[(int)value]);
+        }
+    }
+}
+
+void options_override(options *list, const options *own) {
+    if (options_give(own, OPT_KERNEL)) list->given &= ~(unsigned)OPTS_FILTER;
+    for (int name = 0; name < OPT_COUNT; name++)
+        if (options_give(own, (option)name)) options_set(list, (option)name, own->value[name]);
+    if (options_give(own, OPT_GRAPH)) list->graph = own->graph;
+    if (options_give(own, OPT_F)) list->f = own->f;
+}
+
+static bool is_walk(int kernel) {
+    return kernel == DIF_WALK || kernel == DIF_RESTART;
+}
+
+dif_status options_check(connection *conn, const options *list, unsigned own) {
+    int kernel = options_choice(list, OPT_KERNEL);
+    const char *name = RULES[OPT_KERNEL].words[kernel];
+    unsigned unused = own & OPTS_PARAMETERS & ~KERNEL_PARAMETERS[kernel];
+    double t = options_number(list, OPT_T);
+    if (unused)
+        return fail(conn, "kernel=%s does not use %s; its parameters are: %s", name,
+                    show_names(unused).text, show_names(KERNEL_PARAMETERS[kernel]).text);
+    if (kernel == DIF_CUSTOM && !options_give(list, OPT_F))
+        return fail(conn, "kernel=custom needs f, an SQL expression of x, such as f=exp(-x*x)");
+    if (kernel == DIF_WALK && t != floor(t))
+        return fail(conn,
+                    "option t is %s; kernel=walk takes a whole number of steps (kernel=heat "
+                    "takes any t)",
+                    show_number(t).text);
+    if (kernel == DIF_WALK && t > MOST_WALK_STEPS)
+        return fail(conn,
+                    "option t is %s, over the limit of 10000000 walk steps; use fewer, or "
+                    "kernel=heat",
+                    show_number(t).text);
+    if (is_walk(kernel) && options_give(list, OPT_LAPLACIAN) &&
+        options_choice(list, OPT_LAPLACIAN) == DIF_COMBINATORIAL)
+        return fail(conn,
+                    "kernel=%s cannot use laplacian=combinatorial; use one of normalized, "
+                    "forward, backward",
+                    name);
+    return DIF_OK;
+}
+
+static double parameter(const options *list, option name) {
+    bool used = KERNEL_PARAMETERS[options_choice(list, OPT_KERNEL)] & OPT_BIT(name);
+    return used ? options_number(list, name) : 0;
+}
+
+dif_filter_spec options_filter(const options *list, dif_laplacian_kind walk_laplacian) {
+    int kernel = options_choice(list, OPT_KERNEL);
+    bool defaults_to_walk = is_walk(kernel) && !options_give(list, OPT_LAPLACIAN);
+    return (dif_filter_spec){
+        .kernel = (dif_kernel)kernel,
+        .laplacian = defaults_to_walk ? walk_laplacian
+                                      : (dif_laplacian_kind)options_choice(list, OPT_LAPLACIAN),
+        .method = (dif_method)options_choice(list, OPT_SOLVER),
+        .alpha = parameter(list, OPT_ALPHA),
+        .t = parameter(list, OPT_T),
+        .lazy = parameter(list, OPT_LAZY),
+        .restart = parameter(list, OPT_RESTART)};
+}

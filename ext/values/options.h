@@ -1,0 +1,81 @@
+/* options.h: option lists, 'name=value, ...': their grammar and inheritance. */
+#ifndef EXT_OPTIONS_H
+#define EXT_OPTIONS_H
+
+#include "core/filter/filter.h"
+#include "ext/values/text.h"
+
+typedef enum {
+    OPT_GRAPH,
+    OPT_KERNEL, /* A dif_kernel. */
+    OPT_ALPHA,
+    OPT_T,
+    OPT_LAZY,
+    OPT_RESTART,
+    OPT_F,
+    OPT_LAPLACIAN, /* A dif_laplacian_kind. */
+    OPT_NORM,
+    OPT_UNKNOWN,
+    OPT_VOTE,
+    OPT_TOLERANCE,
+    OPT_SOLVER, /* A dif_method. */
+    OPT_DENSE,
+    OPT_DUPLICATES,
+    OPT_ORDER,
+    OPT_COMPONENT,
+    OPT_COUNT
+} option;
+
+enum { UNKNOWN_ERROR, UNKNOWN_IGNORE, UNKNOWN_ISOLATED };
+enum { VOTE_UNIFORM, VOTE_DISTANCE };
+enum { DENSE_ERROR, DENSE_KEY_ORDER };
+enum { DUPLICATES_ERROR, DUPLICATES_SUM, DUPLICATES_MAX };
+enum { ORDER_EIGENVALUE, ORDER_WEIGHT };
+enum { COMPONENT_ERROR, COMPONENT_LARGEST, COMPONENT_ALL };
+
+/* Sets of options. */
+#define OPT_BIT(name) (1U << (name))
+enum {
+    OPTS_PARAMETERS = OPT_BIT(OPT_ALPHA) | OPT_BIT(OPT_T) | OPT_BIT(OPT_LAZY) |
+                      OPT_BIT(OPT_RESTART) | OPT_BIT(OPT_F),
+    OPTS_FILTER = OPTS_PARAMETERS | OPT_BIT(OPT_KERNEL) | OPT_BIT(OPT_LAPLACIAN),
+    OPTS_COMMON = OPTS_FILTER | OPT_BIT(OPT_NORM) | OPT_BIT(OPT_UNKNOWN) | OPT_BIT(OPT_VOTE) |
+                  OPT_BIT(OPT_TOLERANCE) | OPT_BIT(OPT_SOLVER) | OPT_BIT(OPT_DENSE),
+};
+
+/* Zeroed, it gives nothing. */
+typedef struct {
+    unsigned given;
+    double value[OPT_COUNT]; /* A number, or a keyword's position; read with the two calls below. */
+    const char *graph, *f;   /* Borrowed. */
+} options;
+
+static inline bool options_give(const options *list, option name) {
+    return list->given & OPT_BIT(name);
+}
+double options_number(const options *list, option name); /* Its default, if not given. */
+static inline int options_choice(const options *list, option name) {
+    return (int)options_number(list, name);
+}
+static inline void options_set(options *list, option name, double value) {
+    list->given |= OPT_BIT(name);
+    list->value[name] = value;
+}
+
+/* Adds the text's options, which must be among `allowed`, to `list`. Their text lives in `pool`. */
+DIF_NODISCARD dif_status options_parse(connection *conn, dif_pool *pool, span text,
+                                       unsigned allowed, options *list);
+/* The same for an argument: NULL, a number or text. */
+DIF_NODISCARD dif_status options_read(connection *conn, dif_pool *pool, sqlite3_value *value,
+                                      unsigned allowed, options *list);
+void options_print(const options *list, sqlite3_str *out);
+
+/* Lays `own` over the inherited `list`. */
+void options_override(options *list, const options *own);
+/* Checks that `list` describes a filter, and that it uses the parameters in the set `own`. */
+DIF_NODISCARD dif_status options_check(connection *conn, const options *list, unsigned own);
+
+/* The filter, with unused parameters 0. Walks default to `walk_laplacian`. */
+dif_filter_spec options_filter(const options *list, dif_laplacian_kind walk_laplacian);
+
+#endif

@@ -1,0 +1,159 @@
+#include "ext/values/text.h"
+
+#include <locale.h>
+#include <math.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { LONGEST_NUMBER = 400, SHOWN_BYTES = 80 };
+
+static bool starts_with(span text, const char *prefix) {
+    return text.count >= strlen(prefix) && memcmp(text.bytes, prefix, strlen(prefix)) == 0;
+}
+
+/* The length of the white space, no-break space included, that `text` starts with. */
+static size_t space_at(span text) {
+    if (text.count == 0) return 0;
+    if (*text.bytes == ' ' || (*text.bytes >= '\t' && *text.bytes <= '\r')) return 1;
+    return starts_with(text, "\xc2\xa0") ? 2 : 0;
+}
+
+span span_trim(span text) {
+    for (;;) {
+        size_t skipped = starts_with(text, "\xef\xbb\xbf") ? 3 : space_at(text);
+        if (skipped == 0) break;
+        text = (span){text.bytes + skipped, text.count - skipped};
+    }
+    for (size_t last = 1; last <= 2 && last <= text.count; last++) {
+        if (space_at((span){text.bytes + text.count - last, last}) != last) continue;
+        text.count -= last;
+        last = 0;
+    }
+    return text;
+}
+
+bool span_is(span text, const char *word) {
+    return strlen(word) == text.count && sqlite3_strnicmp(text.bytes, word, (int)text.count) == 0;
+}
+
+size_t span_quoted_length(span text) {
+    if (text.count == 0 || !*text.bytes || !strchr("'\"`[", *text.bytes)) return 0;
+    int closing = *text.bytes == '[' ? ']' : *text.bytes;
+    for (size_t i = 1; i < text.count; i++) {
+        if (text.bytes[i] != closing) continue;
+        if (closing == ']' || i + 1 == text.count || text.bytes[i + 1] != closing) return i + 1;
+        i++;
+    }
+    return 0;
+}
+
+void span_unquote(span text, char *out) {
+    size_t quoted = text.count > 0 && span_quoted_length(text) == text.count;
+    for (size_t i = quoted; i + quoted < text.count; i++) {
+        *out++ = text.bytes[i];
+        i += quoted && text.bytes[i] == text.bytes[text.count - 1];
+    }
+    *out = 0;
+}
+
+static locale_t plain_locale;
+
+static void make_plain_locale(void) {
+    plain_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+}
+
+/* Switches this thread to decimal points, and returns the locale to go back to. */
+static locale_t use_plain_locale(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, make_plain_locale);
+    return uselocale(plain_locale);
+}
+
+bool span_to_number(span text, double *out) {
+    char copy[LONGEST_NUMBER + 1];
+    char *end = NULL;
+    text = span_trim(text);
+    if (text.count == 0 || text.count > LONGEST_NUMBER) return false;
+    memcpy(copy, text.bytes, text.count);
+    copy[text.count] = 0;
+    if (strspn(copy, "0123456789+-.eE") != text.count) return false;
+    locale_t before = use_plain_locale();
+    *out = strtod(copy, &end);
+    uselocale(before);
+    return *end == 0 && isfinite(*out);
+}
+
+dif_status value_to_number(connection *conn, sqlite3_value *value, double *out, bool *is_number) {
+    int type = sqlite3_value_type(value);
+    *is_number = false;
+    if (type == SQLITE_TEXT) {
+        span text;
+        DIF_TRY(sql_bytes(conn, value, &text.bytes, &text.count));
+        *is_number = span_to_number(text, out);
+    } else if (type == SQLITE_INTEGER || type == SQLITE_FLOAT) {
+        *out = sqlite3_value_double(value);
+        *is_number = isfinite(*out);
+    }
+    return DIF_OK;
+}
+
+/* SQLite's parser is a little inexact, so a short form must not lie almost halfway between doubles.
+ */
+static bool reads_back(const char *text, double number) {
+    double gap = fabs(number) - nextafter(fabs(number), 0);
+    return fabsl(strtold(text, NULL) - number) < 0.49L * gap && strtod(text, NULL) == number;
+}
+
+shown show_number(double number) {
+    shown out = {{0}};
+    if (isinf(number)) {
+        sqlite3_snprintf(sizeof out.text, out.text, "%sInf", number < 0 ? "-" : "");
+    } else if (number == floor(number) && fabs(number) < 1e15) {
+        sqlite3_snprintf(sizeof out.text, out.text, "%lld", (long long)number);
+    } else {
+        locale_t before = use_plain_locale();
+        (void)snprintf(out.text, sizeof out.text, "%.15g", number);
+        if (!reads_back(out.text, number))
+            (void)snprintf(out.text, sizeof out.text, "%.17g", number);
+        uselocale(before);
+    }
+    return out;
+}
+
+shown show_text(span text) {
+    shown out;
+    size_t count = DIF_MIN(text.count, SHOWN_BYTES);
+    while (count > 0 && count < text.count && (text.bytes[count] & 0xc0) == 0x80) count--;
+    sqlite3_snprintf(sizeof out.text, out.text, "'%.*s%s'", (int)count, text.bytes,
+                     count < text.count ? "..." : "");
+    return out;
+}
+
+shown show_value(sqlite3_value *value) {
+    shown out = {"NULL"};
+    int type = sqlite3_value_type(value);
+    if (type == SQLITE_FLOAT) return show_number(sqlite3_value_double(value));
+    if (type == SQLITE_INTEGER)
+        sqlite3_snprintf(sizeof out.text, out.text, "%lld", sqlite3_value_int64(value));
+    if (type == SQLITE_BLOB)
+        sqlite3_snprintf(sizeof out.text, out.text, "a blob of %d bytes",
+                         sqlite3_value_bytes(value));
+    const char *text = type == SQLITE_TEXT ? (const char *)sqlite3_value_text(value) : NULL;
+    return text ? show_text((span){text, (size_t)sqlite3_value_bytes(value)}) : out;
+}
+
+void append_json_text(sqlite3_str *out, span text) {
+    sqlite3_str_appendchar(out, 1, '"');
+    for (size_t i = 0; i < text.count; i++) {
+        unsigned char byte = (unsigned char)text.bytes[i];
+        if (byte == '"' || byte == '\\') sqlite3_str_appendchar(out, 1, '\\');
+        if (byte < ' ') {
+            sqlite3_str_appendf(out, "\\u%04x", byte);
+        } else {
+            sqlite3_str_appendchar(out, 1, (char)byte);
+        }
+    }
+    sqlite3_str_appendchar(out, 1, '"');
+}

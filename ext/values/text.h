@@ -1,0 +1,37 @@
+/* text.h: numbers and names in text, read and written the same way in every locale. */
+#ifndef EXT_TEXT_H
+#define EXT_TEXT_H
+
+#include "ext/host/statements.h"
+
+typedef struct {
+    const char *bytes;
+    size_t count;
+} span;
+
+/* Without surrounding white space and a leading byte-order mark. */
+span span_trim(span text);
+bool span_is(span text, const char *word); /* Ignoring case. */
+/* Copies the text, less one layer of SQL quotes if it is wholly quoted, and ends it with a NUL. */
+void span_unquote(span text, char *out);
+/* The length of the quoted text that `text` starts with; 0 if none, or if it is never closed. */
+size_t span_quoted_length(span text);
+
+/* A finite decimal number, with nothing else but white space. */
+bool span_to_number(span text, double *out);
+/* The same for a value; `*is_number` is false for NULL, blobs and other text. */
+DIF_NODISCARD dif_status value_to_number(connection *conn, sqlite3_value *value, double *out,
+                                         bool *is_number);
+
+/* Text returned by value, for messages. */
+typedef struct {
+    char text[256];
+} shown;
+shown show_number(double number); /* The short form that reads back exactly. */
+shown show_text(span text);       /* Quoted, and cut short if long. */
+shown show_value(sqlite3_value *value);
+
+/* A JSON string. */
+void append_json_text(sqlite3_str *out, span text);
+
+#endif
