@@ -93,8 +93,8 @@ static dif_status run_task(dif_ctx *ctx, dif_worker *worker, void *argument, siz
 
 dif_status dif_best_paths(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph, double threshold,
                           size_t first, size_t end, dif_edge **pairs, size_t *count) {
-    path_search job = {graph, threshold * (1 - ROUNDING),       first,
-                       end,   DIF_MIN(end - first, MOST_TASKS), {{{0}}}};
+    path_search job = {graph, threshold * (1 - ROUNDING), first, end,
+                       .tasks = DIF_MIN(end - first, MOST_TASKS)};
     dif_status status = dif_parallel(ctx, job.tasks, 1e-5 * (double)(end - first), run_task, &job);
     *count = 0;
     for (size_t t = 0; t < job.tasks; t++) {

@@ -67,28 +67,28 @@ static int keeper_connect(sqlite3 *db, void *conn, int argc, const char *const *
     (void)message;
     int code = sqlite3_declare_vtab(db, "CREATE TABLE x(unused)");
     if (code != SQLITE_OK) return code;
-    keeper *table = sqlite3_malloc(sizeof *table);
-    if (!table) return SQLITE_NOMEM;
-    *table = (keeper){.conn = connection_retain(conn)};
-    table->conn->has_keeper = true;
-    *out = &table->base;
+    keeper *vtab = sqlite3_malloc(sizeof *vtab);
+    if (!vtab) return SQLITE_NOMEM;
+    *vtab = (keeper){.conn = connection_retain(conn)};
+    vtab->conn->has_keeper = true;
+    *out = &vtab->base;
     return SQLITE_OK;
 }
 
-static int keeper_disconnect(sqlite3_vtab *table) {
-    connection *conn = ((keeper *)table)->conn;
+static int keeper_disconnect(sqlite3_vtab *vtab) {
+    connection *conn = ((keeper *)vtab)->conn;
     conn->has_keeper = false;
     sqlite3_finalize(conn->ping);
     sqlite3_finalize(conn->json_members);
     conn->ping = conn->json_members = NULL;
     lease_discard_idle(conn);
     connection_release(conn);
-    sqlite3_free(table);
+    sqlite3_free(vtab);
     return SQLITE_OK;
 }
 
-static int keeper_refuse(sqlite3_vtab *table, sqlite3_index_info *info) {
-    (void)table;
+static int keeper_refuse(sqlite3_vtab *vtab, sqlite3_index_info *info) {
+    (void)vtab;
     (void)info;
     return SQLITE_CONSTRAINT;
 }
