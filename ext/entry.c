@@ -15,6 +15,8 @@ SQLITE_EXTENSION_INIT1
     X(diff_norm)                                                                                   \
     X(diff_apply)                                                                                  \
     X(diff_explain)                                                                                \
+    X(diff_superposition)                                                                          \
+    X(diff_stability)                                                                              \
     X(diff_knn)                                                                                    \
     X(diff_predict)                                                                                \
     X(diff_neighbors)                                                                              \

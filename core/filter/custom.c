@@ -10,6 +10,8 @@
 #include <math.h>
 
 enum { SMALL_GRAPH_NODES = 100 }; /* Their eigenvalues cost less than the samples for a fit. */
+/* What must hold for a caller that asks for all the accuracy there is. */
+static const double LEAST_BEST_EFFORT = 1e-8;
 static const double EXPECTED_USES = 10;
 static const double ROUNDING = 1e-15; /* Of either method, relative to the largest |f|. */
 
@@ -65,7 +67,8 @@ static dif_status start(dif_ctx *ctx, dif_filter *filter) {
 static dif_status check_noise(dif_ctx *ctx, const custom *state, const double *input, dif_panel y,
                               dif_accuracy accuracy) {
     double output[DIF_LANES];
-    double tolerance = DIF_MAX(DIF_MAX(accuracy.relative, accuracy.absolute), 1e-10);
+    double tolerance = DIF_MAX(accuracy.relative, accuracy.absolute);
+    if (tolerance <= 10 * DIF_ROUNDING) tolerance = LEAST_BEST_EFFORT;
     ctx->kernels->panel[dif_shape(y.width)]->squares(y.rows, y.values, NULL, output);
     for (int l = 0; l < y.width; l++)
         if (!(state->noise * sqrt(input[l]) <= tolerance * sqrt(DIF_MAX(input[l], output[l]))))

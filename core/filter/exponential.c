@@ -9,7 +9,7 @@ static const double LARGEST_POLYNOMIAL_EXPONENT = 4e4; /* t‖L‖ where the two
 static const double TIME_PER_GAMMA = 30;
 static const double LARGEST_TIME_TIMES_WEIGHT = 1e280; /* Everything has settled long before. */
 static const double MOST_GROWTH = 1e7;                 /* Leaves eight digits. */
-enum { RATIONAL_SAMPLES = 256 };
+enum { RATIONAL_SAMPLES = 256, MOST_STEPS = 10000000 };
 
 /* With y = 2 / (1 + γx) - 1 = cos(angle), γx = tan²(angle / 2). */
 static dif_status expand_rational(dif_ctx *ctx, dif_pool *pool, double time_per_gamma,
@@ -51,12 +51,12 @@ dif_status dif_exponential_init(dif_ctx *ctx, dif_pool *pool, const dif_operator
     DIF_TRY(expand(ctx, pool, times, series));
     DIF_TRY(dif_series_growth(ctx, series, laplacian));
     if (series->growth <= DIF_HARMLESS_GROWTH) return DIF_OK;
-    if (longest > DIF_MOST_STEPS) {
+    if (longest > MOST_STEPS) {
         if (series->growth <= MOST_GROWTH) return DIF_OK;
         return dif_fail(ctx, DIF_NUMERIC,
                         "the degrees lie too many orders apart to diffuse for a time of %g with "
                         "this Laplacian; use laplacian=normalized or a time up to %d",
-                        longest, DIF_MOST_STEPS);
+                        longest, MOST_STEPS);
     }
     /* Only `forward` and `backward` get here, and for them I - L is the walk's matrix. */
     series->basis = DIF_POWERS;

@@ -24,6 +24,7 @@ dif_status dif_filter_new(dif_ctx *ctx, const dif_graph *graph, const dif_filter
     dif_status status =
         dif_laplacian_init(ctx, &filter->pool, graph, spec->laplacian, &filter->laplacian);
     if (status == DIF_OK) status = filter->ops->start(ctx, filter);
+    filter->spec.response = (dif_response){0}; /* The filter may outlive it. */
     if (status != DIF_OK) {
         dif_filter_free(filter);
         *out = NULL;

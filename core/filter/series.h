@@ -18,7 +18,6 @@ typedef enum {
 } dif_basis;
 
 enum {
-    DIF_MOST_STEPS = 10000000, /* Of a walk, and of any other series of powers. */
     DIF_MOST_SUMS = 17,
     DIF_SERIES_PANELS = 3, /* Of workspace; the solver's come on top. */
 };

@@ -30,10 +30,6 @@ static dif_status plan_stretch(dif_ctx *ctx, dif_filter *filter, size_t steps, d
 }
 
 static dif_status start(dif_ctx *ctx, dif_filter *filter) {
-    if (filter->spec.t > DIF_MOST_STEPS)
-        return dif_fail(ctx, DIF_INVALID,
-                        "t is %.15g, but a walk takes at most %d steps; kernel=heat takes any t",
-                        filter->spec.t, DIF_MOST_STEPS);
     size_t steps = (size_t)filter->spec.t;
     filter->is_scalar |= steps == 0;
     if (filter->is_scalar) return DIF_OK;

@@ -15,42 +15,47 @@ typedef struct {
     dif_edge *edges;
     size_t count;
     double one_norm;
+    double *change;    /* Of the present node's edge to each other node; 0 between nodes. */
+    double net, gross; /* The present node's changes, and their magnitudes, summed. */
 } changes;
 
-/* Moves what `change` holds at `other` to the list. Each pair is met from both ends. */
-static void take_change(changes *found, int32_t node, int32_t other, double *change, double *sums) {
-    double weight = change[other];
-    change[other] = 0;
-    sums[0] += weight;
-    sums[1] += fabs(weight);
-    if (weight != 0 && node < other) found->edges[found->count++] = (dif_edge){node, other, weight};
+/* `own` is the node's number in this graph, or -1. */
+static void add_weights(changes *found, dif_placed_graph side, int32_t own, double sign) {
+    const dif_graph *graph = side.graph;
+    if (own < 0) return;
+    for (int64_t e = graph->start[own]; e < graph->start[own + 1]; e++)
+        found->change[side.place[graph->neighbor[e]]] += sign * dif_edge_weight(graph, e);
 }
 
-static dif_status find_changes(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph,
-                               const dif_graph *perturbed, const int32_t *place, size_t nodes,
-                               changes *found) {
-    found->edges = dif_take(ctx, pool, graph->edges + perturbed->edges, sizeof(dif_edge));
-    double *change = dif_take_zeroed(ctx, pool, nodes, sizeof *change);
-    int32_t *twin = dif_take(ctx, pool, nodes, sizeof *twin);
+static void take_changes(changes *found, dif_placed_graph side, int32_t own) {
+    const dif_graph *graph = side.graph;
+    if (own < 0) return;
+    for (int64_t e = graph->start[own]; e < graph->start[own + 1]; e++) {
+        dif_edge edge = {side.place[own], side.place[graph->neighbor[e]], 0};
+        edge.weight = found->change[edge.b];
+        found->change[edge.b] = 0;
+        found->net += edge.weight;
+        found->gross += fabs(edge.weight);
+        if (edge.weight != 0 && edge.a < edge.b) found->edges[found->count++] = edge;
+    }
+}
+
+static dif_status find_changes(dif_ctx *ctx, dif_pool *pool, const dif_placed_graph *pair,
+                               size_t nodes, changes *found) {
+    found->edges =
+        dif_take(ctx, pool, pair[0].graph->edges + pair[1].graph->edges, sizeof(dif_edge));
+    found->change = dif_take_zeroed(ctx, pool, nodes, sizeof(double));
+    int32_t(*own)[2] = dif_take(ctx, pool, nodes, sizeof *own);
     DIF_TRY(pool->status);
-    for (size_t i = 0; i < nodes; i++) twin[i] = -1;
-    for (size_t i = 0; i < perturbed->nodes; i++) twin[place[i]] = (int32_t)i;
+    for (size_t i = 0; i < nodes; i++) own[i][0] = own[i][1] = -1;
+    for (int s = 0; s < 2; s++)
+        for (size_t i = 0; i < pair[s].graph->nodes; i++) own[pair[s].place[i]][s] = (int32_t)i;
     for (size_t i = 0; i < nodes; i++) {
-        int64_t old_first = i < graph->nodes ? graph->start[i] : 0;
-        int64_t old_end = i < graph->nodes ? graph->start[i + 1] : 0;
-        int64_t new_first = twin[i] >= 0 ? perturbed->start[twin[i]] : 0;
-        int64_t new_end = twin[i] >= 0 ? perturbed->start[twin[i] + 1] : 0;
-        double sums[2] = {0};
         DIF_TRY(dif_poll_sometimes(ctx, i));
-        for (int64_t e = new_first; e < new_end; e++)
-            change[place[perturbed->neighbor[e]]] = dif_edge_weight(perturbed, e);
-        for (int64_t e = old_first; e < old_end; e++) {
-            change[graph->neighbor[e]] -= dif_edge_weight(graph, e);
-            take_change(found, (int32_t)i, graph->neighbor[e], change, sums);
-        }
-        for (int64_t e = new_first; e < new_end; e++)
-            take_change(found, (int32_t)i, place[perturbed->neighbor[e]], change, sums);
-        found->one_norm = DIF_MAX(found->one_norm, fabs(sums[0]) + sums[1]);
+        found->net = found->gross = 0;
+        for (int s = 0; s < 2; s++) add_weights(found, pair[s], own[i][s], s ? 1 : -1);
+        for (int s = 0; s < 2; s++) take_changes(found, pair[s], own[i][s]);
+        found->one_norm = DIF_MAX(found->one_norm, fabs(found->net) + found->gross);
     }
     return DIF_OK;
 }
@@ -119,12 +124,11 @@ static dif_status lanczos_norm(dif_ctx *ctx, const dif_operator *op, double tole
     }
 }
 
-dif_status dif_perturbation(dif_ctx *ctx, const dif_graph *graph, const dif_graph *perturbed,
-                            const int32_t *place, size_t nodes, double p, double tolerance,
-                            double *out) {
+dif_status dif_perturbation(dif_ctx *ctx, const dif_placed_graph *pair, size_t nodes, double p,
+                            double tolerance, double *out) {
     changes found = {0};
     DIF_SCRATCH(scratch);
-    DIF_TRY(find_changes(ctx, &scratch, graph, perturbed, place, nodes, &found));
+    DIF_TRY(find_changes(ctx, &scratch, pair, nodes, &found));
     *out = found.one_norm; /* By symmetry also the ∞-norm, and no less than the 2-norm. */
     if (p != 2 || found.count == 0 || isinf(found.one_norm)) return DIF_OK;
 

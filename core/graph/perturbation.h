@@ -4,11 +4,15 @@
 
 #include "core/graph/graph.h"
 
-/* The induced norm ‖L′ - L‖ₚ for p = 1, 2 or INFINITY, over `nodes` nodes: first those of `graph`,
- * and node i of `perturbed` at place[i]. The 2-norm is within about `tolerance`, relatively, and
- * errs upwards. */
-DIF_NODISCARD dif_status dif_perturbation(dif_ctx *ctx, const dif_graph *graph,
-                                          const dif_graph *perturbed, const int32_t *place,
-                                          size_t nodes, double p, double tolerance, double *out);
+/* A graph whose node i is number place[i] in a larger set of nodes. */
+typedef struct {
+    const dif_graph *graph;
+    const int32_t *place;
+} dif_placed_graph;
+
+/* The induced norm ‖L′ - L‖ₚ for p = 1, 2 or INFINITY, for a pair of graphs among `nodes` nodes.
+ * The 2-norm is within about `tolerance`, relatively, and errs upwards. */
+DIF_NODISCARD dif_status dif_perturbation(dif_ctx *ctx, const dif_placed_graph *pair, size_t nodes,
+                                          double p, double tolerance, double *out);
 
 #endif

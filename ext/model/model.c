@@ -1,6 +1,7 @@
 #include "ext/model/model.h"
 
 #include "ext/model/corpus.h"
+#include "ext/values/expression.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -59,6 +60,8 @@ static dif_status assemble(model *self, table *source, sqlite3_value *call_optio
     self->graph = self->network->graph;
     self->spec = options_filter(list, rules.walks_backward ? DIF_BACKWARD : DIF_FORWARD);
     self->spec.factorizations = &edges->home->factorizations;
+    if (self->spec.kernel == DIF_CUSTOM)
+        DIF_TRY(expression_open(conn, &self->pool, list->f, &self->spec.response));
     self->norm = options_number(list, OPT_NORM);
     self->tolerance = options_number(list, OPT_TOLERANCE);
     return DIF_OK;
@@ -79,6 +82,7 @@ dif_status model_new(table *source, sqlite3_value *call_options, const model_rul
 void model_free(model *self) {
     if (!self) return;
     connection *conn = self->conn;
+    expression_close(&self->spec.response);
     cache_release(conn, self->filter);
     cache_release(conn, self->network);
     dif_pool_free(&self->pool);

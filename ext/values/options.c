@@ -1,5 +1,7 @@
 #include "ext/values/options.h"
 
+#include "ext/values/expression.h"
+
 #include <float.h>
 #include <math.h>
 
@@ -200,6 +202,7 @@ dif_status options_check(connection *conn, const options *list, unsigned own) {
                     show_names(unused).text, show_names(KERNEL_PARAMETERS[kernel]).text);
     if (kernel == DIF_CUSTOM && !options_give(list, OPT_F))
         return fail(conn, "kernel=custom needs f, an SQL expression of x, such as f=exp(-x*x)");
+    if (own & OPT_BIT(OPT_F)) DIF_TRY(expression_check(conn, list->f));
     if (kernel == DIF_WALK && t != floor(t))
         return fail(conn,
                     "option t is %s; kernel=walk takes a whole number of steps (kernel=heat "

@@ -1,0 +1,32 @@
+/* diff_superposition. */
+#include "core/filter/superposition.h"
+#include "ext/calls/function.h"
+
+#include <math.h>
+
+enum { GRAPH, FIRST, SECOND, OPTIONS };
+
+static dif_status run(call *self) {
+    static const model_rules RULES = {.not_inherited = OPT_BIT(OPT_KERNEL)};
+    model *with = NULL;
+    DIF_TRY(call_model(self, GRAPH, OPTIONS, &RULES, &with));
+    if (with->spec.kernel != DIF_RESOLVENT)
+        return fail(self->conn,
+                    "diff_superposition takes no kernel; give it alpha, laplacian and norm");
+    if (with->norm == DIF_COSINE)
+        return fail(self->conn,
+                    "diff_superposition cannot use norm=cosine; use a norm from 1 to inf");
+    space where;
+    dif_panel x;
+    double distance = 0;
+    DIF_TRY(call_difference(self, with, FIRST, SECOND, &where, &x));
+    DIF_TRY(dif_superposition(self->ctx, with->graph, &with->spec, x.values, x.rows, with->norm,
+                              &distance));
+    if (!isfinite(distance))
+        return fail(self->conn, "the result exceeds 1e308; scale the signals down");
+    sqlite3_result_double(self->result, distance);
+    return DIF_OK;
+}
+
+const function diff_superposition = {
+    "diff_superposition", {"graph", "r?", "s?", "[options]"}, .run = run};
