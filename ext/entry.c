@@ -25,6 +25,15 @@ SQLITE_EXTENSION_INIT1
     X(diff_smooth)                                                                                 \
     X(diff_spread)                                                                                 \
     X(diff_nodes)                                                                                  \
+    X(diff_resistance)                                                                             \
+    X(diff_commute_time)                                                                           \
+    X(diff_hitting_time)                                                                           \
+    X(diff_geodesic)                                                                               \
+    X(diff_eigen)                                                                                  \
+    X(diff_kernel)                                                                                 \
+    X(diff_node_distance)                                                                          \
+    X(diff_map)                                                                                    \
+    X(diff_plot)                                                                                   \
     X(diff_grid)                                                                                   \
     X(diff_paths)                                                                                  \
     X(diff_info)                                                                                   \

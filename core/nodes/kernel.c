@@ -17,7 +17,7 @@ struct dif_node_kernel {
     dif_filter_spec spec; /* Of R if there is one, else of W. */
     bool has_root;
     bool walk_scaled;   /* The eigenvectors are ψ. */
-    dif_filter *filter; /* Made when first needed. */
+    dif_filter *filter; /* A walk's is made when first needed. */
     dif_local_walk local;
     dif_keyed *held;          /* One walk's values and nodes, while the other is taken. */
     const double *first_null; /* u₀ */
@@ -38,6 +38,8 @@ static dif_status prepare(dif_ctx *ctx, dif_node_kernel *kernel) {
     if (spec->kernel == DIF_WALK) {
         kernel->held = dif_take(ctx, &kernel->pool, graph->nodes, sizeof *kernel->held);
         DIF_TRY(dif_local_walk_init(ctx, &kernel->pool, graph, &kernel->local));
+    } else {
+        DIF_TRY(dif_filter_new(ctx, graph, spec, &kernel->filter));
     }
     dif_eigenpairs nulls;
     dif_modes modes = {.graph = graph, .kind = spec->laplacian};

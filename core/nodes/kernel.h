@@ -7,7 +7,7 @@
 /* Keeps what one pair of nodes can reuse from the last. One thread at a time. */
 typedef struct dif_node_kernel dif_node_kernel;
 
-/* Borrows the graph and what `spec` borrows. See dif_weights_check for negative weights. */
+/* Borrows the graph, and `spec` for this call only. See dif_weights_check for negative weights. */
 DIF_NODISCARD dif_status dif_node_kernel_new(dif_ctx *ctx, const dif_graph *graph,
                                              const dif_filter_spec *spec, dif_node_kernel **out);
 void dif_node_kernel_free(dif_node_kernel *kernel);

@@ -41,7 +41,8 @@ static size_t fill_contrasts(const dif_modes *modes, const double *mass, size_t 
     const dif_graph *graph = modes->graph;
     size_t made = 0;
     double before = 0;
-    for (size_t c = 0; c < graph->components && made < count; before += mass[c++]) {
+    for (size_t c = 1; c < graph->components && made < count; c++) {
+        before += mass[c - 1];
         if (before == 0 || mass[c] == 0) continue;
         double both = before + mass[c];
         double *vector = vectors + made++ * graph->nodes;

@@ -3,7 +3,6 @@
 
 /* How many rows of sums fit in registers at once. */
 enum { HELD = (VEC_BYTES == 64 ? 16 : 8) / PARTS };
-#define EACH_HELD(h) UNROLLED_FOR(int h = 0; (h) < HELD; (h)++)
 
 static void inner(size_t rows, const double *weight, const double *x, const double *y, double *tile,
                   size_t stride) {
@@ -12,10 +11,11 @@ static void inner(size_t rows, const double *weight, const double *x, const doub
         for (size_t r = 0; r < rows; r++) {
             EACH_PART(p) {
                 part weighted = weight[r] * ((const lanes *)x)[r].parts[p];
-                EACH_HELD(h) sum[h][p] += y[r * DIF_LANES + first + h] * weighted;
+                UNROLLED_FOR(int h = 0; h < HELD; h++)
+                    sum[h][p] += y[r * DIF_LANES + first + h] * weighted;
             }
         }
-        EACH_HELD(h)
+        UNROLLED_FOR(int h = 0; h < HELD; h++)
             EACH_PART(p) ((lanes *)(tile + (first + h) * stride))->parts[p] += sum[h][p];
     }
 }
@@ -23,15 +23,16 @@ static void inner(size_t rows, const double *weight, const double *x, const doub
 static void combine(size_t rows, const double *x, const double *tile, size_t stride, double *y) {
     for (size_t first = 0; first < rows; first += HELD) {
         part sum[HELD][PARTS];
-        EACH_HELD(h)
+        UNROLLED_FOR(int h = 0; h < HELD; h++)
             EACH_PART(p) sum[h][p] = ((lanes *)y)[first + h].parts[p];
         for (size_t l = 0; l < DIF_LANES; l++) {
             EACH_PART(p) {
                 part coefficients = ((const lanes *)(tile + l * stride))->parts[p];
-                EACH_HELD(h) sum[h][p] += x[(first + h) * DIF_LANES + l] * coefficients;
+                UNROLLED_FOR(int h = 0; h < HELD; h++)
+                    sum[h][p] += x[(first + h) * DIF_LANES + l] * coefficients;
             }
         }
-        EACH_HELD(h)
+        UNROLLED_FOR(int h = 0; h < HELD; h++)
             EACH_PART(p) ((lanes *)y)[first + h].parts[p] = sum[h][p];
     }
 }

@@ -1,0 +1,101 @@
+/* diff_kernel and diff_node_distance. */
+#include "core/nodes/kernel.h"
+#include "core/nodes/weights.h"
+#include "ext/calls/geometry.h"
+
+#include <math.h>
+
+enum { OPTIONS = 3 };
+
+typedef struct {
+    cached entry;
+    dif_node_kernel *kernel;
+} cached_kernel;
+
+typedef struct {
+    call *self;
+    model *with;
+} asker;
+
+static dif_status build(connection *conn, cached *entry, void *argument) {
+    const asker *from = argument;
+    model *with = from->with;
+    dif_modes modes;
+    DIF_TRY(call_modes(from->self, with, &modes));
+    DIF_TRY(dif_weights_check(&conn->ctx, &modes, &with->spec));
+    return dif_node_kernel_new(&conn->ctx, with->graph, &with->spec,
+                               &((cached_kernel *)entry)->kernel);
+}
+
+static void clear(cached *entry) {
+    dif_node_kernel_free(((cached_kernel *)entry)->kernel);
+}
+
+static size_t bytes(const cached *entry) {
+    const dif_node_kernel *kernel = ((const cached_kernel *)entry)->kernel;
+    return kernel ? dif_node_kernel_bytes(kernel) : 0;
+}
+
+static const cache_kind KERNEL = {sizeof(cached_kernel), build, clear, bytes, false};
+
+static dif_status read_pair(call *self, node_pair *pair) {
+    model_rules rules = node_kernel_rules(0);
+    DIF_TRY(call_node_pair(self, OPTIONS, &rules, pair));
+    DIF_TRY(require_walkable(pair->with, pair->a));
+    return require_walkable(pair->with, pair->b);
+}
+
+static dif_status find_kernel(call *self, model *with, dif_node_kernel **out) {
+    cached_kernel *held = NULL;
+    uint64_t identity[] = {model_filter_fingerprint(with), with->spec.method};
+    cache_address address = {&KERNEL, {&with->network->entry}, identity, sizeof identity};
+    DIF_TRY(call_cached(self, &address, &(asker){self, with}, &held));
+    *out = held->kernel;
+    return DIF_OK;
+}
+
+static dif_status return_finite(call *self, double value) {
+    if (!isfinite(value))
+        return fail(self->conn, "the result exceeds 1e308; raise the smallest weights");
+    sqlite3_result_double(self->result, value);
+    return DIF_OK;
+}
+
+static dif_status kernel_run(call *self) {
+    node_pair pair;
+    dif_node_kernel *kernel = NULL;
+    double value = 0;
+    DIF_TRY(read_pair(self, &pair));
+    DIF_TRY(find_kernel(self, pair.with, &kernel));
+    DIF_TRY(dif_node_kernel_at(self->ctx, kernel, pair.a, pair.b, pair.with->tolerance, &value));
+    return return_finite(self, value);
+}
+
+/* The circuit is far quicker than the filter, and keeps its digits whatever the weights. */
+static dif_status distance_by_resistance(call *self, node_pair pair) {
+    dif_circuit *circuit = NULL;
+    double resistance = 0;
+    DIF_TRY(call_circuit(self, pair.with, &circuit));
+    DIF_TRY(dif_circuit_measure(self->ctx, circuit, DIF_RESISTANCE, pair.a, pair.b,
+                                pair.with->tolerance, &resistance));
+    double scale = dif_is_walk(pair.with->spec.laplacian) ? pair.with->graph->total_degree : 1;
+    return return_finite(self, sqrt(scale) * sqrt(resistance));
+}
+
+static dif_status distance_run(call *self) {
+    node_pair pair;
+    dif_node_kernel *kernel = NULL;
+    double value = 0;
+    DIF_TRY(read_pair(self, &pair));
+    const model *with = pair.with;
+    if (with->spec.kernel == DIF_PINV && with->spec.laplacian != DIF_NORMALIZED &&
+        with->graph->component[pair.a] == with->graph->component[pair.b])
+        return distance_by_resistance(self, pair);
+    DIF_TRY(find_kernel(self, pair.with, &kernel));
+    DIF_TRY(dif_node_distance(self->ctx, kernel, pair.a, pair.b, with->tolerance, &value));
+    return return_finite(self, value);
+}
+
+const function diff_kernel = {"diff_kernel", {"graph", "a?", "b?", "[options]"}, .run = kernel_run};
+const function diff_node_distance = {
+    "diff_node_distance", {"graph", "a?", "b?", "[options]"}, .run = distance_run};
