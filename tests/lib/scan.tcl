@@ -38,12 +38,17 @@ proc create_search_table {shape count {alter {{id vector} {set vector}}}} {
 # to the dense reference; the tolerance here is tight enough to decide ties.
 proc full_scan {query options {k Inf} {condition 1}} {
     set options [join [list {*}$options tolerance=1e-12] ,]
-    ref_nearest [db eval "
+    set distances [db eval "
         SELECT id, diff_distance('s', \@query, signal, \$options) FROM s WHERE $condition
-    "] $k
+    "]
+    if {[string match *cosine* $options]} {
+        # Parallel signals tie at 0, which rounding may miss.
+        set distances [dict map {id d} $distances {expr {$d < 1e-28 ? 0.0 : $d}}]
+    }
+    ref_nearest $distances $k
 }
 
-# Distances of at most `floor` apart count as equal: the absolute part of the promised accuracy.
+# The accuracy of a cosine distance is absolute, and that of the others relative.
 proc expect_rows {got expected options} {
     set floor [expr {[string match *cosine* $options] ? 1e-8 : 0}]
     expect_near $got $expected -tolerance 2e-8 -absolute $floor
