@@ -69,6 +69,10 @@ def mutations(graph: Dataset, patients: int) -> Arrays:
     return dict(zip(("patient", "gene"), np.divmod(cells, genes)))
 
 
+def cohort(signals: Dataset, stride: int) -> Arrays:
+    return {"chosen": np.arange(len(signals["labels"])) % stride == 0}
+
+
 def points(count: int) -> Arrays:
     """Labelled points, in groups of ten."""
     random = generator(12)

@@ -6,6 +6,7 @@ import numpy as np
 
 from bench.harness.model import Array, Trial
 from bench.inputs import graphs
+from bench.inputs.databases import Database
 from bench.inputs.dataset import Arrays, Dataset
 from bench.inputs.jobs import Search, cycle
 from bench.peers.cores import on_all_cores
@@ -96,14 +97,27 @@ def vote(labels: Array) -> Array:
 
 
 def each_query(job: Search, index: Index, predict: bool = False) -> Trial:
-    find = index(prediffused(job)["values"][::job.stride].copy(), job)
+    find = index(prediffused(job)["values"].copy(), job)
     diffuse = diffuser(job.graph, job.alpha)
     queries, labels = job.signals["queries"], job.signals["labels"]
 
     def one(query: Array) -> Array:
         ids, distances = find(diffuse(query[None]), job.k)
-        return vote(labels[ids]) if predict else np.stack([ids[0] * job.stride, distances[0]], 1)
+        return vote(labels[ids]) if predict else np.stack([ids[0], distances[0]], 1)
     return Trial(lambda items: list(map(one, cycle(queries, items))))
+
+
+def each_filtered_query(job: Search, cohort: Database | None) -> Trial:
+    """Gathers the candidates for each query; with a cohort, after selecting their ids in SQL."""
+    values, diffuse = prediffused(job)["values"].copy(), diffuser(job.graph, job.alpha)
+    connection, given = cohort and cohort.connect(), np.arange(0, len(values), job.stride)
+
+    def one(query: Array) -> Array:
+        ids = given if not connection else np.array(
+            [id for id, in connection.execute("SELECT id FROM cohort WHERE chosen")])
+        places, distances = product_scan(values[ids], job)(diffuse(query[None]), job.k)
+        return np.stack([ids[places[0]], distances[0]], 1)
+    return Trial(lambda items: list(map(one, cycle(job.signals["queries"], items))))
 
 
 def all_neighbours(job: Search, index: Index) -> Trial:

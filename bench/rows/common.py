@@ -1,7 +1,7 @@
 """The inputs and contenders that several groups of rows use."""
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from bench.harness import settings
@@ -48,6 +48,7 @@ def patches(count: int) -> Search:
     return Search(Dataset(signals.patches, FASHION, count), Dataset(graphs.grid, 8))
 
 
+@cache  # One contender, so that the rows that share it measure it once.
 def random_graph_distance(nodes: int) -> Contender:
     graph = Dataset(graphs.random_graph, nodes)
     return sql(tables.graph_database(graph, 2, large=True), DISTANCE)

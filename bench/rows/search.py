@@ -6,7 +6,7 @@ from bench.harness import agreement
 from bench.harness.model import Contender, Row, Target, Work
 from bench.harness.sql import from_shell
 from bench.inputs import signals
-from bench.inputs.databases import plain_table, statement
+from bench.inputs.databases import Database, plain_table
 from bench.inputs.dataset import Dataset
 from bench.inputs.jobs import Search
 from bench.ours import jobs, tables
@@ -21,6 +21,8 @@ BATCH_SCANS: dict[str, search.Index] = {"NumPy": search.numpy_scan, "FAISS": fai
                                         "scikit-learn": sklearn_index.brute}
 IMAGES = Search(FASHION)
 ONE_PERCENT = Search(FASHION, stride=100)
+COHORT = partial(plain_table, "cohort", Dataset(signals.cohort, FASHION, ONE_PERCENT.stride),
+                 "chosen")
 
 
 def our_queries(job: Search, large: bool = False) -> Contender:
@@ -28,8 +30,8 @@ def our_queries(job: Search, large: bool = False) -> Contender:
                 NEAREST.format(id=tables.key_number(job.text_keys, "id")))
 
 
-def scans(job: Search, predict: bool = False, part: int = 10) -> tuple[Contender, ...]:
-    return tuple(peer(name, search.each_query, job, index, predict, part=part)
+def scans(job: Search, predict: bool = False) -> tuple[Contender, ...]:
+    return tuple(peer(name, search.each_query, job, index, predict, part=10)
                  for name, index in SCANS.items())
 
 
@@ -77,10 +79,13 @@ def shell_knn(name: str, what: str, job: Search) -> Row:
         agree=agreement.close(1e-5)))
 
 
-COHORT = tables.search_database(
-    IMAGES, partial(statement, "CREATE TABLE cohort(id INTEGER PRIMARY KEY, chosen)"),
-    partial(statement, "INSERT INTO cohort SELECT id, id % 100 = 0 FROM s"), suffix=" cohort")
-FILTERED_SCANS = scans(ONE_PERCENT, part=50)
+def filtered(name: str, what: str, text: str, cohort: Database | None) -> Row:
+    database = tables.search_database(IMAGES, COHORT, suffix=" cohort")
+    return replace(knn(name, what, ONE_PERCENT),
+                   ours=ours(jobs.each_query, ONE_PERCENT, database, text),
+                   peers=(peer("NumPy", search.each_filtered_query, ONE_PERCENT, cohort),))
+
+
 SMALL_BATCH = batch("neighbors-small", "images", IMAGES, 1000, None)
 LARGE_BATCH = batch("neighbors-large", "images", IMAGES)
 HARD_CASES = (("noise", "white noise", Search(NOISE)),
@@ -101,13 +106,12 @@ ROWS = [
     knn("knn-alpha0", "α = 0", Search(FASHION, alpha=0)),
     knn("knn-text-keys", "text ids and nodes", Search(FASHION, text_keys=True)),
     knn("knn-k1000", "images", Search(FASHION, k=1000)),
-    replace(knn("knn-among", "`among` 1% of the ids", ONE_PERCENT), peers=FILTERED_SCANS,
-            ours=ours(jobs.each_query, ONE_PERCENT, COHORT,
-                      "SELECT id, distance FROM diff_knn('s', {query}, {k}, NULL, :among)")),
-    replace(knn("knn-join", "a join that keeps 1%", ONE_PERCENT), peers=FILTERED_SCANS,
-            ours=ours(jobs.each_query, IMAGES, COHORT,
-                      "SELECT n.id, n.distance FROM diff_knn('s', {query}) AS n JOIN cohort AS c "
-                      "ON c.id = +n.id WHERE c.chosen ORDER BY n.distance LIMIT {k}")),
+    filtered("knn-among", "`among` 1% of the ids",
+             "SELECT id, distance FROM diff_knn('s', {query}, {k}, NULL, :among)", None),
+    filtered("knn-join", "a join that keeps 1%",
+             "SELECT n.id, n.distance FROM diff_knn('s', {query}) AS n JOIN cohort AS c "
+             "ON c.id = +n.id WHERE c.chosen ORDER BY n.distance LIMIT {k}",
+             Database("cohort", (COHORT,), ours=False)),
     replace(knn("knn-million", "1,000,000 patches of 8 × 8", patches(1_000_000)),
             ours=our_queries(patches(1_000_000), large=True)),
     shell_knn("knn-small", "1,000 images", Search(FEW_IMAGES)),
