@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 T = TypeVar("T")
-TIMEOUT_SECONDS = 300
+MEASURING_SECONDS = 60
+MAKING_SECONDS = 300
 
 
 class Failed(Exception):
@@ -36,25 +37,25 @@ def write_whole(path: Path, write: Callable[[Path], None]) -> None:
         draft.rename(path)
 
 
-def call(function: Callable[[], T]) -> tuple[T, float]:
+def call(function: Callable[[], T], timeout: float = MEASURING_SECONDS) -> tuple[T, float]:
     """Returns the function's result, and the seconds that starting Python and imports took."""
     while True:
         spawned = time.monotonic()
-        outcome, ready = spawn(function)
+        outcome, ready = spawn(function, timeout)
         if not isinstance(outcome, Missing):
             return outcome, ready - spawned
         path, write = outcome.args
         print(f"  making {path.parent.name}/{path.name}", file=sys.stderr)
-        call(partial(write_whole, path, write))
+        call(partial(write_whole, path, write), MAKING_SECONDS)
 
 
-def spawn(function: Callable[[], Any]) -> tuple[Any, float]:
+def spawn(function: Callable[[], Any], timeout: float) -> tuple[Any, float]:
     command = [sys.executable, "-c", f"import {__name__} as process; process.serve()"]
     try:
         child = subprocess.run(command, input=pickle.dumps(function), capture_output=True,
-                               timeout=TIMEOUT_SECONDS)
+                               timeout=timeout)
     except subprocess.TimeoutExpired:
-        raise Failed(f"no result in {TIMEOUT_SECONDS} s") from None
+        raise Failed(f"no result in {timeout} s") from None
     if child.returncode < 0:
         raise Failed(f"killed by signal {-child.returncode}")
     if child.returncode:

@@ -51,7 +51,7 @@ def patches(images: Dataset, count: int) -> Arrays:
     """8 × 8 pieces of the images, with a little noise so that blank ones do not tie."""
     random, total = generator(9), count + 2000
     pixels = images["values"].reshape(-1, 28, 28)
-    windows = np.lib.stride_tricks.sliding_window_view(pixels, (8, 8), axis=(1, 2))
+    windows = np.lib.stride_tricks.sliding_window_view(pixels, (1, 8, 8))
     pieces = windows[tuple(random.integers(n, size=total) for n in windows.shape[:3])]
     noise = random.integers(32, size=(total, 64), dtype=np.uint8)
     return searchable(pieces.reshape(total, 64) // 8 * 7 + noise, count)
