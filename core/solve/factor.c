@@ -6,6 +6,8 @@
 /* From the OpenMP runtime that CHOLMOD uses. */
 int omp_get_max_active_levels(void);
 void omp_set_max_active_levels(int levels);
+int omp_get_max_threads(void);
+void omp_set_num_threads(int threads);
 
 /* CHOLMOD computes the values unless that would lose digits (it subtracts to find each pivot, and
  * loses the ratio of diagonal to mass) or would keep an interrupt waiting. */
@@ -43,8 +45,11 @@ static void find_supernodes(dif_cholmod *work, const dif_ordering *ordering) {
 
 static void factorize_on_this_thread(dif_cholmod *work) {
     int levels = omp_get_max_active_levels();
+    int threads = omp_get_max_threads();
     omp_set_max_active_levels(0); /* OpenMP's threads would hang a forked child. */
+    omp_set_num_threads(1); /* An OpenMP build of OpenBLAS would wait for threads it never gets. */
     cholmod_l_factorize(work->matrix, work->factor, &work->common);
+    omp_set_num_threads(threads);
     omp_set_max_active_levels(levels);
 }
 
