@@ -1,0 +1,80 @@
+# `make demo` classifies Fashion-MNIST, and `make papers DATA=folder` runs the experiments of
+# docs/papers.md. sql/README.md lists the recipes.
+FASHION_MNIST ?= /usr/share/datasets/fashion-mnist
+IDX_FILES = train-images-idx3-ubyte train-labels-idx1-ubyte \
+	t10k-images-idx3-ubyte t10k-labels-idx1-ubyte
+EXPERIMENTS = figure1 tumours digits-3-5 digits-3-8 digits-5-8 digits-ten cora power-grid
+UNPACKED = $(BUILD)/data
+
+# $(call set,NAME,TEXT) and $(call load,FILE,FORMAT) are arguments for the shell.
+RECIPE_SHELL = sqlite3 -init /dev/null -batch -bail -box -cmd '.load $(BUILD)/diffusion' :memory:
+set = ".parameter set :$(1) \"'$(2)'\""
+load = '.read sql/load/begin.sql' '.import --ascii $(1) file' '.read sql/load/$(2).sql'
+NEW_GRAPH = 'CREATE VIRTUAL TABLE graph USING diff_edges; INSERT INTO graph SELECT * FROM loaded'
+
+.PHONY: recipe-setup demo papers $(EXPERIMENTS:%=papers-%)
+
+recipe-setup: setup
+	@scripts/need-packages sqlite3
+
+define unpack
+@mkdir -p $(@D)
+@gzip -dc $< >$@.part && mv $@.part $@
+endef
+
+$(BUILD)/fashion-mnist/%: $(FASHION_MNIST)/%.gz
+	$(unpack)
+
+# A second make unpacks, since the package's files may not exist when this one starts.
+demo: recipe-setup
+	@scripts/need-packages dataset-fashion-mnist
+	@$(MAKE) --no-print-directory -s $(IDX_FILES:%=$(BUILD)/fashion-mnist/%)
+	@$(RECIPE_SHELL) $(call set,folder,$(BUILD)/fashion-mnist) $(call set,svg,$(BUILD)/map.svg) \
+		'.read sql/demo.sql'
+
+ifneq ($(filter papers%,$(MAKECMDGOALS)),)
+ifeq ($(wildcard $(DATA)),)
+$(error Set DATA to the folder of data files that docs/papers.md describes)
+endif
+endif
+
+$(UNPACKED)/%: $(DATA)/%.gz
+	$(unpack)
+
+papers: $(EXPERIMENTS:%=papers-%)
+$(EXPERIMENTS:%=papers-%): recipe-setup
+
+papers-figure1:
+	@echo 'Figure 1, and its stability'
+	@$(RECIPE_SHELL) '.import --csv $(DATA)/figure1/edges.csv edges' \
+		'.read sql/papers/figure1.sql' '.read sql/papers/stability.sql'
+
+papers-tumours: $(addprefix $(UNPACKED)/ucec/,network_pid.csv mutations.csv labels.csv)
+	@echo 'Tumour histology'
+	@$(RECIPE_SHELL) '.import --csv $(UNPACKED)/ucec/network_pid.csv network' \
+		'.import --csv $(UNPACKED)/ucec/mutations.csv mutations' \
+		'.import --csv $(UNPACKED)/ucec/labels.csv labels' '.read sql/papers/tumours.sql' \
+		$(call set,signals,patients) 'CREATE VIEW labelled AS SELECT id, label FROM patients' \
+		'.read sql/cross-validation.sql'
+
+papers-digits-3-5: DIGITS = [3,5]
+papers-digits-3-8: DIGITS = [3,8]
+papers-digits-5-8: DIGITS = [5,8]
+papers-digits-ten: DIGITS = [0,1,2,3,4,5,6,7,8,9]
+papers-digits-ten: SIZES = '.parameter set :train 8600' '.parameter set :test 1400'
+$(filter papers-digits-%,$(EXPERIMENTS:%=papers-%)): $(IDX_FILES:%=$(UNPACKED)/mnist/%)
+	@echo 'Digits $(DIGITS)'
+	@$(RECIPE_SHELL) $(call set,folder,$(UNPACKED)/mnist) '.read sql/images/load.sql' \
+		$(call set,digits,$(DIGITS)) $(SIZES) '.read sql/papers/digits.sql'
+
+papers-cora: $(UNPACKED)/graphs/cora_edgelist.txt $(UNPACKED)/graphs/cora_labels.txt
+	@echo 'Label spreading on Cora'
+	@$(RECIPE_SHELL) $(call load,$(UNPACKED)/graphs/cora_edgelist.txt,edge-list) $(NEW_GRAPH) \
+		$(call load,$(UNPACKED)/graphs/cora_labels.txt,edge-list) \
+		'CREATE TABLE labels AS SELECT src AS node, dst AS label FROM loaded' \
+		'.read sql/nodes/spread-labels.sql'
+
+papers-power-grid: $(UNPACKED)/graphs/bcspwr10.mtx
+	@echo 'Resistance against geodesic on the US power network'
+	@$(RECIPE_SHELL) $(call load,$(UNPACKED)/graphs/bcspwr10.mtx,matrix-market) $(NEW_GRAPH) \
+		'.read sql/nodes/resistance.sql'
