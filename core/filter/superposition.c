@@ -170,7 +170,8 @@ dif_status dif_superposition(dif_ctx *ctx, const dif_graph *graph, const dif_fil
     DIF_TRY(dif_laplacian_init(ctx, &scratch, graph, spec->laplacian, &run.laplacian));
     DIF_TRY(dif_operator_init(ctx, &scratch, graph, run.laplacian.mass, &run.op));
 
-    run.alpha = DIF_MIN(spec->alpha, 1e280 / DIF_MAX(run.op.bound, 1));
+    run.alpha =
+        DIF_MIN(spec->alpha, 1e280 / DIF_MAX(run.op.bound, 1e-26)); /* Keeps times finite. */
     for (int j = 0; j < 2 * DEGREE; j++) run.cosine[j] = cos(M_PI * j / DEGREE);
     for (size_t i = 0; i < n; i++) run.start[i] = v[i] / scale;
     run.isolated = dif_norm(ctx, v + n, NULL, rows - n, p) / scale;
