@@ -20,7 +20,7 @@ SHAPES = plain single panel narrow
 KERNELS_plain = $(wildcard core/simd/kernels/*.c)
 KERNELS_single = $(wildcard core/simd/lanes/*.c)
 KERNELS_panel = $(KERNELS_single)
-KERNELS_narrow = core/simd/lanes/gradients.c core/simd/lanes/product.c
+KERNELS_narrow = core/simd/lanes/gradients.c
 CORE_SOURCES = $(wildcard core/*/*.c)
 EXT_SOURCES = $(wildcard ext/*.c ext/*/*.c)
 CORE_OBJECTS = $(CORE_SOURCES:%.c=$(BUILD)/obj/%.o) \

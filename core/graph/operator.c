@@ -60,9 +60,7 @@ void dif_operator_leave(const dif_ctx *ctx, const dif_operator *op, const double
 }
 
 double dif_product_seconds(const dif_graph *graph, int shape) {
-    static const double PER_ENTRY[] = {
-        [DIF_SINGLE] = 0.6e-9, [DIF_PANEL] = 2e-9, [DIF_NARROW] = 1e-9};
-    return PER_ENTRY[shape] * (double)(2 * graph->edges + 2 * graph->nodes);
+    return (shape == DIF_SINGLE ? 0.6e-9 : 2e-9) * (double)(2 * graph->edges + 2 * graph->nodes);
 }
 
 typedef struct {

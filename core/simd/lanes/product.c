@@ -6,16 +6,16 @@
 static void multiply(const dif_operator *shared, const dif_product *product, size_t first,
                      size_t end) {
     const dif_operator op = *shared;
-    const lanes *x = product->x;
-    lanes *y = product->y;
+    const lanes *x = (const lanes *)product->x;
+    lanes *y = (lanes *)product->y;
     double a = product->a;
-    real b = (real)product->b;
-    real c = (real)product->c;
+    double b = product->b;
+    double c = product->c;
     for (size_t i = first; i < end; i++) {
         part near[PARTS];
         sum_neighbors(&op.matrix, i, x, near);
-        real own = (real)(a * op.diagonal[i]);
-        real others = (real)(a * op.gain[i]);
+        double own = a * op.diagonal[i];
+        double others = a * op.gain[i];
         EACH_PART(k) {
             part value = b * x[i].parts[k] + own * x[i].parts[k] - others * near[k];
             if (c != 0) value += c * y[i].parts[k];
