@@ -12,7 +12,7 @@ set = ".parameter set :$(1) \"'$(2)'\""
 load = '.read sql/load/begin.sql' '.import --ascii $(1) file' '.read sql/load/$(2).sql'
 NEW_GRAPH = 'CREATE VIRTUAL TABLE graph USING diff_edges; INSERT INTO graph SELECT * FROM loaded'
 
-.PHONY: recipe-setup demo papers $(EXPERIMENTS:%=papers-%)
+.PHONY: recipe-setup fashion-mnist demo papers $(EXPERIMENTS:%=papers-%)
 
 recipe-setup: setup
 	@scripts/need-packages sqlite3
@@ -22,14 +22,19 @@ define unpack
 @gzip -dc $< >$@.part && mv $@.part $@
 endef
 
-$(BUILD)/fashion-mnist/%: $(FASHION_MNIST)/%.gz
+# Not under $(BUILD): the images tutorial names this folder.
+build/fashion-mnist/%: $(FASHION_MNIST)/%.gz
 	$(unpack)
 
 # A second make unpacks, since the package's files may not exist when this one starts.
-demo: recipe-setup
+fashion-mnist:
 	@scripts/need-packages dataset-fashion-mnist
-	@$(MAKE) --no-print-directory -s $(IDX_FILES:%=$(BUILD)/fashion-mnist/%)
-	@$(RECIPE_SHELL) $(call set,folder,$(BUILD)/fashion-mnist) $(call set,svg,$(BUILD)/map.svg) \
+	@$(MAKE) --no-print-directory -s $(IDX_FILES:%=build/fashion-mnist/%)
+
+# Packages are installed one set at a time, also under -j.
+demo: recipe-setup
+	@$(MAKE) --no-print-directory fashion-mnist
+	@$(RECIPE_SHELL) $(call set,folder,build/fashion-mnist) $(call set,svg,$(BUILD)/map.svg) \
 		'.read sql/demo.sql'
 
 ifneq ($(filter papers%,$(MAKECMDGOALS)),)

@@ -15,4 +15,6 @@ INSERT INTO load_problems
   SELECT line, 'the comma in ' || number || ' is ambiguous; remove thousands separators, ' ||
                'or set :decimal to '','''
     FROM load_entries WHERE number GLOB '*,[0-9]*' AND number NOT GLOB '*[^0-9,.eE+-]*';
+INSERT INTO load_problems(message)
+  SELECT 'the file has no rows of data' WHERE NOT EXISTS (SELECT * FROM load_rows);
 .read sql/load/steps/check.sql
