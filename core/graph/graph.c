@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { SORTED_NODES = 2048, LONGEST_SORTED = 127 };
+
 typedef struct {
     dif_graph *graph;
     const dif_edge *edges;
@@ -113,6 +115,23 @@ static dif_status search_from(dif_ctx *ctx, dif_graph *graph, int32_t root, bool
     return DIF_OK;
 }
 
+/* Copies a stretch of nodes, in order of their number of neighbours. A product spends much of its
+ * time on mispredicted ends of rows, unless rows that follow each other are equally long. */
+static void copy_by_length(const dif_graph *graph, const int32_t *nodes, int count, int32_t *out) {
+    if (count < SORTED_NODES / 8) {
+        memcpy(out, nodes, (size_t)count * sizeof *out);
+        return;
+    }
+    uint8_t length[SORTED_NODES];
+    int next[LONGEST_SORTED + 2] = {0};
+    for (int i = 0; i < count; i++) {
+        length[i] = DIF_MIN(graph->start[nodes[i] + 1] - graph->start[nodes[i]], LONGEST_SORTED);
+        next[length[i] + 1]++;
+    }
+    for (int k = 0; k < LONGEST_SORTED; k++) next[k + 1] += next[k];
+    for (int i = 0; i < count; i++) out[next[length[i]]++] = nodes[i];
+}
+
 static dif_status find_components(dif_ctx *ctx, dif_graph *graph) {
     size_t n = graph->nodes;
     size_t tail = 0;
@@ -136,10 +155,12 @@ static dif_status find_components(dif_ctx *ctx, dif_graph *graph) {
     int32_t place = 0;
     for (size_t c = 0; c < graph->components; c++) {
         graph->component_start[c] = place;
-        for (int32_t i = found[c].first; i < found[c].first + found[c].size; i++) {
-            graph->component[queue[i]] = (int32_t)c;
-            graph->by_component[place++] = queue[i];
-        }
+        const int32_t *members = queue + found[c].first;
+        for (int32_t i = 0; i < found[c].size; i++) graph->component[members[i]] = (int32_t)c;
+        for (int64_t i = 0; i < found[c].size; i += SORTED_NODES)
+            copy_by_length(graph, members + i, (int)DIF_MIN(found[c].size - i, SORTED_NODES),
+                           graph->by_component + place + i);
+        place += found[c].size;
     }
     graph->component_start[graph->components] = place;
     return DIF_OK;

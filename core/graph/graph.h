@@ -25,7 +25,7 @@ typedef struct {
 
     size_t components;
     int32_t *component; /* Numbered by falling size, then by first node. */
-    /* The nodes by component, breadth-first within each; component c takes the places from
+    /* The nodes by component, roughly breadth-first within each; component c takes the places from
      * component_start[c] to component_start[c + 1] - 1. */
     int32_t *by_component;
     int32_t *component_start;
