@@ -1,6 +1,7 @@
 #include "core/base/parallel.h"
 
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -51,13 +52,28 @@ static void *run_thread(void *argument) {
     return NULL;
 }
 
-/* The host's signal handlers must keep running on its own threads. */
 static bool start_thread(pthread_t *thread, void *(*run)(void *), void *argument) {
+    /* The host's signal handlers must keep running on its own threads. */
     sigset_t all;
     sigset_t before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    bool started = pthread_create(thread, NULL, run, argument) == 0;
+    /* Left alone, a new thread often waits behind us for longer than the work takes. So it starts
+     * on another core, and is then free to move. */
+    pthread_attr_t elsewhere;
+    cpu_set_t usual;
+    bool is_steered = sched_getaffinity(0, sizeof usual, &usual) == 0 && CPU_COUNT(&usual) > 1 &&
+                      pthread_attr_init(&elsewhere) == 0;
+    bool started = false;
+    if (is_steered) {
+        cpu_set_t others = usual;
+        CPU_CLR(sched_getcpu(), &others);
+        started = pthread_attr_setaffinity_np(&elsewhere, sizeof others, &others) == 0 &&
+                  pthread_create(thread, &elsewhere, run, argument) == 0;
+        if (started) (void)pthread_setaffinity_np(*thread, sizeof usual, &usual);
+        pthread_attr_destroy(&elsewhere);
+    }
+    if (!started) started = pthread_create(thread, NULL, run, argument) == 0;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return started;
 }

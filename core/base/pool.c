@@ -5,7 +5,12 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { ALIGNMENT = 64, PAGE = 4096, HUGE_PAGE = 2 << 20, LARGEST_ARENA_BLOCK = 16 << 20 };
+enum {
+    ALIGNMENT = 64,
+    ROOMY_BUDGET = 512 << 20,
+    HUGE_PAGE = 2 << 20,
+    LARGEST_ARENA_BLOCK = 16 << 20
+};
 
 /* Sits just before each array. */
 struct dif_block {
@@ -39,14 +44,17 @@ dif_status dif_require_memory(dif_ctx *ctx, double bytes) {
 static dif_status add_block(dif_ctx *ctx, dif_pool *pool, size_t count, size_t size, void **out) {
     DIF_TRY(dif_require_memory(ctx, (double)count * (double)size));
     size_t bytes = count * size;
-    unsigned char *allocation = malloc(bytes + sizeof(struct dif_block) + ALIGNMENT);
+    /* Small pages cost more, in faults and in misses of the address cache, than most of what we do
+     * with them. A tight budget cannot spare the rounding. */
+    bool is_huge = bytes >= HUGE_PAGE / 2 && ctx->budget->limit >= ROOMY_BUDGET;
+    size_t alignment = is_huge ? HUGE_PAGE : ALIGNMENT;
+    size_t padded = bytes + -bytes % alignment;
+    unsigned char *allocation = malloc(padded + sizeof(struct dif_block) + alignment);
     if (!allocation) return dif_fail(ctx, DIF_NOMEM, "out of memory");
     unsigned char *array = allocation + sizeof(struct dif_block);
-    array += -(uintptr_t)array % ALIGNMENT;
+    array += -(uintptr_t)array % alignment;
 #ifdef MADV_HUGEPAGE
-    /* Faulting in small pages costs more than most of what we then do with them. */
-    if (bytes >= 2 * (size_t)HUGE_PAGE)
-        (void)madvise(array + -(uintptr_t)array % PAGE, bytes - PAGE, MADV_HUGEPAGE);
+    if (is_huge) (void)madvise(array, padded, MADV_HUGEPAGE);
 #endif
     *block_of(array) = (struct dif_block){pool->blocks, ctx->budget, allocation, bytes};
     pool->blocks = block_of(array);

@@ -7,6 +7,7 @@
 #include <xxhash.h>
 
 enum {
+    CACHE_LINE = 64,
     FEWEST_SLOTS = 64,
     MOST_SLOTS = 1 << 21,
     TRUSTING_BYTES = 32 << 20, /* Past this, only a signal that comes back is kept. */
@@ -62,19 +63,17 @@ bool dif_diffused_distance(const dif_ctx *ctx, const dif_diffused *r, const dif_
     return r == s || error <= tolerance * *out;
 }
 
-typedef struct {
+typedef struct dif_memo_entry {
     dif_diffused signal;
+    struct dif_memo_entry *successor; /* What was asked for next, the last time. */
+    uint8_t meaning;
     size_t count; /* Of the key's bytes, which follow. */
 } memo_entry;
 
 struct dif_memo_slot {
     uint64_t hash; /* 0 if empty. */
-    const memo_entry *entry;
+    memo_entry *entry;
 };
-
-dif_memo_key dif_memo_key_of(const void *bytes, size_t count, uint64_t meaning) {
-    return (dif_memo_key){bytes, count, (XXH3_64bits(bytes, count) << 8 ^ meaning << 1) | 1};
-}
 
 static struct dif_memo_slot *slot_for(const dif_memo *memo, uint64_t hash) {
     for (size_t at = hash >> 8;; at++) {
@@ -106,21 +105,36 @@ dif_status dif_memo_prepare(dif_ctx *ctx, dif_memo *memo) {
     return DIF_OK;
 }
 
-const dif_diffused *dif_memo_find(dif_memo *memo, dif_memo_key key, bool *seen) {
-    struct dif_memo_slot *slot = slot_for(memo, key.hash);
-    const memo_entry *entry = slot->entry;
-    *seen = slot->hash != 0;
-    memo->used += !*seen;
-    slot->hash = key.hash;
-    bool matches =
-        entry && entry->count == key.count && memcmp(entry + 1, key.bytes, key.count) == 0;
-    return matches ? &entry->signal : NULL;
+static bool holds(const memo_entry *entry, const dif_memo_key *key) {
+    return entry && entry->count == key->count && entry->meaning == key->meaning &&
+           memcmp(entry + 1, key->bytes, key->count) == 0;
+}
+
+const dif_diffused *dif_memo_find(dif_memo *memo, int operand, dif_memo_key *key, bool *seen) {
+    /* A join repeats its outer operand, and its inner ones in the same order; so guess before
+     * hashing. */
+    memo_entry *latest = memo->latest[operand];
+    memo_entry *found = latest && holds(latest->successor, key) ? latest->successor
+                        : holds(latest, key)                    ? latest
+                                                                : NULL;
+    *seen = true;
+    if (!found) {
+        key->hash = XXH3_64bits(key->bytes, key->count) << 8 | (uint64_t)key->meaning << 1 | 1;
+        struct dif_memo_slot *slot = slot_for(memo, key->hash);
+        *seen = slot->hash != 0;
+        memo->used += !*seen;
+        slot->hash = key->hash;
+        if (holds(slot->entry, key)) found = slot->entry;
+        if (latest && found) latest->successor = found;
+    }
+    memo->latest[operand] = found;
+    return found ? &found->signal : NULL;
 }
 
 dif_status dif_memo_keep(dif_ctx *ctx, dif_memo *memo, dif_memo_key key, bool seen,
                          const dif_diffused *signal) {
-    size_t values_at = (sizeof(memo_entry) + key.count + 7) / 8 * 8;
-    size_t bytes = values_at + signal->rows * sizeof(double);
+    size_t values_at = sizeof(memo_entry) + key.count;
+    size_t bytes = values_at + CACHE_LINE + signal->rows * sizeof(double);
     if (!seen && memo->pool.bytes + bytes > TRUSTING_BYTES) return DIF_OK;
     memo_entry *entry = NULL;
     dif_status status = memo->pool.bytes + bytes > ctx->budget->limit / 4
@@ -128,8 +142,9 @@ dif_status dif_memo_keep(dif_ctx *ctx, dif_memo *memo, dif_memo_key key, bool se
                             : dif_arena_take(ctx, &memo->pool, &memo->arena, bytes, &entry);
     memo->refusals += status == DIF_BUDGET;
     if (status != DIF_OK) return status == DIF_BUDGET ? DIF_OK : status;
-    *entry = (memo_entry){*signal, key.count};
+    *entry = (memo_entry){*signal, NULL, key.meaning, key.count};
     memcpy(entry + 1, key.bytes, key.count);
+    values_at += -((uintptr_t)entry + values_at) % CACHE_LINE;
     entry->signal.values =
         memcpy((char *)entry + values_at, signal->values, signal->rows * sizeof(double));
     slot_for(memo, key.hash)->entry = entry;

@@ -53,10 +53,11 @@ dif_status dif_filter_response(dif_ctx *ctx, const dif_filter_spec *spec, double
 }
 
 /* Finds, for each lane, a power of two that brings it near 1; false if none needs it. */
-static bool find_rescaling(const dif_panel_kernels *kernels, dif_panel x, double *scale) {
+static bool find_rescaling(const dif_ctx *ctx, dif_panel x, double *scale) {
     double squares[DIF_LANES];
     bool needed = false;
-    kernels->squares(x.rows, x.values, NULL, squares);
+    if (x.width == 1) squares[0] = ctx->kernels->vector->measure(x.values, NULL, x.rows, 2);
+    if (x.width > 1) ctx->kernels->panel[DIF_PANEL]->squares(x.rows, x.values, NULL, squares);
     for (int l = 0; l < x.width; l++) {
         scale[l] = 1;
         if (squares[l] > 1e-60 && squares[l] < 1e60) continue;
@@ -81,7 +82,7 @@ dif_status dif_filter_apply(dif_ctx *ctx, dif_filter *filter, dif_panel x, bool 
 
     x.rows = nodes;
     double scale[DIF_LANES];
-    bool rescaled = find_rescaling(kernels, x, scale);
+    bool rescaled = find_rescaling(ctx, x, scale);
     if (rescaled) kernels->scale_lanes(nodes, scale, x.values);
     dif_laplacian laplacian =
         transposed ? dif_laplacian_transposed(filter->laplacian) : filter->laplacian;

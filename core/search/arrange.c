@@ -104,9 +104,14 @@ static dif_status sort_branch(dif_ctx *ctx, dif_worker *worker, void *job, size_
     return DIF_OK;
 }
 
-static void read_points(dif_tile *tiles, size_t places, point *points) {
+/* Puts one stage in the order of the entries. `rows` has room for a copy of it. */
+static void permute(dif_tile *tiles, size_t places, const entry *entries,
+                    uint16_t (*rows)[DIF_FAN]) {
     for (size_t i = 0; i < places; i++)
-        for (int d = 0; d < DIF_FAN; d++) points[i][d] = tiles[i / DIF_FAN][d][i % DIF_FAN];
+        for (int d = 0; d < DIF_FAN; d++) rows[i][d] = tiles[i / DIF_FAN][d][i % DIF_FAN];
+    for (size_t i = 0; i < places; i++)
+        for (int d = 0; d < DIF_FAN; d++)
+            tiles[i / DIF_FAN][d][i % DIF_FAN] = rows[entries[i].place][d];
 }
 
 dif_status dif_tree_arrange(dif_ctx *ctx, dif_tree *tree, size_t places) {
@@ -115,8 +120,11 @@ dif_status dif_tree_arrange(dif_ctx *ctx, dif_tree *tree, size_t places) {
     work.points = dif_take(ctx, &scratch, places, sizeof *work.points);
     work.entries = dif_take(ctx, &scratch, places, sizeof *work.entries);
     DIF_TRY(scratch.status);
-    read_points(tree->tiles[0], places, work.points);
-    for (size_t i = 0; i < places; i++) work.entries[i].place = (int32_t)i;
+    for (size_t i = 0; i < places; i++) {
+        work.entries[i].place = (int32_t)i;
+        for (int d = 0; d < DIF_FAN; d++)
+            work.points[i][d] = dif_from_half(tree->tiles[0][i / DIF_FAN][d][i % DIF_FAN]);
+    }
     size_t branches = 1;
     for (; branches < (size_t)ctx->threads && 2 * branches <= MOST_BRANCHES &&
            places > branches * 4 * DIF_GROUP;
@@ -125,21 +133,17 @@ dif_status dif_tree_arrange(dif_ctx *ctx, dif_tree *tree, size_t places) {
             work.branches[branches + b] = split(&work, &work.branches[b]);
     DIF_TRY(dif_parallel(ctx, branches, 1e-7 * (double)places, sort_branch, &work));
 
-    for (size_t stage = 0; stage < tree->basis.stages; stage++) {
-        dif_tile *tiles = tree->tiles[stage];
-        if (stage > 0) read_points(tiles, places, work.points);
-        for (size_t i = 0; i < places; i++)
-            for (int d = 0; d < DIF_FAN; d++)
-                tiles[i / DIF_FAN][d][i % DIF_FAN] = work.points[work.entries[i].place][d];
-    }
+    for (size_t stage = 0; stage < tree->basis.stages; stage++)
+        permute(tree->tiles[stage], places, work.entries, (void *)work.points);
     for (size_t i = 0; i < places; i++) work.entries[i].place = tree->row_at[work.entries[i].place];
     for (size_t i = 0; i < places; i++) tree->row_at[i] = work.entries[i].place;
     tree->arranged = places;
     return DIF_OK;
 }
 
-/* Sets box `number` to enclose the first `count` columns of the two tiles. */
-static void fit(dif_boxes *boxes, size_t number, dif_tile low, dif_tile high, size_t count) {
+/* Sets box `number` to enclose the first `count` columns of the two. */
+static void fit(dif_boxes *boxes, size_t number, float low[][DIF_FAN], float high[][DIF_FAN],
+                size_t count) {
     dif_boxes *box = &boxes[number / DIF_FAN];
     for (int d = 0; d < DIF_FAN; d++) {
         float least = low[d][0];
@@ -159,9 +163,12 @@ static void fit(dif_boxes *boxes, size_t number, dif_tile low, dif_tile high, si
 
 void dif_tree_fit_boxes(dif_tree *tree, size_t first) {
     size_t blocks = dif_chunks(tree->places, DIF_FAN);
-    for (size_t b = first / DIF_FAN; b < blocks; b++)
-        fit(tree->block_boxes, b, tree->tiles[0][b], tree->tiles[0][b],
-            DIF_MIN(tree->places - b * DIF_FAN, DIF_FAN));
+    for (size_t b = first / DIF_FAN; b < blocks; b++) {
+        float values[DIF_FAN][DIF_FAN];
+        for (int d = 0; d < DIF_FAN; d++)
+            for (int i = 0; i < DIF_FAN; i++) values[d][i] = dif_from_half(tree->tiles[0][b][d][i]);
+        fit(tree->block_boxes, b, values, values, DIF_MIN(tree->places - b * DIF_FAN, DIF_FAN));
+    }
     for (size_t g = first / DIF_GROUP; g < dif_chunks(blocks, DIF_FAN); g++)
         fit(tree->group_boxes, g, tree->block_boxes[g].low, tree->block_boxes[g].high,
             DIF_MIN(blocks - g * DIF_FAN, DIF_FAN));

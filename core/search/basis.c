@@ -3,7 +3,7 @@
 #include "core/search/tree.h"
 #include "core/simd/kernels.h"
 
-enum { ITERATIONS = 4, ROWS_PER_STEP = 256 };
+enum { ITERATIONS = 4, ROWS_PER_STEP = 256, TYPICAL_SPREAD = 64 };
 
 static bool holds_coordinate(size_t column) {
     return column % DIF_FAN != DIF_FAN - 1;
@@ -52,7 +52,7 @@ dif_status dif_basis_train(dif_ctx *ctx, dif_pool *pool, const dif_sample *sampl
     memcpy(basis->mean, sample->mean, n * sizeof *basis->mean);
     for (size_t r = 0; r < count; r++)
         spread += dif_norm(ctx, sample->values + r * n, sample->mean, n, 2) / (double)count;
-    basis->scale = spread > 1e-300 && isfinite(spread) ? 1 / spread : 1;
+    basis->scale = spread > 1e-300 && isfinite(spread) ? TYPICAL_SPREAD / spread : 1;
     for (size_t r = 0; r < count; r++) {
         kernels->center(basis, (dif_panel){sample->values + r * n, n, 1}, 0, n, centred + r * n,
                         &unused);
@@ -90,7 +90,8 @@ void dif_basis_project(const dif_ctx *ctx, const dif_basis *basis, dif_panel dif
         double left = squares[l] * (1 + DIF_TREE_FLOOR * DIF_TREE_FLOOR);
         for (size_t a = 0; a < DIF_AXES; a++) {
             left -= sums[l][a] * sums[l][a];
-            stages[l][a] = (float)(holds_coordinate(a) ? sums[l][a] : sqrt(DIF_MAX(left, 0)));
+            double value = holds_coordinate(a) ? sums[l][a] : sqrt(DIF_MAX(left, 0));
+            stages[l][a] = (float)DIF_MAX(-DIF_LARGEST_HALF, DIF_MIN(value, DIF_LARGEST_HALF));
         }
         spread[l] = sqrt(squares[l]);
     }

@@ -52,6 +52,12 @@ static inline bool dif_index_is_euclidean(const dif_index *index) {
     return index->norm == 2 || index->norm == DIF_COSINE;
 }
 
+/* Starts loading what measuring the row reads. */
+static inline void dif_index_prefetch(const dif_index *index, int32_t row) {
+    __builtin_prefetch(&index->lengths[row]);
+    dif_rows_prefetch(index->rows, row);
+}
+
 /* What a diffused vector is multiplied by before it is compared. For cosine, 0 marks a vector that
  * the filter reduces to nothing. */
 static inline double dif_index_weight(const dif_index *index, dif_lengths lengths) {

@@ -9,6 +9,8 @@ static const double WIDEST_INTERVAL = 1e-8; /* Relative to the distance. */
 /* A distance this small next to ‖q - s‖ is rounding error, which must not decide the order. */
 static const double NEGLIGIBLE = 1e-14;
 
+enum { FEW_CANDIDATES = 96, CHEAP_DIMENSION = 1 << 16 };
+
 static bool is_cosine(const dif_probe *probe) {
     return probe->index->norm == DIF_COSINE;
 }
@@ -142,6 +144,10 @@ static dif_status try_without_solving(dif_ctx *ctx, const dif_probe *probe,
         if (dif_vectors_identical(&row, &probe->query)) candidate->upper = 0;
     }
     double widest = DIF_MIN(WIDEST_INTERVAL, probe->search->tolerance) * candidate->lower;
+    /* Undiffused, the difference costs no solve, and keeps whole numbers whole. */
+    if (probe->index->filter->is_scalar && probe->search->dimension <= CHEAP_DIMENSION &&
+        !is_cosine(probe))
+        widest = 0;
     *known = candidate->lower > probe->limit || candidate->upper - candidate->lower <= widest;
     return DIF_OK;
 }
@@ -153,8 +159,8 @@ static dif_status measure_contenders(dif_ctx *ctx, dif_probes *probes, dif_probe
     dif_heap queue = {(dif_keyed *)probes->scratch[1], probe->count};
     for (size_t i = 0; i < probe->count; i++) {
         queue.entries[i] = (dif_keyed){probe->candidates[i].lower, (int32_t)i};
-        if (!probe->candidates[i].measured && i < 64)
-            dif_rows_prefetch(probe->index->rows, probe->candidates[i].row);
+        if (!probe->candidates[i].measured && probe->count <= FEW_CANDIDATES)
+            dif_index_prefetch(probe->index, probe->candidates[i].row);
     }
     dif_heap_arrange(&queue);
     probe->uppers.count = 0;
@@ -165,6 +171,11 @@ static dif_status measure_contenders(dif_ctx *ctx, dif_probes *probes, dif_probe
         if (more) {
             dif_candidate *candidate = &probe->candidates[dif_heap_pop(&queue).item];
             bool known = false;
+            for (size_t next = 0; probe->count > FEW_CANDIDATES && next < DIF_MIN(queue.count, 2);
+                 next++) {
+                const dif_candidate *soon = &probe->candidates[queue.entries[next].item];
+                if (!soon->measured) dif_index_prefetch(probe->index, soon->row);
+            }
             DIF_TRY(dif_poll_sometimes(ctx, queue.count));
             DIF_TRY(try_without_solving(ctx, probe, candidate, &known));
             if (!known) unknown[waiting++] = candidate;

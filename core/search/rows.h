@@ -25,8 +25,9 @@ DIF_NODISCARD static inline dif_status dif_rows_get(dif_ctx *ctx, dif_rows *rows
 /* Starts loading a row that is about to be read; the processor follows on from its first lines. */
 static inline void dif_rows_prefetch(const dif_rows *rows, int32_t row) {
     const dif_vector *v = &rows->vectors[row];
-    size_t bytes = v->values ? DIF_MIN((size_t)v->count * dif_type_size(v->type), 1024) : 0;
+    size_t bytes = v->values ? DIF_MIN((size_t)v->count * dif_type_size(v->type), 1024) + 63 : 0;
     for (size_t at = 0; at < bytes; at += 64) __builtin_prefetch((const char *)v->values + at);
+    __asm__ volatile(""); /* Or GCC finds that this function does nothing, and drops its calls. */
 }
 
 /* Fills the panel with the `count` listed rows. */

@@ -44,7 +44,7 @@ static dif_status train(dif_ctx *ctx, dif_index *index, const dif_sample *sample
                           stages + r, &spread);
     }
     /* Leave half of the budget for the work itself. */
-    double stage_bytes = 2.0 * DIF_FAN * sizeof(float) * (double)index->rows->count;
+    double stage_bytes = 2.0 * DIF_FAN * sizeof(uint16_t) * (double)index->rows->count;
     while (tree->basis.stages > 1 && !dif_affordable(ctx, stage_bytes * (double)tree->basis.stages))
         tree->basis.stages--;
     if (surviving_share(sample, &tree->basis, stages) <= LARGEST_SURVIVING_SHARE)
@@ -77,7 +77,7 @@ static dif_status add(dif_ctx *ctx, dif_index *index, size_t first, int count, d
         tree->row_at[place] = (int32_t)place;
         for (size_t a = 0; a < tree->basis.stages * DIF_FAN; a++)
             tree->tiles[a / DIF_FAN][place / DIF_FAN][a % DIF_FAN][place % DIF_FAN] =
-                stages[place - first][a];
+                dif_to_half(stages[place - first][a]);
     }
     return DIF_OK;
 }
@@ -100,6 +100,9 @@ typedef struct {
     dif_probe *probe;
     const float *stages;
     double stretch, margin; /* bound ≤ stretch · distance + margin */
+    /* Promising rows, whose values load while the next group is sifted. */
+    dif_keyed loading[DIF_FAN];
+    size_t loading_count;
 } descent;
 
 static float squared_reach(const descent *query) {
@@ -107,36 +110,51 @@ static float squared_reach(const descent *query) {
     return reach < 1e18 ? (float)(reach * reach) : INFINITY;
 }
 
-static dif_status visit(dif_ctx *ctx, const descent *query, size_t group) {
+static dif_status measure_loaded(dif_ctx *ctx, descent *query) {
+    for (size_t i = 0; i < query->loading_count; i++) {
+        dif_candidate candidate = {query->loading[i].key, INFINITY, query->loading[i].item, false};
+        if (candidate.lower > query->probe->limit) continue;
+        DIF_TRY(dif_probe_measure(ctx, query->probe, &candidate));
+        DIF_TRY(dif_probe_offer(ctx, query->probe, candidate));
+    }
+    query->loading_count = 0;
+    return DIF_OK;
+}
+
+static dif_status visit(dif_ctx *ctx, descent *query, size_t group) {
     dif_probe *probe = query->probe;
+    const dif_index *index = probe->index;
     dif_keyed survivors[DIF_GROUP + 1];
     size_t count = ctx->kernels->tree->sift(query->tree, group, query->stages, squared_reach(query),
                                             survivors);
     dif_heap queue = {survivors, 0};
+    double shrink = 1 / query->stretch;
     for (size_t i = 0; i < count; i++) {
         int32_t row = query->tree->row_at[survivors[i].item];
         if (!dif_probe_allows(probe, row)) continue;
-        double lower = (sqrt(survivors[i].key) - query->margin) / query->stretch;
+        double lower = (sqrt(survivors[i].key) - query->margin) * shrink;
         survivors[queue.count++] = (dif_keyed){lower > 0 && isfinite(lower) ? lower : 0, row};
+        if (count <= DIF_FAN) __builtin_prefetch(&index->rows->vectors[row]);
     }
     dif_heap_arrange(&queue);
+    DIF_TRY(measure_loaded(ctx, query));
     while (queue.count > 0 && survivors[0].key < PROMISING * probe->limit) {
-        dif_keyed best = dif_heap_pop(&queue);
-        dif_candidate candidate = {best.key, INFINITY, best.item, false};
-        dif_rows_prefetch(probe->index->rows, best.item);
-        if (queue.count > 0 && survivors[0].key < PROMISING * probe->limit)
-            dif_rows_prefetch(probe->index->rows, survivors[0].item);
-        DIF_TRY(dif_probe_measure(ctx, probe, &candidate));
-        DIF_TRY(dif_probe_offer(ctx, probe, candidate));
+        query->loading[query->loading_count++] = dif_heap_pop(&queue);
+        dif_index_prefetch(index, query->loading[query->loading_count - 1].item);
+        bool sets_first_limit = probe->uppers.count < probe->search->k &&
+                                probe->uppers.count + query->loading_count == probe->search->k;
+        if (query->loading_count == DIF_FAN || sets_first_limit)
+            DIF_TRY(measure_loaded(ctx, query));
     }
     for (size_t i = 0; i < queue.count; i++)
-        DIF_TRY(dif_probe_offer(
-            ctx, probe, (dif_candidate){survivors[i].key, INFINITY, survivors[i].item, false}));
+        if (survivors[i].key <= probe->limit)
+            DIF_TRY(dif_probe_offer(
+                ctx, probe, (dif_candidate){survivors[i].key, INFINITY, survivors[i].item, false}));
     return DIF_OK;
 }
 
 /* Visits the groups nearest first. */
-static dif_status descend(dif_ctx *ctx, const descent *query, float *reach, dif_keyed *entries) {
+static dif_status descend(dif_ctx *ctx, descent *query, float *reach, dif_keyed *entries) {
     size_t groups = dif_chunks(query->tree->places, DIF_GROUP);
     size_t nearest = 0;
     ctx->kernels->tree->reach_boxes(query->tree->group_boxes, dif_chunks(groups, DIF_FAN),
@@ -153,9 +171,12 @@ static dif_status descend(dif_ctx *ctx, const descent *query, float *reach, dif_
     dif_heap_arrange(&queue);
     for (size_t visits = 1; queue.count > 0 && entries[0].key <= squared_reach(query); visits++) {
         if (visits % 64 == 0) DIF_TRY(dif_poll(ctx));
-        DIF_TRY(visit(ctx, query, (size_t)dif_heap_pop(&queue).item));
+        size_t group = (size_t)dif_heap_pop(&queue).item;
+        for (size_t at = 0; queue.count > 0 && at < sizeof(dif_boxes); at += 64)
+            __builtin_prefetch((const char *)&query->tree->block_boxes[entries[0].item] + at);
+        DIF_TRY(visit(ctx, query, group));
     }
-    return DIF_OK;
+    return measure_loaded(ctx, query);
 }
 
 static dif_status propose(dif_ctx *ctx, const dif_index *index, dif_probes *probes) {
@@ -169,8 +190,8 @@ static dif_status propose(dif_ctx *ctx, const dif_index *index, dif_probes *prob
     dif_basis_project(ctx, &tree->basis, probes->diffused, probes->count, stages, spread);
     double stretch = (hypot(1, DIF_TREE_FLOOR) + DIF_TREE_SLACK) * tree->basis.scale;
     for (int l = 0; l < probes->count; l++) {
-        double margin = 2 * DIF_TREE_SLACK * spread[l] + stretch * probes->probe[l].noise + 1e-15;
-        descent query = {tree, &probes->probe[l], stages[l], stretch, margin};
+        double margin = DIF_TREE_SLACK * (2 * spread[l] + 1) + stretch * probes->probe[l].noise;
+        descent query = {tree, &probes->probe[l], stages[l], stretch, margin, .loading_count = 0};
         DIF_TRY(descend(ctx, &query, (float *)probes->scratch[0], (dif_keyed *)probes->scratch[1]));
     }
     return DIF_OK;

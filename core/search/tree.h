@@ -11,17 +11,32 @@ enum {
     DIF_AXES = DIF_STAGES * DIF_FAN, /* Columns of the basis; the last of each stage is unused. */
 };
 
+/* Stages are stored as IEEE half-precision numbers, without subnormal ones. */
+#define DIF_LARGEST_HALF 65504.0F
+static inline uint16_t dif_to_half(float value) {
+    uint32_t bits = 0;
+    memcpy(&bits, &value, sizeof bits);
+    int32_t magnitude = (int32_t)(((bits & INT32_MAX) + 0x1000) >> 13) - (112 << 10);
+    return (uint16_t)(magnitude < 1 << 10 ? 0 : (bits >> 16 & 0x8000) | magnitude);
+}
+static inline float dif_from_half(uint16_t half) {
+    uint32_t bits = (uint32_t)(half & 0x8000) << 16 | (uint32_t)(half & 0x7fff) << 13;
+    float value = 0;
+    memcpy(&value, &bits, sizeof value);
+    return value * 0x1p112F;
+}
+
 /* One stage of one block: [value][row]. */
-typedef float dif_tile[DIF_FAN][DIF_FAN];
+typedef uint16_t dif_tile[DIF_FAN][DIF_FAN];
 /* The bounding boxes, in the first stage, of DIF_FAN blocks or groups. */
 typedef struct {
-    dif_tile low, high;
+    float low[DIF_FAN][DIF_FAN], high[DIF_FAN][DIF_FAN];
 } dif_boxes;
 
 /* How diffused vectors become coordinates. */
 typedef struct {
     uint64_t dimension, stages;
-    double scale; /* Brings distances near 1, within reach of single precision. */
+    double scale; /* Brings coordinates well within the range of half precision. */
     double *mean;
     float (*axes)[DIF_AXES]; /* By dimension. Orthonormal columns, or zero ones. */
 } dif_basis;
@@ -42,8 +57,9 @@ DIF_NODISCARD dif_status dif_basis_train(dif_ctx *ctx, dif_pool *pool, const dif
 /* The stages of the first `count` lanes, and their distances from the mean. */
 void dif_basis_project(const dif_ctx *ctx, const dif_basis *basis, dif_panel diffused, int count,
                        float (*stages)[DIF_AXES], double *spread);
-/* A bound computed from stages may exceed the distance d by DIF_TREE_SLACK · (d + 2 spread). */
-#define DIF_TREE_SLACK 4e-4
+/* Through rounding, a bound from stages may exceed the scaled distance d by up to
+ * DIF_TREE_SLACK · (d + 2 spread + 1). */
+#define DIF_TREE_SLACK 9e-4
 #define DIF_TREE_FLOOR 0.05 /* See dif_basis_project. */
 
 /* Sorts the places so that blocks and groups are compact. */

@@ -54,8 +54,8 @@ static dif_status look_up(call *self, const model *with, dif_memo *memo, int arg
         DIF_TRY(sql_bytes(self->conn, self->arg[argument], &given.bytes, &given.count));
     int meaning = type + 8 * options_choice(&with->options, OPT_DENSE) +
                   16 * options_choice(&with->options, OPT_UNKNOWN);
-    out->key = dif_memo_key_of(given.bytes, given.count, (uint64_t)meaning);
-    out->diffused = dif_memo_find(memo, out->key, &out->seen);
+    out->key = (dif_memo_key){given.bytes, given.count, (uint8_t)meaning, 0};
+    out->diffused = dif_memo_find(memo, argument - FIRST, &out->key, &out->seen);
     return DIF_OK;
 }
 

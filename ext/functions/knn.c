@@ -32,6 +32,8 @@ static dif_status knn_more(call *self) {
     state->returned = search->found ? search->found[0] : 0;
     DIF_TRY(finder_search(&state->finder, NULL, 1, state->k));
     self->rows = DIF_MAX(search->found[0], state->returned) - state->returned;
+    for (size_t row = 0; row < DIF_MIN(self->rows, FIRST_STREAMED); row++)
+        corpus_prefetch_id(state->finder.rows, search->matches[state->returned + row].item);
     state->is_finished = self->arg[K] || search->found[0] < state->k;
     if (!state->is_finished) state->k *= GROWTH;
     return DIF_OK;

@@ -1,6 +1,6 @@
 #include "ext/model/stored_index.h"
 
-enum { LONGEST_HISTORY = 1 << 16, CHANGES_ALWAYS_APPLIED = 256 };
+enum { LONGEST_HISTORY = 1 << 16, CHANGES_ALWAYS_APPLIED = 256, BYTES_PER_ROW = 48 };
 static const char ONE_ROW[] = "SELECT id, label, signal FROM @rows WHERE id = ?1";
 static const char ALL_ROWS[] = "SELECT id, label, signal FROM @rows";
 static const dif_vector NO_VALUES = {"", NULL, 0, DIF_UINT8};
@@ -58,9 +58,11 @@ static dif_status keep(corpus *self, dif_vector vector, int32_t row) {
     return DIF_OK;
 }
 
-/* Signals may fill this much of the budget; the rest is for the index and the work. */
+/* Signals are the first thing to do without: the index and the work need the rest. */
 static bool has_room(const corpus *self) {
-    return self->resident_bytes < self->where.conn->budget.limit / 3;
+    const dif_budget *budget = &self->where.conn->budget;
+    size_t bookkeeping = BYTES_PER_ROW * DIF_MAX(self->expected_rows, self->rows.count);
+    return self->resident_bytes + bookkeeping < budget->limit / 3;
 }
 
 static dif_status is_in_log(table *source, table_version version, bool *found) {
@@ -177,8 +179,12 @@ static dif_status absorb(corpus *self, sqlite3_stmt *stored) {
 }
 
 static dif_status read_all(corpus *self) {
+    SQL_BORROWED(counted);
     SQL_BORROWED(stored);
     bool has_row = false;
+    DIF_TRY(table_query(self->source, "SELECT count(*) FROM @rows", NULL, 0, &counted, &has_row));
+    self->expected_rows = (size_t)sqlite3_column_int64(counted, 0);
+    DIF_TRY(corpus_reserve(self, self->expected_rows, self->expected_rows));
     DIF_TRY(table_query(self->source, ALL_ROWS, NULL, 0, &stored, &has_row));
     while (has_row) {
         DIF_TRY(absorb(self, stored));

@@ -35,7 +35,7 @@ typedef struct {
     uint64_t rollbacks_seen;
     size_t fetches, searches;
     dif_arena arena;
-    size_t resident_bytes;
+    size_t resident_bytes, expected_rows;
     dif_pool fetched;
 } corpus;
 
@@ -64,6 +64,12 @@ DIF_NODISCARD dif_status corpus_index(corpus *self, model *with, cached_index **
 
 static inline key corpus_id(const corpus *self, int32_t row) {
     return keyset_at(&self->ids, (size_t)self->id_of_row[row]);
+}
+
+__attribute__((always_inline)) static inline void corpus_prefetch_id(const corpus *self,
+                                                                     int32_t row) {
+    __builtin_prefetch(&self->ids.values[self->id_of_row[row]]);
+    __builtin_prefetch(&self->ids.kinds[self->id_of_row[row]]);
 }
 
 static inline key corpus_label(const corpus *self, int32_t label) {

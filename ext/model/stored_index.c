@@ -7,7 +7,7 @@ enum {
     PART_BYTES = 256 << 10,
     FEWEST_CHANGES = 1000,  /* Between two stores at commit; also 1/16 of the rows. */
     LOG_ENTRIES_KEPT = 512, /* So that other connections can still catch up. */
-    LAYOUT = 1, /* Raise it with any change to what is stored: old parts are then ignored. */
+    LAYOUT = 2, /* Raise it with any change to what is stored: old parts are then ignored. */
 };
 /* A commit builds an index only if diffusing a value costs about what writing it does. */
 static const double MOST_SECONDS_PER_VALUE = 1e-7;

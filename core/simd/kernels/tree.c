@@ -94,7 +94,20 @@ DIF_INLINE unsigned within(const float *values, float limit) {
 }
 
 DIF_INLINE void prefetch_tile(const dif_tile *tile) {
-    UNROLLED_FOR(int d = 0; d < DIF_FAN; d++) __builtin_prefetch((*tile)[d]);
+    UNROLLED_FOR(size_t at = 0; at < sizeof *tile; at += 64)
+        __builtin_prefetch((const char *)tile + at);
+}
+
+DIF_INLINE vfloat load_halves(const uint16_t *halves, int part) {
+    halves += (size_t)part * FLOATS;
+#if VEC_BYTES == 64
+    return _mm512_cvtph_ps(_mm256_loadu_si256((const __m256i_u *)halves));
+#elif VEC_BYTES == 32
+    return _mm256_cvtph_ps(_mm_loadu_si128((const __m128i_u *)halves));
+#else
+    return (vfloat){dif_from_half(halves[0]), dif_from_half(halves[1]), dif_from_half(halves[2]),
+                    dif_from_half(halves[3])};
+#endif
 }
 
 static size_t sift(const dif_tree *tree, size_t group, const float *query, float limit,
@@ -116,10 +129,10 @@ static size_t sift(const dif_tree *tree, size_t group, const float *query, float
                 vfloat sum[3] = {{0}};
                 if (stage > 0) sum[0] = ((vfloat *)along[block])[p];
                 UNROLLED_FOR(int d = 0; d < DIF_FAN - 1; d++) {
-                    vfloat gap = ((const vfloat *)(*tile)[d])[p] - query[d];
+                    vfloat gap = load_halves((*tile)[d], p) - query[d];
                     sum[d % 3] += gap * gap;
                 }
-                vfloat rest = ((const vfloat *)(*tile)[DIF_FAN - 1])[p] - query[DIF_FAN - 1];
+                vfloat rest = load_halves((*tile)[DIF_FAN - 1], p) - query[DIF_FAN - 1];
                 ((vfloat *)along[block])[p] = sum[0] + sum[1] + sum[2];
                 ((vfloat *)bound)[p] = ((vfloat *)along[block])[p] + rest * rest;
             }
@@ -128,6 +141,7 @@ static size_t sift(const dif_tree *tree, size_t group, const float *query, float
                 alive &= ~(1U << block);
             } else if (stage + 1 < tree->basis.stages) {
                 prefetch_tile(&tree->tiles[stage + 1][first + block]);
+                __builtin_prefetch(&tree->row_at[(first + block) * DIF_FAN]);
                 continue;
             }
             for (; rows; rows &= rows - 1) {
