@@ -32,8 +32,10 @@ OBJECTS = $(CORE_OBJECTS) $(EXT_SOURCES:%.c=$(BUILD)/obj/%.o)
 all: $(BUILD)/diffusion.so
 
 # nodelete: the libraries we link keep threads, which would crash once their code was unmapped.
+# soname: the name under which ldconfig lists the installed library.
 $(BUILD)/diffusion.so: $(OBJECTS)
-	$(CC) -shared -pthread -Wl,-z,nodelete $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS) -lm
+	$(CC) -shared -pthread -Wl,-z,nodelete -Wl,-soname,diffusion.so $(CFLAGS) $(LDFLAGS) -o $@ $^ \
+		$(LDLIBS) -lm
 
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
