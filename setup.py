@@ -1,0 +1,58 @@
+"""Puts the extension into the Python package.
+
+`make wheel` names a self-contained bundle in DIFFUSION_BUNDLE. Without one, as under `pip install`,
+the extension is compiled here and uses the system's CHOLMOD and OpenBLAS.
+"""
+import os
+import platform
+import re
+import shutil
+import subprocess
+import sysconfig
+import tempfile
+from pathlib import Path
+
+from setuptools import setup
+from setuptools.command.build_py import build_py
+
+BUNDLE = os.environ.get("DIFFUSION_BUNDLE")
+
+
+def compile_extension(folder: Path) -> None:
+    with tempfile.TemporaryDirectory() as build:
+        try:
+            subprocess.run(["make", "-s", f"-j{os.cpu_count()}", f"BUILD={build}"], check=True)
+        except (OSError, subprocess.CalledProcessError) as error:
+            packages = re.findall(r"BUILD_PACKAGES = (.*)", Path("Makefile").read_text())[0]
+            raise SystemExit(
+                f"Could not compile the extension: {error}\n"
+                f"On Debian, install what it needs with: apt-get install make {packages}")
+        folder.mkdir(parents=True)
+        shutil.copy(Path(build, "diffusion.so"), folder)
+
+
+class BuildWithExtension(build_py):
+    def run(self) -> None:
+        super().run()
+        root = "bindings/python" if self.editable_mode else self.build_lib
+        folder = Path(root, "sqlite_diffusion", "native")
+        shutil.rmtree(folder, ignore_errors=True)
+        if BUNDLE:
+            shutil.copytree(BUNDLE, folder)
+        else:
+            compile_extension(folder)
+
+
+def platform_tag() -> str:
+    """The extension does not use Python's C interface, so only the system matters."""
+    if not BUNDLE:
+        return sysconfig.get_platform()
+    return f"manylinux_{platform.libc_ver()[1].replace('.', '_')}_{platform.machine()}"
+
+
+setup(
+    version=re.findall(r'DIFFUSION_VERSION "(.*)"', Path("ext/host/connection.h").read_text())[0],
+    license="MIT AND GPL-3.0-or-later",  # The source, and a binary that links CHOLMOD and METIS.
+    cmdclass={"build_py": BuildWithExtension},
+    options={"bdist_wheel": {"plat_name": platform_tag()}},
+)
