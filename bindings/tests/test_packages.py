@@ -1,0 +1,130 @@
+"""Each way of installing, tried outside the checkout."""
+import json
+import re
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from support import BUILD, MAIN_ANSWER, MAIN_JOB, MAIN_QUERY, ROOT, connect, make, run
+
+PYTHON_JOB = f"""
+import sqlite3, sqlite_diffusion
+db = sqlite3.connect(":memory:")
+sqlite_diffusion.load(db)
+db.executescript({MAIN_JOB!r})
+print(db.execute({MAIN_QUERY!r}).fetchone()[0])
+"""
+SANDBOX = ["bwrap", "--dev-bind", "/", "/"]
+
+
+@pytest.fixture(scope="module")
+def bare_system():
+    """A command prefix under which the checkout's sources and the libraries we link are empty."""
+    libraries = re.findall(r"=> (/\S+)", run("ldd", BUILD / "diffusion.so"))
+    command = [*SANDBOX, "--tmpfs", ROOT / "bindings"]
+    for library in libraries:
+        if not re.search(r"/lib(c|m|gcc_s)\.so", library):
+            command += ["--ro-bind", "/dev/null", Path(library).resolve()]
+    return command
+
+
+def new_environment(folder, *flags):
+    run("/usr/bin/python3", "-m", "venv", *flags, folder)
+    return folder / "bin/python"
+
+
+def test_the_plain_build_fails_on_the_bare_system(bare_system):
+    with pytest.raises(AssertionError, match="cannot open shared object|file too short"):
+        run(*bare_system, "sqlite3", ":memory:", f".load {BUILD}/diffusion")
+
+
+def test_wheel_runs_on_the_bare_system(bare_system, tmp_path):
+    python = new_environment(tmp_path)
+    run(python, "-m", "pip", "install", "--no-index", *BUILD.glob("dist/*.whl"))
+    assert run(*bare_system, python, "-c", PYTHON_JOB, cwd=tmp_path) == MAIN_ANSWER
+
+
+def test_wheel_has_a_licence_for_each_library():
+    wheel = zipfile.ZipFile(*BUILD.glob("dist/*.whl"))
+    native = zipfile.Path(wheel, "sqlite_diffusion/native/")
+    notice = (native / "licenses/NOTICE").read_text()
+    packages = dict(re.findall(r"(?m)^(lib\S+): ([^,]+),", notice))
+    libraries = {path.name for path in (native / "lib").iterdir()}
+    assert libraries == {*packages, "libdiffusion-private.so"}
+    for package in packages.values():
+        assert "Copyright" in (native / f"licenses/{package}.copyright").read_text()
+
+
+def test_bundled_libraries_stay_out_of_the_hosts_way():
+    probe = "import ctypes; print(*(hasattr(ctypes.CDLL(None), name) for name in %r))" % (
+        ["dgemm_", "cholmod_l_start", "omp_get_max_active_levels"],)
+    assert run(sys.executable, "-c", PYTHON_JOB + probe) == MAIN_ANSWER + "False False False\n"
+
+
+def test_pip_installs_the_last_commit_from_git(tmp_path):
+    python = new_environment(tmp_path, "--system-site-packages")
+    run(python, "-m", "pip", "install", "--no-index", "--no-build-isolation", f"git+file://{ROOT}")
+    assert run(python, "-c", PYTHON_JOB, cwd=tmp_path) == MAIN_ANSWER
+
+
+def test_npm_tarball_runs_on_the_bare_system(bare_system, node_project):
+    script = f"""
+        const db = require('better-sqlite3')(':memory:');
+        require('sqlite-diffusion').load(db);
+        db.exec({json.dumps(MAIN_JOB)});
+        console.log(db.prepare({json.dumps(MAIN_QUERY)}).pluck().get());
+    """
+    assert run(*bare_system, "node", "-e", script, cwd=node_project) == MAIN_ANSWER
+
+
+def test_npm_types_take_a_connection_and_nothing_else(node_project):
+    (node_project / "typed.ts").write_text("""
+        import Database from 'better-sqlite3';
+        import { load, loadablePath } from 'sqlite-diffusion';
+        load(new Database(':memory:'));
+        const path: string = loadablePath();
+        // @ts-expect-error
+        load(path);""")
+    assert run("node", "node_modules/typescript/bin/tsc", "--strict", "--noEmit", "--skipLibCheck",
+               "--module", "node16", "--esModuleInterop", "typed.ts", cwd=node_project) == ""
+
+
+def test_packages_carry_the_extensions_version(node_project):
+    version, = connect().execute("SELECT diff_version()").fetchone()
+    manifest = node_project / "node_modules/sqlite-diffusion/package.json"
+    assert json.loads(manifest.read_text())["version"] == version
+    assert list(BUILD.glob(f"dist/sqlite_diffusion-{version}-*.whl"))
+
+
+def test_shell_loads_it_by_name_between_install_and_uninstall(tmp_path):
+    """As root in a sandbox that has its own /usr/local and library cache."""
+    for folder in ("etc", "local"):
+        (tmp_path / folder).mkdir()
+    run("cp", "-r", "/etc/ld.so.conf", "/etc/ld.so.conf.d", "/etc/ld.so.cache", tmp_path / "etc")
+    system = [*SANDBOX, "--unshare-user", "--uid", "0", "--bind", tmp_path / "etc", "/etc",
+              "--ro-bind", "/etc/alternatives", "/etc/alternatives",
+              "--tmpfs", "/var/cache", "--bind", tmp_path / "local", "/usr/local"]
+    shell = [*system, "sqlite3", ":memory:", ".load diffusion", MAIN_JOB, MAIN_QUERY]
+    assert run(*system, *make("install")) == ""
+    assert run(*shell, cwd=tmp_path) == MAIN_ANSWER
+    run(*system, *make("uninstall"))
+    assert run("find", tmp_path / "local", "!", "-type", "d") == ""
+    with pytest.raises(AssertionError, match="diffusion.so: cannot open"):
+        run(*shell, cwd=tmp_path)
+
+
+def test_destdir_stages_the_files(tmp_path):
+    stage = tmp_path / "a stage"
+    run(*make("install", f"DESTDIR={stage}", "PREFIX=/opt/d"))
+    assert '-L"/opt/d/lib"' in (stage / "opt/d/lib/pkgconfig/sqlite-diffusion.pc").read_text()
+    assert run("sqlite3", ":memory:", ".load diffusion", MAIN_JOB, MAIN_QUERY,
+               LD_LIBRARY_PATH=str(stage / "opt/d/lib")) == MAIN_ANSWER
+    run(*make("uninstall", f"DESTDIR={stage}", "PREFIX=/opt/d"))
+    assert run("find", stage, "!", "-type", "d") == ""
+
+
+def test_static_library_defines_only_the_entry_point(prefix):
+    symbols = run("nm", "-gj", "--defined-only", prefix / "lib/libdiffusion.a")
+    assert symbols.split() == ["sqlite3_diffusion_init"]
