@@ -17,8 +17,9 @@ enum { MOST_LISTED = DIF_COUNT(CATEGORIES) * SVG_SHAPES, LONGEST_LABEL = 28 };
 enum { ROW_HEIGHT = 18, INDENT = 22, BAR_WIDTH = 16, BAR_HEIGHT = 300, SCALE_TICKS = 8 };
 
 static uint32_t scale_colour(double place) {
-    double position = fmin(fmax(place, 0), 1) * (DIF_COUNT(SCALE) - 1);
-    size_t stop = DIF_MIN((size_t)position, DIF_COUNT(SCALE) - 2);
+    size_t steps = DIF_COUNT(SCALE) - 1;
+    double position = fmin(fmax(place, 0), 1) * (double)steps;
+    size_t stop = DIF_MIN((size_t)position, steps - 1);
     uint32_t rgb = 0;
     for (int shift = 0; shift < 24; shift += 8) {
         double from = SCALE[stop] >> shift & 0xff;
