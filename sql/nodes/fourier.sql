@@ -3,7 +3,8 @@
 --
 -- Takes  graph                       a diff_edges table
 --        measurements(node, value)   the signal
---        :modes                      how many eigenvectors (20); with all, nothing is lost
+--        :modes                      how many eigenvectors (20); the first ones, one for each
+--                                    component, have frequency 0
 -- Makes  spectrum                    rank, frequency, coefficient, mode
 --        low_pass                    node, value
 .bail on

@@ -63,7 +63,7 @@ WITH ballots(method, source, extra) AS (
        SELECT ballots.method, k.value AS k, id, diff_vote(label, rank) AS predicted
          FROM ballots JOIN voters ON voters.method = source, generate_series(3, 7, 2) AS k
         WHERE rank <= k.value + extra GROUP BY 1, 2, 3)
-SELECT :digits AS digits, method, count(DISTINCT id) AS tested,
+SELECT method, count(DISTINCT id) AS tested,
        sum(wrong AND k = 3) AS "errors, k = 3", sum(wrong AND k = 5) AS "k = 5",
        sum(wrong AND k = 7) AS "k = 7"
   FROM (SELECT *, predicted <> label AS wrong FROM votes JOIN truth USING (id)) GROUP BY method;
