@@ -9,8 +9,8 @@ dif_status json_opening(connection *conn, sqlite3_value *value, span *text, char
     return DIF_OK;
 }
 
-dif_status json_visit(connection *conn, span text, const char *role, json_visitor *visit,
-                      void *state) {
+static dif_status visit_members(connection *conn, span text, const char *role, json_visitor *visit,
+                                void *state) {
     if (!conn->json_members)
         DIF_TRY(
             sql_keep(conn,
@@ -38,4 +38,14 @@ dif_status json_visit(connection *conn, span text, const char *role, json_visito
         DIF_TRY(
             visit(conn, state, sqlite3_column_value(members, 0), sqlite3_column_value(members, 1)));
     }
+}
+
+/* Some builds of SQLite read JSON numbers with strtod, which in a host's locale may stop at a
+ * point. */
+dif_status json_visit(connection *conn, span text, const char *role, json_visitor *visit,
+                      void *state) {
+    locale_t before = use_plain_locale();
+    dif_status status = visit_members(conn, text, role, visit, state);
+    uselocale(before);
+    return status;
 }

@@ -1,6 +1,5 @@
 #include "ext/values/text.h"
 
-#include <locale.h>
 #include <math.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -64,8 +63,7 @@ static void make_plain_locale(void) {
     plain_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
 }
 
-/* Switches this thread to decimal points, and returns the locale to go back to. */
-static locale_t use_plain_locale(void) {
+locale_t use_plain_locale(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, make_plain_locale);
     return uselocale(plain_locale);
