@@ -67,7 +67,7 @@ static dif_status next_id(table *self, key *id) {
 static dif_status length_is_free(table *self, const table_write *row, key id, bool *is_free) {
     SQL_BORROWED(other);
     bool exists = false;
-    key own_rowid = row->is_update ? integer_key(row->old_rowid) : (key){KEY_NONE};
+    key own_rowid = row->is_update ? integer_key(row->old_rowid) : (key){.kind = KEY_NONE};
     DIF_TRY(table_query(self, "SELECT 1 FROM @rows WHERE rowid IS NOT ?1 AND id <> ?2",
                         (key[]){own_rowid, id}, 2, &other, &exists));
     *is_free = !exists;
@@ -92,17 +92,32 @@ static dif_status read_without_graph(table *self, dif_pool *pool, const table_wr
                 count, (long long)*length);
 }
 
-/* Checks the signal against the graph and binds it to node keys. */
-static dif_status read_on_graph(table *self, dif_pool *pool, sqlite3_value *value,
+static dif_status bind_to_nodes(model *with, dif_pool *pool, sqlite3_value *value,
                                 signal_view *signal) {
-    if (!self->writer) DIF_TRY(model_new(self, NULL, NULL, &self->writer));
     dif_vector vector;
-    space where = model_space(self->writer, pool);
+    space where = model_space(with, pool);
     where.tolerates = NULL;
     if (where.unknown == UNKNOWN_IGNORE)
         where.unknown = UNKNOWN_ISOLATED; /* Keep the whole signal. */
     DIF_TRY(space_read(&where, pool, value, signal, &vector));
     return space_unbind(&where, pool, &vector, signal);
+}
+
+/* Checks the signal against the graph and binds it to node keys. The table does not hold its model
+ * meanwhile: a statement of ours that fails can roll back the transaction, which would free it. */
+static dif_status read_on_graph(table *self, dif_pool *pool, sqlite3_value *value,
+                                signal_view *signal) {
+    model *with = self->writer;
+    uint64_t rollbacks = self->conn->rollbacks;
+    self->writer = NULL;
+    if (!with) DIF_TRY(model_new(self, NULL, NULL, &with));
+    dif_status status = bind_to_nodes(with, pool, value, signal);
+    if (rollbacks == self->conn->rollbacks) {
+        self->writer = with;
+    } else {
+        model_free(with);
+    }
+    return status;
 }
 
 static dif_status encode_signal(table *self, dif_pool *pool, const table_write *row, key id,
@@ -144,7 +159,7 @@ static dif_status write_signal(table *self, const table_write *row, int64_t *row
     connection *conn = self->conn;
     DIF_SCRATCH(scratch);
     key id;
-    key old_id = {KEY_NONE};
+    key old_id = {.kind = KEY_NONE};
     key label;
     key place;
     span blob = {NULL, 0};
