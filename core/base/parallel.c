@@ -125,12 +125,26 @@ typedef struct {
     void (*run)(void *work);
     void (*discard)(void *work);
     void *work;
+    bool calls_blas;
     atomic_bool half_done; /* Whichever of the thread and the caller leaves second cleans up. */
 } errand;
+
+/* BLAS takes down its threads and buffers at exit and before a fork, and hangs or crashes if a call
+ * is under way. So both wait for the calls that we abandoned: the core's one mutable global. */
+static atomic_int abandoned_in_blas;
+
+__attribute__((destructor)) static void await_abandoned(void) {
+    while (abandoned_in_blas > 0) nanosleep(&(struct timespec){.tv_nsec = WAIT_NANOSECONDS}, NULL);
+}
+
+__attribute__((constructor)) static void await_abandoned_before_forks(void) {
+    pthread_atfork(await_abandoned, NULL, NULL);
+}
 
 static void leave_errand(errand *task) {
     if (!atomic_exchange(&task->half_done, true)) return;
     task->discard(task->work);
+    abandoned_in_blas -= task->calls_blas;
     free(task);
 }
 
@@ -142,16 +156,17 @@ static void *run_errand(void *argument) {
 }
 
 dif_status dif_run_abandonable(dif_ctx *ctx, void (*run)(void *work), void (*discard)(void *work),
-                               void *work) {
+                               void *work, bool calls_blas) {
     pthread_t thread;
     errand *task = malloc(sizeof *task);
-    if (task) *task = (errand){run, discard, work, false};
+    if (task) *task = (errand){run, discard, work, calls_blas, false};
     if (!task || !start_thread(&thread, run_errand, task)) {
         run(work);
     } else {
         while (!join_soon(thread)) {
             if (dif_poll(ctx) == DIF_OK) continue;
             pthread_detach(thread);
+            abandoned_in_blas += calls_blas;
             leave_errand(task);
             return DIF_INTERRUPTED;
         }

@@ -30,7 +30,8 @@ int dif_threads_within_budget(dif_ctx *ctx, double bytes);
 /* For a library call that cannot poll: runs it on a thread and polls meanwhile. On failure `work`
  * is no longer the caller's: `discard` gets it when the call ends, so it must borrow nothing. */
 DIF_NODISCARD dif_status dif_run_abandonable(dif_ctx *ctx, void (*run)(void *work),
-                                             void (*discard)(void *work), void *work);
+                                             void (*discard)(void *work), void *work,
+                                             bool calls_blas);
 
 static inline size_t dif_chunks(size_t count, size_t chunk) {
     return (count + chunk - 1) / chunk;

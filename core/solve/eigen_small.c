@@ -65,7 +65,7 @@ dif_status dif_eigen_small(dif_ctx *ctx, double *matrix, size_t order, double *v
     *job = (decomposition){(int)order, 0, by_rotations, job->space, job->space + cells};
     memcpy(job->vectors, matrix, cells * sizeof *matrix);
     if (order > LARGEST_UNINTERRUPTED) {
-        DIF_TRY(dif_run_abandonable(ctx, run_lapack, free, job));
+        DIF_TRY(dif_run_abandonable(ctx, run_lapack, free, job, true));
     } else {
         run_lapack(job);
     }

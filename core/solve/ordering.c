@@ -35,7 +35,7 @@ dif_status dif_ordering_init(dif_ctx *ctx, dif_pool *pool, const dif_system *sys
     dif_status status = dif_cholmod_start(ctx, system, work);
     if (status != DIF_OK) goto done;
     if (dif_ordering_seconds(system->graph) > LONGEST_UNINTERRUPTED_SECONDS) {
-        DIF_TRY(dif_run_abandonable(ctx, analyze, discard, work));
+        DIF_TRY(dif_run_abandonable(ctx, analyze, discard, work, false));
     } else {
         analyze(work);
     }

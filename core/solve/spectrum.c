@@ -136,7 +136,7 @@ dif_status dif_component_spectrum(dif_ctx *ctx, const dif_graph *graph, const di
     for (;; task->graded = true) {
         load(task, graph, matrix, mass, first);
         if (n > MOST_UNINTERRUPTED_NODES) {
-            DIF_TRY(dif_run_abandonable(ctx, solve, free, task));
+            DIF_TRY(dif_run_abandonable(ctx, solve, free, task, true));
         } else {
             solve(task);
         }
