@@ -38,6 +38,7 @@ SQLITE_EXTENSION_INIT1
     X(diff_paths)                                                                                  \
     X(diff_info)                                                                                   \
     X(diff_options)                                                                                \
+    X(diff_check)                                                                                  \
     X(diff_optimize)                                                                               \
     X(diff_config)                                                                                 \
     X(diff_version)

@@ -101,18 +101,27 @@ dif_status connection_enter(connection *conn) {
                       "or view that does so");
 }
 
+int connection_code(const connection *conn, dif_status status) {
+    switch (status) {
+    case DIF_OK: return SQLITE_OK;
+    case DIF_NOMEM: return SQLITE_NOMEM;
+    case DIF_INTERRUPTED: return SQLITE_INTERRUPT;
+    case DIF_HOST: return conn->host_code;
+    default: return SQLITE_ERROR;
+    }
+}
+
 int connection_leave(connection *conn, dif_status status, const char *subject) {
     if (conn->progress_drawn) (void)fprintf(stderr, "\r%*s\r", BAR_WIDTH + 17, "");
     conn->progress_drawn = false;
     conn->progress_due = 0;
-    if (status == DIF_OK) return SQLITE_OK;
+    int code = connection_code(conn, status);
     if (status == DIF_NOMEM || status == DIF_INTERRUPTED) {
-        int code = status == DIF_NOMEM ? SQLITE_NOMEM : SQLITE_INTERRUPT;
         dif_describe(&conn->ctx, "%s", sqlite3_errstr(code));
-        return code;
+    } else if (status != DIF_OK) {
+        dif_prefix(&conn->ctx, "%.200s: ", subject);
     }
-    dif_prefix(&conn->ctx, "%.200s: ", subject);
-    return status == DIF_HOST ? conn->host_code : SQLITE_ERROR;
+    return code;
 }
 
 int connection_leave_vtab(connection *conn, dif_status status, const char *subject,

@@ -55,6 +55,7 @@ void registration_free(void *source);
 
 /* Refuses calls that our own statements cause, as a trigger on a shadow table could. */
 DIF_NODISCARD dif_status connection_enter(connection *conn);
+int connection_code(const connection *conn, dif_status status);
 /* Ends a call from SQLite: returns its code, and on failure starts the message with `subject`. */
 int connection_leave(connection *conn, dif_status status, const char *subject);
 /* The same, for a virtual table's method. */
@@ -68,5 +69,9 @@ int64_t connection_token(connection *conn);
     ((conn)->host_code = (code), dif_fail(&(conn)->ctx, DIF_HOST, __VA_ARGS__))
 #define fail_corrupt(conn, ...) fail_with(conn, SQLITE_CORRUPT_VTAB, "damaged: " __VA_ARGS__)
 #define fail_no_memory(conn) dif_fail(&(conn)->ctx, DIF_NOMEM, "out of memory")
+
+static inline bool is_corruption(const connection *conn, dif_status status) {
+    return status == DIF_HOST && (conn->host_code & 0xff) == SQLITE_CORRUPT;
+}
 
 #endif

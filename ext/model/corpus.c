@@ -28,13 +28,8 @@ static dif_status as_corruption(connection *conn, dif_status status, sqlite3_stm
 /* The vector borrows from the statement's row, or lives in `pool`. */
 static dif_status read_signal(space *where, dif_pool *pool, sqlite3_stmt *row, dif_vector *out) {
     connection *conn = where->conn;
-    span blob = {"", 0};
     signal_view signal;
-    if (sqlite3_column_type(row, 2) == SQLITE_BLOB)
-        DIF_TRY(sql_bytes(conn, sqlite3_column_value(row, 2), &blob.bytes, &blob.count));
-    dif_status status = signal_decode(conn, blob, &signal);
-    if (status == DIF_OK && signal.form == SIGNAL_POSITIONAL)
-        status = fail(conn, "its signal has no keys");
+    dif_status status = signal_read_stored(conn, sqlite3_column_value(row, 2), &signal);
     if (status == DIF_OK) status = space_bind(where, pool, &signal, out);
     return as_corruption(conn, status, row);
 }
@@ -269,8 +264,7 @@ static dif_status apply_log(corpus *self) {
     return DIF_OK;
 }
 
-/* Undoes what the log no longer has, then applies what is new; unless starting over is cheaper. */
-static dif_status catch_up(corpus *self, bool *is_current) {
+dif_status corpus_catch_up(corpus *self, bool *is_current) {
     table_version now = self->source->version;
     *is_current = corpus_version(self).token == now.token && corpus_version(self).step == now.step;
     if (*is_current || self->rows.count > 2 * self->living + CHANGES_ALWAYS_APPLIED) return DIF_OK;
@@ -307,6 +301,14 @@ static void clear(cached *entry) {
 
 static const cache_kind CORPUS = {.size = sizeof(corpus), .build = start, .clear = clear};
 
+dif_status corpus_new_private(table *source, model *with, corpus **out) {
+    cache_address address = {&CORPUS, {&source->home->entry, &with->network->entry}, NULL, 0};
+    DIF_TRY(cache_get(source->conn, &address, with, out));
+    (*out)->source = source;
+    (*out)->rollbacks_seen = source->conn->rollbacks;
+    return DIF_OK;
+}
+
 dif_status corpus_get(table *source, model *with, bool for_search, corpus **out) {
     enum { FROM_CACHE, FROM_STORED_INDEX, FROM_ROWS };
     connection *conn = source->conn;
@@ -322,7 +324,7 @@ dif_status corpus_get(table *source, model *with, bool for_search, corpus **out)
         dif_status status = origin == FROM_ROWS           ? read_all(self)
                             : origin == FROM_STORED_INDEX ? stored_index_load(self, with, &usable)
                                                           : DIF_OK;
-        if (status == DIF_OK && usable) status = catch_up(self, &usable);
+        if (status == DIF_OK && usable) status = corpus_catch_up(self, &usable);
         if (status == DIF_OK && usable) break;
         cache_drop(conn, &self->entry);
         cache_release(conn, self);

@@ -42,6 +42,10 @@ typedef struct {
 /* The table's rows as of now; `source` must be refreshed. With `for_search`, a connection that has
  * not got them starts from the stored index if that fits the model. The caller releases `*out`. */
 DIF_NODISCARD dif_status corpus_get(table *source, model *with, bool for_search, corpus **out);
+/* An empty one that corpus_get never finds. The caller drops and releases `*out`. */
+DIF_NODISCARD dif_status corpus_new_private(table *source, model *with, corpus **out);
+/* Undoes what the log no longer has, then applies what is new; unless starting over is cheaper. */
+DIF_NODISCARD dif_status corpus_catch_up(corpus *self, bool *is_current);
 table_version corpus_version(const corpus *self);
 bool corpus_ignores_unknown(const model *with);
 
@@ -73,7 +77,7 @@ __attribute__((always_inline)) static inline void corpus_prefetch_id(const corpu
 }
 
 static inline key corpus_label(const corpus *self, int32_t label) {
-    return label < 0 ? (key){KEY_NONE} : keyset_at(&self->labels, (size_t)label);
+    return label < 0 ? (key){.kind = KEY_NONE} : keyset_at(&self->labels, (size_t)label);
 }
 
 /* The live row with this id, or -1. */

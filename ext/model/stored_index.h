@@ -17,7 +17,8 @@ DIF_NODISCARD dif_status stored_index_rebuild(table *signals);
  */
 DIF_NODISCARD dif_status stored_index_before_commit(table *signals);
 
-/* Whether every stored part matches its checksum. */
-DIF_NODISCARD dif_status stored_index_verify(table *signals, bool *is_sound);
+/* Fails as corrupt unless every part matches its checksum and, with `against_rows`, an index that a
+ * search would use describes the rows. */
+DIF_NODISCARD dif_status stored_index_verify(table *signals, bool against_rows);
 
 #endif

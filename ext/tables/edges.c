@@ -75,12 +75,12 @@ static dif_status merge_weights(table *self, int on_conflict, double old, edge *
 }
 
 static dif_status erase(table *self, int64_t rowid) {
-    DIF_TRY(note_change(self, (key){KEY_NONE}));
+    DIF_TRY(note_change(self, (key){.kind = KEY_NONE}));
     return table_run(self, "DELETE FROM @rows WHERE rowid = ?1", (key[]){integer_key(rowid)}, 1);
 }
 
 static dif_status set_weight(table *self, int64_t rowid, key weight) {
-    DIF_TRY(note_change(self, (key){KEY_NONE}));
+    DIF_TRY(note_change(self, (key){.kind = KEY_NONE}));
     return table_run(self, "UPDATE @rows SET weight = ?2 WHERE rowid = ?1",
                      (key[]){integer_key(rowid), weight}, 2);
 }
@@ -101,7 +101,7 @@ static dif_status update_edge(table *self, const table_write *row, const edge *c
                 show_key(changed->src).text, show_key(changed->dst).text);
         DIF_TRY(erase(self, *twin));
     }
-    DIF_TRY(note_change(self, (key){KEY_NONE}));
+    DIF_TRY(note_change(self, (key){.kind = KEY_NONE}));
     return table_run(
         self, "UPDATE @rows SET src = ?2, dst = ?3, weight = ?4 WHERE rowid = ?1",
         (key[]){integer_key(row->old_rowid), changed->src, changed->dst, changed->weight}, 4);
@@ -124,7 +124,7 @@ static dif_status write_edge(table *self, const table_write *row, int64_t *rowid
     }
     key place;
     DIF_TRY(key_read(self->conn, row->rowid, "rowid", &place));
-    DIF_TRY(note_change(self, (key){KEY_NONE}));
+    DIF_TRY(note_change(self, (key){.kind = KEY_NONE}));
     DIF_TRY(table_run(self, "INSERT OR FAIL INTO @rows VALUES (?1, ?2, ?3, ?4)",
                       (key[]){place, added.src, added.dst, added.weight}, 4));
     *rowid = sqlite3_last_insert_rowid(self->conn->db);

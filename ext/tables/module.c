@@ -1,5 +1,6 @@
 /* The life cycle, writes and transactions of both kinds of table. */
 #include "ext/model/model.h"
+#include "ext/tables/audit.h"
 
 static const char *const SHADOWS[] = {"rows", "log", "config", "index"};
 static const char COMMAND_TYPE[] = "diffusion_command";
@@ -117,7 +118,10 @@ static int rename_to(sqlite3_vtab *vtab, const char *name) {
     table *self = (table *)vtab;
     /* This object stays in the transaction, and at commit looks the table up by name. */
     char *copy = NULL;
-    dif_status status = dif_reserve(&self->conn->ctx, &self->pool, &copy, strlen(name) + 1);
+    /* A newer format may have shadow tables that we do not know; a damaged table can be moved. */
+    dif_status status = table_refresh(self);
+    if (status == DIF_OK || is_corruption(self->conn, status))
+        status = dif_reserve(&self->conn->ctx, &self->pool, &copy, strlen(name) + 1);
     if (status == DIF_OK) status = move_storage(self, name);
     if (status == DIF_OK) self->name = memcpy(copy, name, strlen(name) + 1);
     return table_leave(self, status);
@@ -132,10 +136,7 @@ static dif_status change_row(table *self, int argc, sqlite3_value **argv, int64_
     }
     if (argc == 1) return self->kind->erase(self, sqlite3_value_int64(argv[0]));
     table_command *command = sqlite3_value_pointer(argv[2], COMMAND_TYPE);
-    if (command) {
-        command->status = command->run(self, command->argument);
-        return command->status;
-    }
+    if (command) return command->run(self, command->argument);
     table_write row = {sqlite3_value_type(argv[0]) != SQLITE_NULL, sqlite3_value_int64(argv[0]),
                        argv[1], argv + 2, sqlite3_vtab_on_conflict(conn->db)};
     if (row.is_update && (sqlite3_value_type(argv[1]) != SQLITE_INTEGER ||
@@ -153,9 +154,10 @@ static int update(sqlite3_vtab *vtab, int argc, sqlite3_value **argv, sqlite3_in
     sqlite3_set_last_insert_rowid(self->conn->db, before);
     *rowid = inserted;
     self->write_epoch = ++self->conn->epoch;
-    bool is_command = argc > 1 && sqlite3_value_pointer(argv[2], COMMAND_TYPE);
-    if (status != DIF_OK && is_command) return status == DIF_NOMEM ? SQLITE_NOMEM : SQLITE_ERROR;
-    return table_leave(self, status);
+    table_command *command = argc > 1 ? sqlite3_value_pointer(argv[2], COMMAND_TYPE) : NULL;
+    if (!command) return table_leave(self, status);
+    command->status = status; /* The function that gave the command words the error. */
+    return connection_code(self->conn, status);
 }
 
 dif_status table_perform(table *self, table_command *command) {
@@ -213,33 +215,66 @@ static int is_shadow_name(const char *suffix) {
     return false;
 }
 
+/* Whatever is wrong with the table goes in `message`, so that the other tables are still checked.
+ */
+static int check_integrity(sqlite3_vtab *vtab, const char *schema, const char *name, int is_quick,
+                           char **message) {
+    table *self = (table *)vtab;
+    dif_status status = connection_enter(self->conn);
+    (void)schema;
+    if (status == DIF_OK) status = table_audit(self, is_quick);
+    if (status != DIF_INVALID && !is_corruption(self->conn, status))
+        return table_leave(self, status);
+    int code = connection_leave_vtab(self->conn, status, name, message);
+    return code == SQLITE_NOMEM ? code : SQLITE_OK;
+}
+
+/* Headers before 3.44 lack xIntegrity, but the same binary must offer it to a newer library. */
+#if SQLITE_VERSION_NUMBER >= 3044000
+typedef struct {
+    sqlite3_module methods;
+} module_with_integrity;
+#define X_INTEGRITY methods.xIntegrity
+#else
+typedef struct {
+    sqlite3_module methods;
+    int (*xIntegrity)(sqlite3_vtab *, const char *, const char *, int, char **);
+} module_with_integrity;
+#define X_INTEGRITY xIntegrity
+#endif
+
 int table_register(connection *conn, const table_kind *kind) {
-    static const sqlite3_module module = {
-        .iVersion = 3,
-        .xCreate = create,
-        .xConnect = reconnect,
-        .xBestIndex = table_best_index,
-        .xDisconnect = disconnect,
-        .xDestroy = destroy,
-        .xOpen = table_open,
-        .xClose = table_close,
-        .xFilter = table_filter,
-        .xNext = table_next,
-        .xEof = table_eof,
-        .xColumn = table_column,
-        .xRowid = table_rowid,
-        .xUpdate = update,
-        .xBegin = on_boundary,
-        .xSync = before_commit,
-        .xCommit = on_boundary,
-        .xRollback = on_rollback,
-        .xRename = rename_to,
-        .xSavepoint = on_savepoint,
-        .xRelease = on_savepoint,
-        .xRollbackTo = on_rollback_to,
-        .xShadowName = is_shadow_name,
+    static const module_with_integrity module = {
+        .methods =
+            {
+                .iVersion = 4,
+                .xCreate = create,
+                .xConnect = reconnect,
+                .xBestIndex = table_best_index,
+                .xDisconnect = disconnect,
+                .xDestroy = destroy,
+                .xOpen = table_open,
+                .xClose = table_close,
+                .xFilter = table_filter,
+                .xNext = table_next,
+                .xEof = table_eof,
+                .xColumn = table_column,
+                .xRowid = table_rowid,
+                .xUpdate = update,
+                .xBegin = on_boundary,
+                .xSync = before_commit,
+                .xCommit = on_boundary,
+                .xRollback = on_rollback,
+                .xRename = rename_to,
+                .xSavepoint = on_savepoint,
+                .xRelease = on_savepoint,
+                .xRollbackTo = on_rollback_to,
+                .xShadowName = is_shadow_name,
+            },
+        .X_INTEGRITY = check_integrity,
     };
     registration *source = registration_new(conn, kind);
     if (!source) return SQLITE_NOMEM;
-    return sqlite3_create_module_v2(conn->db, kind->module, &module, source, registration_free);
+    return sqlite3_create_module_v2(conn->db, kind->module, &module.methods, source,
+                                    registration_free);
 }

@@ -100,7 +100,7 @@ dif_status table_store_options(table *self, const options *list) {
     dif_status status = sql_status(self->conn, sqlite3_str_errcode(out));
     if (status == DIF_OK) /* Printing may have taken the list over its length limit. */
         status = options_parse(self->conn, &scratch, text, self->kind->allowed_options, &read_back);
-    if (status == DIF_OK) status = self->kind->note_change(self, (key){KEY_NONE});
+    if (status == DIF_OK) status = self->kind->note_change(self, (key){.kind = KEY_NONE});
     if (status == DIF_OK)
         status = table_set(self, "options", (key){.kind = KEY_TEXT, .text = text});
     sqlite3_free(sqlite3_str_finish(out));

@@ -51,7 +51,7 @@ static bool keys_are_sound(const signal_view *signal) {
     }
     signal_cursor cursor = {0};
     signal_entry entry;
-    for (key last = {KEY_NONE}; signal_next(signal, &cursor, &entry); last = entry.node)
+    for (key last = {.kind = KEY_NONE}; signal_next(signal, &cursor, &entry); last = entry.node)
         if (key_compare(last, entry.node) >= 0) return false;
     return offset == signal->keys.count;
 }
@@ -77,12 +77,20 @@ static bool split_blob(span blob, signal_view *out) {
     return form == SIGNAL_LIST ? keys_are_sound(out) : out->keys.count == 0;
 }
 
-dif_status signal_decode(connection *conn, span blob, signal_view *out) {
+static dif_status signal_decode(connection *conn, span blob, signal_view *out) {
     if (split_blob(blob, out)) return require_finite(conn, &out->vector);
     return fail(conn,
                 "the signal blob of %zu bytes is damaged or cut short; make it again from its "
                 "source",
                 blob.count);
+}
+
+dif_status signal_read_stored(connection *conn, sqlite3_value *value, signal_view *out) {
+    span blob = {"", 0};
+    if (sqlite3_value_type(value) == SQLITE_BLOB)
+        DIF_TRY(sql_bytes(conn, value, &blob.bytes, &blob.count));
+    DIF_TRY(signal_decode(conn, blob, out));
+    return out->form == SIGNAL_POSITIONAL ? fail(conn, "its signal has no keys") : DIF_OK;
 }
 
 dif_status signal_from_blob(connection *conn, span blob, signal_view *out) {

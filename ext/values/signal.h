@@ -24,8 +24,9 @@ typedef struct {
 
 /* A signal blob, or else plain float32. */
 DIF_NODISCARD dif_status signal_from_blob(connection *conn, span blob, signal_view *out);
-/* Only a signal blob; DIF_INVALID for anything else. */
-DIF_NODISCARD dif_status signal_decode(connection *conn, span blob, signal_view *out);
+/* What a table stores: a signal blob that carries its keys. DIF_INVALID for anything else. */
+DIF_NODISCARD dif_status signal_read_stored(connection *conn, sqlite3_value *value,
+                                            signal_view *out);
 /* A positional signal of little-endian numbers. */
 DIF_NODISCARD dif_status signal_from_raw(connection *conn, span raw, dif_type type,
                                          signal_view *out);
