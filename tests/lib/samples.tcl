@@ -1,0 +1,94 @@
+# Small tables and a call of every function on them, for the sweeps that try each call under a fault
+# or in an unusual host.
+
+# The graphs g (a 4 x 5 grid) and h (a path), and a signals table for each way of searching: few
+# (no screen), tree, copies and sparse. The last three have a stored index, and changes since.
+set SAMPLE_TABLES {g h few tree copies sparse}
+proc create_sample_tables {{schema main}} {
+    db eval [string map [list "TABLE " "TABLE $schema."] {
+        BEGIN;
+        CREATE VIRTUAL TABLE g USING diff_edges;
+        INSERT INTO g SELECT src, dst, 1.0 / (1 + src % 3) FROM diff_grid(4, 5);
+        CREATE VIRTUAL TABLE h USING diff_edges;
+        INSERT INTO h VALUES (1, 2, 1), (2, 3, 0.5), (3, 4, 2);
+        CREATE VIRTUAL TABLE tree USING diff_signals(graph=g);
+        INSERT INTO tree
+            SELECT a.src + 1, diff_signal(node, sin(a.src + node / 5.0) + cos(0.37 * a.src)),
+                   a.src % 3
+            FROM diff_grid(1, 1101) AS a, diff_nodes('g') GROUP BY a.src;
+        CREATE VIRTUAL TABLE few USING diff_signals(graph=g, unknown=isolated);
+        INSERT INTO few SELECT * FROM tree WHERE id <= 20;
+        INSERT INTO few VALUES ('text', '{"1": 1, "elsewhere": 2}', 'word');
+        CREATE VIRTUAL TABLE copies USING diff_signals(graph=g, norm=1);
+        INSERT INTO copies SELECT * FROM tree WHERE id <= 100;
+        CREATE VIRTUAL TABLE sparse USING diff_signals;
+        INSERT INTO sparse SELECT 'p' || id, json_object('gene' || id, id, 'gene0', 1), 'c' || label
+            FROM tree WHERE id <= 100;
+        COMMIT;
+        SELECT diff_optimize('copies'), diff_optimize('sparse');
+        DELETE FROM tree WHERE id = 1000;
+        UPDATE copies SET label = NULL WHERE id = 90;
+        INSERT INTO sparse VALUES ('late', '{"gene1": 0.5}', NULL);
+    }]
+}
+
+# Each reduces its rows to a few numbers.
+set SAMPLE_READS {
+    table-scans {
+        SELECT (SELECT total(weight) FROM g WHERE src IN (1, 2)),
+               (SELECT total(length(signal)) FROM few WHERE id IN ('text', '3', 4))}
+    signal-forms {
+        SELECT diff_dot(diff_signal(node, value), '{"b": 2}'), length(diff_json('[1, 0.5]')),
+               length(diff_blob('g', diff_vector(zeroblob(20), 'uint8')))
+        FROM diff_each('{"a": 1, "b": "2.5", "3": 4}')}
+    distance      {SELECT diff_distance('g', '{"1": 1}', '{"7": 1}', 'alpha=0.5')}
+    many-distances {SELECT total(diff_distance('few', signal, '{"elsewhere": 1}')) FROM few}
+    iterative     {SELECT diff_norm('g', '{"1": 1}', 'solver=iterative, laplacian=normalized')}
+    heat          {SELECT diff_dot(diff_apply('g', '{"1": 1}', 'kernel=heat, t=2.5'), '{"2": 1}')}
+    long-heat     {SELECT diff_norm('g', '{"1": 1}', 'kernel=heat, t=1e6')}
+    walk          {SELECT diff_norm('g', '{"1": 1}', 'kernel=walk, t=5, lazy=0.5')}
+    restart       {SELECT diff_norm('g', '{"1": 1}', 'kernel=restart')}
+    pinv          {SELECT diff_norm('g', '{"1": 1}', 'kernel=pinv')}
+    custom        {SELECT diff_norm('g', '{"1": 1}', 'kernel=custom, f=exp(-0.5*x*x)')}
+    step-function {SELECT diff_norm('g', '{"1": 1}', 'kernel=custom, f=x<0.7')}
+    explain       {SELECT max(share) FROM diff_explain('g', '{"1": 1}', '{"7": 1}')}
+    superposition {SELECT round(diff_superposition('g', '{"1": 1}', '{"7": 1}'), 5)}
+    stability     {SELECT distance, bound FROM diff_stability('g', 'g', '{"1": 1}', '{"7": 1}')}
+    plain-search  {SELECT total(rank * distance) FROM diff_knn('few', '{"1": 1, "new": 1}')}
+    tree-search   {SELECT total(id * rank), total(distance) FROM diff_knn('tree', '{"1": 9}', 3)}
+    copies-search {SELECT total(id * rank), total(distance) FROM diff_knn('copies', '{"1": 9}', 3)}
+    sparse-search {SELECT total(distance) FROM diff_knn('sparse', '{"gene7": 5}', 3)}
+    new-index     {SELECT total(distance) FROM diff_knn('copies', '{"1": 9}', 3, 'norm=inf')}
+    predict       {SELECT diff_predict('few', '{"1": 1}', 3, NULL, '[1, 2, 3, 4]')}
+    neighbors     {SELECT total(distance) FROM diff_neighbors('few', 2, 'norm=cosine')}
+    classify      {SELECT total(confidence) FROM diff_classify('copies', 3) WHERE id IN (1, 90)}
+    vote          {SELECT diff_vote(label, id) FROM few WHERE id < 6}
+    smooth {
+        SELECT total(diff_dot(signal, signal)) FROM diff_smooth('h', 'few', 'unknown=ignore')}
+    spread        {SELECT total(confidence) FROM diff_spread('g', '{"0": "x", "19": "y"}')}
+    nodes         {SELECT total(degree * position) FROM diff_nodes('g')}
+    resistance    {SELECT diff_resistance('g', 0, 19), diff_commute_time('g', 0, 7)}
+    hitting-time  {SELECT diff_hitting_time('g', 0, 19)}
+    geodesic      {SELECT diff_geodesic('g', 0, 19)}
+    eigen         {SELECT total(eigenvalue), total(diff_dot(signal, signal)) FROM diff_eigen('g', 4)}
+    kernel        {SELECT diff_kernel('g', 0, 7, 'kernel=heat'), diff_node_distance('g', 0, 7)}
+    map           {SELECT total(x * x), count(signal) FROM diff_map('g', 3, 'component=largest')}
+    plot          {SELECT length(diff_plot(src, dst, 'c' || src, weight)) FROM h}
+    paths         {SELECT total(weight) FROM diff_paths('g', 0.2)}
+    info          {SELECT json_extract(diff_info('few'), '$.unknown_nodes'), length(diff_options('few'))}
+    check         {SELECT length(diff_check('h')), length(diff_check('few'))}
+}
+
+# Each is all or nothing.
+set SAMPLE_WRITES {
+    create          {CREATE VIRTUAL TABLE made USING diff_signals(graph=h, alpha=2)}
+    insert-edges    {INSERT INTO h VALUES ('a', 'b', 1), ('b', 1, '0.5'), ('c', NULL, NULL)}
+    update-edges    {UPDATE h SET weight = 2 * weight WHERE src = 2}
+    insert-signals  {INSERT OR REPLACE INTO few VALUES (NULL, '{"2": 1}', 1), ('text', '{}', 2)}
+    update-signals  {UPDATE few SET id = 'moved', signal = diff_apply('few', signal) WHERE id = 3}
+    delete-nearest  {DELETE FROM few WHERE id IN (SELECT id FROM diff_knn('few', '{"1": 1}', 2))}
+    change-options  {SELECT length(diff_options('few', 'alpha=3'))}
+    optimize        {SELECT length(diff_optimize('few'))}
+    rename          {ALTER TABLE h RENAME TO renamed}
+    drop            {DROP TABLE few}
+}
