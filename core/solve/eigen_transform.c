@@ -13,7 +13,6 @@ static const double RESOLVED_SHARE = 1e-7;
 typedef struct {
     const dif_transform *transform;
     dif_transform_steps steps;
-    size_t panel; /* For multiply_rows. */
 } stepping;
 
 /* The two terms of one panel, as they stand before this step. */
@@ -56,11 +55,12 @@ static dif_status solve_panel(dif_ctx *ctx, dif_worker *worker, void *argument, 
     return DIF_OK;
 }
 
+/* A panel takes all its steps while it is in cache, before the next starts. */
 static void multiply_rows(const dif_ctx *ctx, const void *argument, size_t index, size_t first,
                           size_t end) {
     const stepping *job = argument;
     const dif_operator *op = &job->transform->op;
-    dif_transform_steps step = panel_at(job, job->panel, index);
+    dif_transform_steps step = panel_at(job, index / job->steps.count, index % job->steps.count);
     dif_product product = {step.a / op->bound, step.b, step.c, step.x, step.y, DIF_PANEL};
     if (!job->transform->problem->largest) {
         product.a = -product.a;
@@ -69,25 +69,13 @@ static void multiply_rows(const dif_ctx *ctx, const void *argument, size_t index
     ctx->kernels->products[DIF_PANEL]->multiply(op, &product, first, end);
 }
 
-static dif_status multiply_panel(dif_ctx *ctx, dif_worker *worker, void *argument, size_t panel) {
-    stepping job = *(const stepping *)argument;
-    (void)worker;
-    job.panel = panel;
-    return dif_operator_recur(ctx, &job.transform->op, DIF_PANEL, 0, job.steps.count, multiply_rows,
-                              &job);
-}
-
 dif_status dif_transform_run(dif_ctx *ctx, const dif_transform *transform,
                              const dif_transform_steps *steps) {
-    stepping job = {transform, *steps, 0};
+    stepping job = {transform, *steps};
     size_t panels = transform->basis.width / DIF_LANES;
-    if (!transform->solver) {
-        /* A panel that stays on one core stays in its cache. Uneven shares split each panel. */
-        int threads = panels % (size_t)ctx->threads == 0 ? ctx->threads : 1;
-        double seconds = (double)(panels * steps->count) *
-                         dif_product_seconds(transform->problem->graph, DIF_PANEL);
-        return dif_parallel_on(ctx, threads, panels, DIF_MIN(seconds, 0.05), multiply_panel, &job);
-    }
+    if (!transform->solver)
+        return dif_operator_recur(ctx, &transform->op, DIF_PANEL, 0, panels * steps->count,
+                                  multiply_rows, &job);
     double spares = dif_solver_factor(transform->solver) ? 1 : 1 + DIF_GRADIENTS_PANELS;
     double bytes = spares * sizeof(double) * DIF_LANES * (double)transform->basis.rows;
     double seconds =
