@@ -14,6 +14,20 @@ void dsyevd_(const char *job, const char *triangle, const int *n, double *a, con
              double *values, double *work, const int *lwork, int *iwork, const int *liwork,
              int *info, size_t, size_t);
 
+/* The stages of the same: a panel of the reduction to tridiagonal form and its update, the
+ * tridiagonal problem, and the way back. */
+void dlatrd_(const char *triangle, const int *n, const int *width, double *a, const int *lda,
+             double *beside, double *reflectors, double *w, const int *ldw, size_t);
+void dsyr2k_(const char *triangle, const char *transpose, const int *n, const int *k,
+             const double *alpha, const double *a, const int *lda, const double *b, const int *ldb,
+             const double *beta, double *c, const int *ldc, size_t, size_t);
+void dstedc_(const char *job, const int *n, double *diagonal, double *beside, double *vectors,
+             const int *ldv, double *work, const int *lwork, int *iwork, const int *liwork,
+             int *info, size_t);
+void dormtr_(const char *side, const char *triangle, const char *transpose, const int *m,
+             const int *n, double *a, const int *lda, const double *reflectors, double *c,
+             const int *ldc, double *work, const int *lwork, int *info, size_t, size_t, size_t);
+
 /* Chosen eigenvalues of a symmetric tridiagonal matrix, by bisection. */
 void dstebz_(const char *range, const char *order, const int *n, const double *low,
              const double *high, const int *first, const int *last, const double *tolerance,

@@ -12,14 +12,14 @@
 #include <string.h>
 
 enum { MOST_NODES = 32000 }; /* LAPACK counts its workspace in an int. */
-enum { MOST_UNINTERRUPTED_NODES = 200 };
+enum { MOST_UNINTERRUPTED_NODES = 200, PANEL = 32, COLUMNS_AT_ONCE = 512 };
 static const double LARGEST_PLAIN_CONDITION = 1e6;
 
 /* One allocation, which an interrupted call leaves to the thread that is still working on it. */
 typedef struct {
     int size, work_size, whole_size, info;
-    bool graded;
-    double *matrix, *root_mass, *values, *work;
+    int at; /* The first column of the current step. */
+    double *matrix, *root_mass, *values, *beside, *reflectors, *work;
     int *whole;
     const double *found_values, *found_vectors;
 } problem;
@@ -29,7 +29,7 @@ static size_t work_size(size_t n) {
 }
 
 static size_t problem_bytes(size_t n) {
-    return sizeof(problem) + (n * n + 2 * n + work_size(n)) * sizeof(double) +
+    return sizeof(problem) + (n * n + 4 * n + work_size(n)) * sizeof(double) +
            (5 * n + 3) * sizeof(int);
 }
 
@@ -44,16 +44,18 @@ double dif_spectrum_seconds(size_t nodes) {
 }
 
 /* Fills the matrix with the component's weights, and 0 on the diagonal. */
-static void load(problem *task, const dif_graph *graph, const dif_matrix *matrix,
-                 const double *mass, size_t first) {
+static dif_status load(dif_ctx *ctx, problem *task, const dif_graph *graph,
+                       const dif_matrix *matrix, const double *mass, size_t first) {
     size_t n = (size_t)task->size;
-    memset(task->matrix, 0, n * n * sizeof(double));
     for (size_t i = 0; i < n; i++) {
+        if (i % PANEL == 0) DIF_TRY(dif_poll(ctx));
+        memset(task->matrix + i * n, 0, n * sizeof(double));
         task->root_mass[i] = sqrt(mass[graph->by_component[first + i]]);
         for (int64_t e = matrix->start[first + i]; e < matrix->start[first + i + 1]; e++)
             task->matrix[i * n + (size_t)matrix->column[e] - first] =
                 matrix->weight ? matrix->weight[e] : 1;
     }
+    return DIF_OK;
 }
 
 static double sum_of(const double *values, size_t count) {
@@ -62,17 +64,51 @@ static double sum_of(const double *values, size_t count) {
     return sum;
 }
 
-static void solve_plain(problem *task) {
+static void form_laplacian(void *work) {
+    problem *task = work;
     size_t n = (size_t)task->size;
     for (size_t i = 0; i < n; i++) {
         double *column = task->matrix + i * n;
         column[i] = -sum_of(column, n);
         for (size_t j = 0; j < n; j++) column[j] /= -task->root_mass[i] * task->root_mass[j];
     }
-    dsyevd_("V", "L", &task->size, task->matrix, &task->size, task->values, task->work,
-            &task->work_size, task->whole, &task->whole_size, &task->info, 1, 1);
+}
+
+/* Brings one more panel of columns to tridiagonal form. */
+static void reduce_panel(void *work) {
+    problem *task = work;
+    size_t diagonal = (size_t)task->size + 1;
+    int left = task->size - task->at;
+    int width = DIF_MIN(left, PANEL);
+    int rest = left - width;
+    double *corner = task->matrix + (size_t)task->at * diagonal;
+    dlatrd_("L", &left, &width, corner, &task->size, task->beside + task->at,
+            task->reflectors + task->at, task->work, &left, 1);
+    if (rest > 0)
+        dsyr2k_("L", "N", &rest, &width, &(double){-1}, corner + width, &task->size,
+                task->work + width, &left, &(double){1}, corner + (size_t)width * diagonal,
+                &task->size, 1, 1);
+    for (int j = 0; j < width; j++) task->values[task->at + j] = corner[(size_t)j * diagonal];
+}
+
+/* Leaves the vectors at the start of `work`. */
+static void solve_tridiagonal(void *work) {
+    problem *task = work;
+    int cells = task->size * task->size;
+    dstedc_("I", &task->size, task->values, task->beside, task->work, &task->size,
+            task->work + cells, &(int){task->work_size - cells}, task->whole, &task->whole_size,
+            &task->info, 1);
     task->found_values = task->values + 1;
-    task->found_vectors = task->matrix + n;
+    task->found_vectors = task->work + task->size;
+}
+
+static void reflect_columns(void *work) {
+    problem *task = work;
+    int cells = task->size * task->size;
+    int width = DIF_MIN(task->size - task->at, COLUMNS_AT_ONCE);
+    dormtr_("L", "L", "N", &task->size, &width, task->matrix, &task->size, task->reflectors,
+            task->work + (size_t)task->at * (size_t)task->size, &task->size, task->work + cells,
+            &(int){task->work_size - cells}, &(int){0}, 1, 1, 1);
 }
 
 /* Eliminates the node of the largest scaled degree, which joins its neighbours to each other, and
@@ -97,7 +133,8 @@ static void eliminate_one(problem *task, double *degree, double *factor) {
     degree[pivot] = 0;
 }
 
-static void solve_graded(problem *task) {
+static void solve_graded(void *argument) {
+    problem *task = argument;
     size_t n = (size_t)task->size;
     int columns = task->size - 1;
     double *factor = task->work;
@@ -114,9 +151,28 @@ static void solve_graded(problem *task) {
     task->found_vectors = task->matrix;
 }
 
-static void solve(void *work) {
-    problem *task = work;
-    (task->graded ? solve_graded : solve_plain)(task);
+/* Runs `step` for every `stride` columns. Leaves `*task` NULL if it had to be abandoned. */
+static dif_status run_steps(dif_ctx *ctx, problem **task, void (*step)(void *work), int stride) {
+    problem *own = *task;
+    for (own->at = 0; own->at < own->size; own->at += stride) {
+        DIF_TRY(dif_poll(ctx));
+        if (own->size <= MOST_UNINTERRUPTED_NODES) {
+            step(own);
+            continue;
+        }
+        *task = NULL;
+        DIF_TRY(dif_run_abandonable(ctx, step, free, own, true));
+        *task = own;
+    }
+    return DIF_OK;
+}
+
+/* What dsyevd does, in steps, so that an interrupt leaves little work running. */
+static dif_status solve_plain(dif_ctx *ctx, problem **task) {
+    DIF_TRY(run_steps(ctx, task, form_laplacian, MOST_NODES));
+    DIF_TRY(run_steps(ctx, task, reduce_panel, PANEL));
+    DIF_TRY(run_steps(ctx, task, solve_tridiagonal, MOST_NODES));
+    return run_steps(ctx, task, reflect_columns, COLUMNS_AT_ONCE);
 }
 
 dif_status dif_component_spectrum(dif_ctx *ctx, const dif_graph *graph, const dif_matrix *matrix,
@@ -131,20 +187,22 @@ dif_status dif_component_spectrum(dif_ctx *ctx, const dif_graph *graph, const di
     *task = (problem){(int)n, (int)work_size(n), 5 * (int)n + 3, .matrix = (double *)(task + 1)};
     task->root_mass = task->matrix + n * n;
     task->values = task->root_mass + n;
-    task->work = task->values + n;
+    task->beside = task->values + n;
+    task->reflectors = task->beside + n;
+    task->work = task->reflectors + n;
     task->whole = (int *)(task->work + task->work_size);
-    for (;; task->graded = true) {
-        load(task, graph, matrix, mass, first);
-        if (n > MOST_UNINTERRUPTED_NODES) {
-            DIF_TRY(dif_run_abandonable(ctx, solve, free, task, true));
-        } else {
-            solve(task);
-        }
-        if (task->graded || task->values[1] * LARGEST_PLAIN_CONDITION > task->values[n - 1]) break;
+    dif_status status = load(ctx, task, graph, matrix, mass, first);
+    if (status == DIF_OK) status = solve_plain(ctx, &task);
+    if (status == DIF_OK && !(task->values[1] * LARGEST_PLAIN_CONDITION > task->values[n - 1])) {
+        status = load(ctx, task, graph, matrix, mass, first);
+        if (status == DIF_OK) status = run_steps(ctx, &task, solve_graded, MOST_NODES);
     }
-    int info = task->info;
-    memcpy(values, task->found_values, (n - 1) * sizeof *values);
-    memcpy(vectors, task->found_vectors, (n - 1) * n * sizeof *vectors);
+    if (status == DIF_OK && task->info != 0)
+        status = dif_fail(ctx, DIF_NUMERIC, "LAPACK found no spectrum (%d)", task->info);
+    if (status == DIF_OK) {
+        memcpy(values, task->found_values, (n - 1) * sizeof *values);
+        memcpy(vectors, task->found_vectors, (n - 1) * n * sizeof *vectors);
+    }
     free(task);
-    return info ? dif_fail(ctx, DIF_NUMERIC, "LAPACK found no spectrum (%d)", info) : DIF_OK;
+    return status;
 }
