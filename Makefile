@@ -2,7 +2,7 @@
 BUILD ?= build
 CFLAGS ?= -O2 -g
 CHOLMOD_CFLAGS ?= -isystem /usr/include/suitesparse
-LDLIBS ?= -lcholmod -lopenblas -lgomp
+LDLIBS ?= -lcholmod -lopenblas
 JOBS ?= $(shell nproc)
 
 BUILD_PACKAGES = gcc libc6-dev libsqlite3-dev libsuitesparse-dev libopenblas-dev libxxhash-dev

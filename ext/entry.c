@@ -74,7 +74,7 @@ int sqlite3_diffusion_init(sqlite3 *db, char **message, const sqlite3_api_routin
     if (is_loaded(db)) return SQLITE_OK;
     connection *conn = connection_new(db);
     if (!conn) return SQLITE_NOMEM;
-    int code = sql_register_keeper(conn);
+    int code = sql_register_internals(conn);
     if (code == SQLITE_OK) code = table_register(conn, &edges_kind);
     if (code == SQLITE_OK) code = table_register(conn, &signals_kind);
     for (size_t f = 0; code == SQLITE_OK && f < DIF_COUNT(FUNCTIONS); f++)

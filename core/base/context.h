@@ -47,8 +47,9 @@ typedef struct dif_host {
 typedef struct {
     dif_budget *budget;
     const struct dif_kernels *kernels;
-    dif_host *host;    /* NULL on worker threads. */
-    atomic_bool *stop; /* Set inside a parallel loop. */
+    dif_host *host;          /* NULL on worker threads. */
+    atomic_bool *stop;       /* Set inside a parallel loop. */
+    struct dif_spare *spare; /* Set inside a batch; see pool.h. */
     int threads;
     double next_poll;
     char message[640];

@@ -46,6 +46,13 @@ bool dif_affordable(dif_ctx *ctx, double bytes);
 /* The same, as an error that names the limit. */
 DIF_NODISCARD dif_status dif_require_memory(dif_ctx *ctx, double bytes);
 
+/* A solver's workspace that a thread keeps from one panel of a batch to the next, since clearing
+ * fresh pages for each would be a good part of the work. */
+typedef struct dif_spare {
+    dif_pool *pool;
+    double *values;
+} dif_spare;
+
 /* Many small, lasting allocations, carved from growing blocks of a pool. */
 typedef struct {
     unsigned char *next;

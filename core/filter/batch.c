@@ -9,6 +9,7 @@ typedef struct {
 
 typedef struct {
     double *values;
+    dif_spare spare;
     void *callback_state;
 } thread_state;
 
@@ -21,6 +22,7 @@ static dif_status run_slice(dif_ctx *ctx, dif_worker *worker, void *job, size_t 
         double *values = dif_take(ctx, &worker->pool, batch->rows * width, sizeof *values);
         DIF_TRY(worker->pool.status);
         own->values = values;
+        own->spare.pool = &worker->pool;
     }
     dif_slice slice = {{own->values, batch->rows, (int)width},
                        item * width,
@@ -28,17 +30,20 @@ static dif_status run_slice(dif_ctx *ctx, dif_worker *worker, void *job, size_t 
                        worker};
     worker->state = own->callback_state;
     DIF_TRY(batch->fill(ctx, batch->job, &slice));
-    DIF_TRY(dif_filter_apply(ctx, batch->filter, slice.panel, false, batch->accuracy));
-    DIF_TRY(batch->drain(ctx, batch->job, &slice));
+    dif_spare *outer = ctx->spare;
+    ctx->spare = &own->spare;
+    dif_status status = dif_filter_apply(ctx, batch->filter, slice.panel, false, batch->accuracy);
+    if (status == DIF_OK) status = batch->drain(ctx, batch->job, &slice);
+    ctx->spare = outer;
     own->callback_state = worker->state;
     worker->state = own;
-    return DIF_OK;
+    return status;
 }
 
 static double bytes_per_lane(const dif_batch *batch) {
     const dif_filter *filter = batch->filter;
-    bool in_place = filter->is_scalar || (filter->solver && dif_solver_factor(filter->solver));
-    double panels = in_place ? 1 : 2 + DIF_GRADIENTS_PANELS;
+    bool iterates = filter->solver && !dif_solver_factor(filter->solver);
+    double panels = 1 + filter->work_panels + (iterates ? 1 + DIF_GRADIENTS_PANELS : 0);
     return panels * (double)batch->rows * sizeof(double) + batch->extra_bytes;
 }
 

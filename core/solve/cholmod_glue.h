@@ -8,13 +8,12 @@
 
 typedef struct {
     cholmod_common common;
-    cholmod_sparse *matrix; /* The upper triangle of M. */
+    cholmod_sparse *matrix; /* The pattern of the upper triangle. */
     cholmod_factor *factor;
 } dif_cholmod;
 
 /* Call dif_cholmod_finish afterwards, even if this fails. */
-DIF_NODISCARD dif_status dif_cholmod_start(dif_ctx *ctx, const dif_system *system,
-                                           dif_cholmod *work);
+DIF_NODISCARD dif_status dif_cholmod_start(dif_ctx *ctx, const dif_graph *graph, dif_cholmod *work);
 void dif_cholmod_finish(dif_cholmod *work);
 
 /* The outcome of the last CHOLMOD call. */

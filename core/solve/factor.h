@@ -2,7 +2,10 @@
  *
  * M has no positive entry off its diagonal, so N ≥ 0 and solves only ever add. Given accurate
  * entries, a solve is then good to rounding error times M⁻¹|b| however ill-conditioned M is, and
- * needs no refinement. */
+ * needs no refinement.
+ *
+ * CHOLMOD finds the order and the supernodes. The values come from eliminate.c, because CHOLMOD's
+ * numeric phase subtracts, cannot be interrupted, and calls a threaded BLAS on tiny blocks. */
 #ifndef DIF_FACTOR_H
 #define DIF_FACTOR_H
 

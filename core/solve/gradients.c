@@ -259,7 +259,9 @@ dif_status dif_gradients_solve(dif_ctx *ctx, const dif_gradients *gradients, con
     iteration run = {.rows = n, .width = solve->panel.width, .watch = watch, .watcher = watcher};
     dif_gradient_state *state = &run.state;
     DIF_SCRATCH(scratch);
-    double *work = dif_take(ctx, &scratch, DIF_GRADIENTS_PANELS * cells, sizeof *work);
+    dif_spare *spare = ctx->spare ? ctx->spare : &(dif_spare){&scratch, NULL};
+    DIF_TRY(dif_reserve(ctx, spare->pool, &spare->values, DIF_GRADIENTS_PANELS * cells));
+    double *work = spare->values;
     run.out = dif_take(ctx, &scratch, n, sizeof(double));
     run.partial = dif_take(ctx, &scratch, dif_chunks(n, CHUNK_ROWS), sizeof *run.partial);
     DIF_TRY(scratch.status);

@@ -32,7 +32,7 @@ dif_status dif_ordering_init(dif_ctx *ctx, dif_pool *pool, const dif_system *sys
     int64_t *node_at = NULL;
     dif_cholmod *work = malloc(sizeof *work);
     if (!work) return dif_fail(ctx, DIF_NOMEM, "out of memory");
-    dif_status status = dif_cholmod_start(ctx, system, work);
+    dif_status status = dif_cholmod_start(ctx, system->graph, work);
     if (status != DIF_OK) goto done;
     if (dif_ordering_seconds(system->graph) > LONGEST_UNINTERRUPTED_SECONDS) {
         DIF_TRY(dif_run_abandonable(ctx, analyze, discard, work, false));

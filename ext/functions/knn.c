@@ -7,7 +7,7 @@ enum { SIGNALS, QUERY, K, OPTIONS, AMONG };
 enum { COL_ID, COL_DISTANCE, COL_RANK, COL_LABEL };
 /* Without k, each search asks for this many times more rows than the last, and skips those it gave.
  */
-enum { FIRST_STREAMED = 16, FIRST_STREAMED_IN_RADIUS = 1024, GROWTH = 8 };
+enum { FIRST_STREAMED = 16, FIRST_STREAMED_IN_RADIUS = 1024, GROWTH = 4 };
 
 typedef struct {
     finder finder;

@@ -32,6 +32,28 @@ dif_status sql_run(connection *conn, sqlite3_stmt *statement) {
     return status;
 }
 
+static const char VISIT_TYPE[] = "diffusion_visit";
+typedef struct {
+    sql_visitor *visit;
+    void *state;
+    dif_status status;
+} row_visit;
+
+/* True, which ends the step, once the visitor fails. */
+static void hand_over_row(sqlite3_context *result, int argc, sqlite3_value **argv) {
+    row_visit *running = sqlite3_value_pointer(argv[0], VISIT_TYPE);
+    (void)argc;
+    if (running) running->status = running->visit(running->state, argv + 1);
+    if (running && running->status != DIF_OK) sqlite3_result_int(result, true);
+}
+
+dif_status sql_visit(connection *conn, sqlite3_stmt *statement, sql_visitor *visit, void *state) {
+    row_visit running = {visit, state, DIF_OK};
+    DIF_TRY(sql_status(conn, sqlite3_bind_pointer(statement, 1, &running, VISIT_TYPE, NULL)));
+    dif_status status = sql_run(conn, statement);
+    return running.status != DIF_OK ? running.status : status;
+}
+
 dif_status sql_exec(connection *conn, const char *format, ...) {
     va_list args;
     va_start(args, format);
@@ -93,9 +115,13 @@ static int keeper_refuse(sqlite3_vtab *vtab, sqlite3_index_info *info) {
     return SQLITE_CONSTRAINT;
 }
 
-int sql_register_keeper(connection *conn) {
+int sql_register_internals(connection *conn) {
     static const sqlite3_module module = {
         .xConnect = keeper_connect, .xBestIndex = keeper_refuse, .xDisconnect = keeper_disconnect};
+    int code =
+        sqlite3_create_function(conn->db, "diff_internal_row", 4, SQLITE_UTF8 | SQLITE_DIRECTONLY,
+                                NULL, hand_over_row, NULL, NULL);
+    if (code != SQLITE_OK) return code;
     return sqlite3_create_module_v2(conn->db, "diff_internal_keeper", &module,
                                     connection_retain(conn), connection_release);
 }

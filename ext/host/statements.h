@@ -10,12 +10,18 @@ DIF_NODISCARD dif_status sql_status(connection *conn, int code);
 DIF_NODISCARD dif_status sql_prepare(connection *conn, const char *sql, sqlite3_stmt **out);
 /* For a statement that `conn` holds until it closes. */
 DIF_NODISCARD dif_status sql_keep(connection *conn, const char *sql, sqlite3_stmt **out);
-/* Registers what finalizes those statements. */
-int sql_register_keeper(connection *conn);
+/* Registers what finalizes those statements, and what sql_visit needs. */
+int sql_register_internals(connection *conn);
 
 DIF_NODISCARD dif_status sql_step(connection *conn, sqlite3_stmt *statement, bool *has_row);
 /* Steps once and resets. */
 DIF_NODISCARD dif_status sql_run(connection *conn, sqlite3_stmt *statement);
+/* Reading many rows through a function call costs half of what stepping does. A statement
+ * `SELECT 1 FROM t WHERE diff_internal_row(?1, a, b, c)` hands each row's three values to `visit`,
+ * which must run no SQL. */
+typedef dif_status sql_visitor(void *state, sqlite3_value **row);
+DIF_NODISCARD dif_status sql_visit(connection *conn, sqlite3_stmt *statement, sql_visitor *visit,
+                                   void *state);
 /* Runs statements formatted by sqlite3_mprintf. */
 DIF_NODISCARD dif_status sql_exec(connection *conn, const char *format, ...);
 

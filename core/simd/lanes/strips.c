@@ -4,6 +4,7 @@
 /* A strip's own columns stay in registers while its rows stream past. Where a whole panel row for
  * each would not fit, the lanes are taken in several passes. */
 enum { HELD = VEC_BYTES == 64 ? PARTS : 1 };
+enum { AHEAD = 384 }; /* Values to prefetch by: a large factor streams from main memory. */
 #define EACH_PASS(pass) for (int pass = 0; (pass) < PARTS; (pass) += HELD)
 #define EACH_HELD(h) UNROLLED_FOR(int h = 0; (h) < HELD; (h)++)
 #define EACH_COLUMN(c) UNROLLED_FOR(int c = 0; (c) < width; (c)++)
@@ -31,6 +32,7 @@ DIF_INLINE void spread_held(const double *values, int width, part held[][HELD], 
                             int32_t count, lanes *x, int pass) {
     for (int32_t r = 0; r < count; r++, values += width) {
         part *target = x[row[r]].parts + pass;
+        if (width > 4) __builtin_prefetch(values + AHEAD);
         part sum[HELD];
         EACH_HELD(h) sum[h] = target[h];
         EACH_COLUMN(c)
@@ -65,6 +67,7 @@ DIF_INLINE void backward_strip(dif_strip strip, int width, lanes *x) {
         for (int32_t r = width + strip.below - 1; r >= width; r--) {
             const double *values = strip.values + (size_t)r * width;
             const part *source = x[strip.nodes[r]].parts + pass;
+            if (width > 4) __builtin_prefetch(values - AHEAD);
             EACH_COLUMN(c)
                 EACH_HELD(h) held[c][h] += values[c] * source[h];
         }
