@@ -5,7 +5,9 @@
 #include <math.h>
 
 /* In order of preference. The positions are part of the stored format. */
-static const dif_screen *const SCREENS[] = {&dif_tree_screen, &dif_copies_screen, &dif_scan_screen};
+enum { SCREEN_COUNT = 3 };
+static const dif_screen *const SCREENS[SCREEN_COUNT] = {&dif_tree_screen, &dif_copies_screen,
+                                                        &dif_scan_screen};
 
 enum {
     FEWEST_SCREENED_ROWS = 64,
@@ -45,7 +47,7 @@ static dif_status choose_screen(dif_ctx *ctx, dif_index *index) {
     DIF_SCRATCH(scratch);
     dif_sample sample;
     DIF_TRY(dif_sample_init(ctx, &scratch, index, &sample));
-    for (size_t s = 0; SCREENS[s]->train && !index->state; s++) {
+    for (size_t s = 0; s < SCREEN_COUNT && SCREENS[s]->train && !index->state; s++) {
         drop_screen(index);
         DIF_TRY(SCREENS[s]->train(ctx, index, &sample));
         if (index->state) index->screen = SCREENS[s];
@@ -141,9 +143,9 @@ dif_status dif_index_extend(dif_ctx *ctx, dif_index *index) {
 dif_status dif_index_transfer(dif_ctx *ctx, dif_index *index, dif_archive *archive) {
     size_t count = index->rows->count;
     uint64_t header[2] = {0, index->trained_on};
-    while (SCREENS[header[0]] != index->screen) header[0]++;
+    while (header[0] < SCREEN_COUNT && SCREENS[header[0]] != index->screen) header[0]++;
     DIF_TRY(archive->move(ctx, archive, header, sizeof header));
-    if (header[0] >= DIF_COUNT(SCREENS)) return dif_damaged_index(ctx);
+    if (header[0] >= SCREEN_COUNT) return dif_damaged_index(ctx);
     index->screen = SCREENS[header[0]];
     index->trained_on = header[1];
     DIF_TRY(dif_reserve(ctx, &index->pool, &index->lengths, count));

@@ -62,6 +62,11 @@ dif_status call_cached(call *self, const cache_address *address, void *argument,
     return DIF_OK;
 }
 
+void call_return_key(call *self, key value) {
+    if (self->result) key_result(self->result, value);
+    self->peeked = value;
+}
+
 dif_status call_return_signal(call *self, signal_view signal) {
     DIF_SCRATCH(scratch);
     DIF_TRY(signal_compact(self->conn, &scratch, &signal));

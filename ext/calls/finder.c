@@ -141,11 +141,6 @@ dif_status finder_vote(finder *self, size_t query, dif_verdict *out) {
     return DIF_OK;
 }
 
-static bool looks_numeric(key id) {
-    double number = 0;
-    return id.kind == KEY_TEXT && span_to_number(id.text, &number);
-}
-
 dif_status finder_list_rows(finder *self, int id_filter, int32_t **rows, size_t *count) {
     call *owner = self->owner;
     const corpus *all = self->rows;
@@ -162,8 +157,7 @@ dif_status finder_list_rows(finder *self, int id_filter, int32_t **rows, size_t 
     for (size_t i = 0; i < candidates; i++) {
         key id = keyset_at(must_scan ? &all->ids : &wanted.keys, i);
         int32_t row = must_scan ? all->row_of_id[i] : corpus_row(all, id);
-        if (row >= 0 && (!is_filtered || keyset_find(&wanted.keys, id) >= 0 || looks_numeric(id)))
-            (*rows)[(*count)++] = row;
+        if (row >= 0 && (!is_filtered || wanted_matches(&wanted, id))) (*rows)[(*count)++] = row;
     }
     return corpus_sort(all, *rows, *count);
 }

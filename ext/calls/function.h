@@ -16,11 +16,12 @@ typedef struct call {
     dif_pool pool; /* Lasts as long as the call; for an aggregate, the group. */
     sqlite3_value *arg[MOST_ARGUMENTS]; /* NULL where left out. */
     sqlite3_context *result;
+    key peeked;          /* Where a key goes while `result` is NULL. */
     void *state;         /* `state_bytes`, zeroed. */
     const char *subject; /* Starts error messages: the table's name, once there is one. */
     size_t rows;         /* How many a table-valued function has ready. */
     /* Per function->filters, the value that the WHERE clause compares with, or NULL. Set only
-     * during `run`. SQLite still applies the condition, so returning more rows is harmless. */
+     * during `run`. SQLite still applies the condition, unless it is an IN list. */
     sqlite3_value *filter[MOST_FILTERS];
     bool filter_is_list[MOST_FILTERS];
 
@@ -97,7 +98,8 @@ DIF_NODISCARD dif_status call_cached(call *self, const cache_address *address, v
 /* Has `release` called when the call ends, latest first. */
 void call_defer(call *self, void (*release)(connection *conn, void *held), void *held);
 
-/* Results. */
+/* Results. Every NUMERIC column must use the first. */
+void call_return_key(call *self, key value);
 DIF_NODISCARD dif_status call_return_signal(call *self, signal_view signal);
 DIF_NODISCARD dif_status call_return_vector(call *self, const space *where,
                                             const dif_vector *vector);

@@ -4,21 +4,27 @@
 #include "ext/values/wanted.h"
 
 /* A plan has one bit for each argument given, then two for each filter: used, and taken as a list.
- */
+ * Then it has one for each key column that we test against an IN list. */
 #define USES_FILTER(f) (1 << (MOST_ARGUMENTS + 2 * (f)))
 #define FILTER_IS_LIST(f) (2 << (MOST_ARGUMENTS + 2 * (f)))
+
+#define SIFTS_COLUMN(c) (1 << (MOST_ARGUMENTS + 2 * MOST_FILTERS + (c)))
+enum { MOST_COLUMNS = 8 };
 
 typedef struct {
     sqlite3_vtab base;
     connection *conn;
     const function *spec;
     int columns;
+    bool is_key[MOST_COLUMNS];
 } function_table;
 
 typedef struct {
     sqlite3_vtab_cursor base;
     call running;
     sqlite3_value *copies[MOST_ARGUMENTS];
+    int plan;
+    wanted_keys lists[MOST_COLUMNS];
     size_t row;
     sqlite3_int64 rowid;
 } function_cursor;
@@ -43,7 +49,10 @@ static int connect_table(sqlite3 *db, void *source, int argc, const char *const 
     if (!self) return code == SQLITE_OK ? SQLITE_NOMEM : code;
     *self = (function_table){
         .conn = connection_retain(((registration *)source)->conn), .spec = spec, .columns = 1};
-    for (const char *c = spec->columns; *c; c++) self->columns += *c == ',';
+    for (const char *c = spec->columns; *c; c++) {
+        self->columns += *c == ',';
+        self->is_key[self->columns - 1] |= strncmp(c, " NUMERIC", strlen(" NUMERIC")) == 0;
+    }
     sqlite3_vtab_config(db, SQLITE_VTAB_INNOCUOUS);
     *out = &self->base;
     return SQLITE_OK;
@@ -101,8 +110,19 @@ static int best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
         info->aConstraintUsage[i].argvIndex = ++passed;
         info->idxNum |=
             USES_FILTER(f) | (is_key && sqlite3_vtab_in(info, i, 1) ? FILTER_IS_LIST(f) : 0);
+        info->aConstraintUsage[i].omit = (info->idxNum & FILTER_IS_LIST(f)) != 0;
         if (is_key) info->estimatedCost = info->idxNum & FILTER_IS_LIST(f) ? 1e4 : 100;
         if (is_key) info->estimatedRows = info->idxNum & FILTER_IS_LIST(f) ? 100 : 1;
+    }
+    for (int c = 0; c < self->columns; c++) {
+        for (int i = 0;
+             self->is_key[c] && i < info->nConstraint && !(info->idxNum & SIFTS_COLUMN(c)); i++) {
+            if (info->aConstraint[i].iColumn != c || info->aConstraintUsage[i].argvIndex ||
+                !wanted_is_usable(info, i) || !sqlite3_vtab_in(info, i, 1))
+                continue;
+            info->aConstraintUsage[i] = (struct sqlite3_index_constraint_usage){++passed, true};
+            info->idxNum |= SIFTS_COLUMN(c);
+        }
     }
     info->orderByConsumed = is_already_ordered(spec, info);
     return SQLITE_OK;
@@ -140,6 +160,28 @@ static int leave(function_cursor *cursor, dif_status status) {
                                  &cursor->base.pVtab->zErrMsg);
 }
 
+/* Moves on to a row that is ready and that the IN lists admit, or to the end. */
+static dif_status find_row(function_cursor *cursor) {
+    call *running = &cursor->running;
+    for (;; cursor->row++) {
+        if (cursor->row >= running->rows && running->function->more) {
+            cursor->row = running->rows = 0;
+            DIF_TRY(running->function->more(running));
+        }
+        if (cursor->row >= running->rows || cursor->plan < SIFTS_COLUMN(0)) return DIF_OK;
+        bool is_wanted = true;
+        running->result = NULL;
+        for (int c = 0; is_wanted && c < MOST_COLUMNS; c++) {
+            if (!(cursor->plan & SIFTS_COLUMN(c))) continue;
+            running->peeked.kind = KEY_NONE;
+            DIF_TRY(running->function->column(running, cursor->row, c));
+            is_wanted = wanted_matches(&cursor->lists[c], running->peeked);
+        }
+        if (is_wanted) return DIF_OK;
+        DIF_TRY(dif_poll_sometimes(running->ctx, cursor->row));
+    }
+}
+
 static dif_status start(function_cursor *cursor, int plan, sqlite3_value **argv) {
     const function_table *self = (function_table *)cursor->base.pVtab;
     call *running = &cursor->running;
@@ -158,9 +200,13 @@ static dif_status start(function_cursor *cursor, int plan, sqlite3_value **argv)
         running->filter[f] = plan & USES_FILTER(f) ? *argv++ : NULL;
         running->filter_is_list[f] = plan & FILTER_IS_LIST(f);
     }
+    cursor->plan = plan;
+    for (int c = 0; c < MOST_COLUMNS; c++)
+        if (plan & SIFTS_COLUMN(c))
+            DIF_TRY(wanted_read(self->conn, &running->pool, *argv++, true, &cursor->lists[c]));
     bool ran = false;
     DIF_TRY(call_run(running, &ran));
-    return ran && running->rows == 0 && self->spec->more ? self->spec->more(running) : DIF_OK;
+    return ran ? find_row(cursor) : DIF_OK;
 }
 
 static int filter(sqlite3_vtab_cursor *cursor, int plan, const char *unused, int argc,
@@ -173,11 +219,9 @@ static int filter(sqlite3_vtab_cursor *cursor, int plan, const char *unused, int
 
 static int next(sqlite3_vtab_cursor *base) {
     function_cursor *cursor = (function_cursor *)base;
-    call *running = &cursor->running;
     cursor->rowid++;
-    if (++cursor->row < running->rows || !running->function->more) return SQLITE_OK;
-    cursor->row = running->rows = 0;
-    return leave(cursor, running->function->more(running));
+    cursor->row++;
+    return leave(cursor, find_row(cursor));
 }
 
 static int eof(sqlite3_vtab_cursor *cursor) {

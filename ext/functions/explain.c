@@ -60,7 +60,7 @@ static dif_status run(call *self) {
 static dif_status column(call *self, size_t row, int number) {
     const explanation *state = self->state;
     dif_keyed share = state->shares[row];
-    if (number == COL_NODE) key_result(self->result, space_key(&state->where, (size_t)share.item));
+    if (number == COL_NODE) call_return_key(self, space_key(&state->where, (size_t)share.item));
     if (number == COL_DIFFERENCE)
         sqlite3_result_double(self->result, state->difference.values[share.item]);
     if (number == COL_SHARE) sqlite3_result_double(self->result, share.key);

@@ -14,7 +14,7 @@ static dif_status nodes_run(call *self) {
 static dif_status nodes_column(call *self, size_t row, int column) {
     const model *with = *(model **)self->state;
     const dif_graph *graph = with->graph;
-    if (column == COL_NODE) key_result(self->result, keyset_at(&with->network->nodes, row));
+    if (column == COL_NODE) call_return_key(self, keyset_at(&with->network->nodes, row));
     if (column == COL_POSITION) sqlite3_result_int64(self->result, (int64_t)row);
     if (column == COL_DEGREE) sqlite3_result_double(self->result, graph->degree[row]);
     if (column == COL_COMPONENT) sqlite3_result_int(self->result, graph->component[row]);
@@ -130,8 +130,8 @@ static dif_status paths_column(call *self, size_t row, int column) {
     dif_edge pair = state->pairs[row];
     if (column == COL_WEIGHT) sqlite3_result_double(self->result, pair.weight);
     if (column != COL_WEIGHT)
-        key_result(self->result, keyset_at(&state->with->network->nodes,
-                                           (size_t)(column == COL_SRC ? pair.a : pair.b)));
+        call_return_key(self, keyset_at(&state->with->network->nodes,
+                                        (size_t)(column == COL_SRC ? pair.a : pair.b)));
     return DIF_OK;
 }
 

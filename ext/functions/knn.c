@@ -44,11 +44,11 @@ static dif_status knn_column(call *self, size_t row, int column) {
     const corpus *rows = state->finder.rows;
     size_t rank = state->returned + row;
     dif_keyed match = state->finder.search.matches[rank];
-    if (column == COL_ID) key_result(self->result, corpus_id(rows, match.item));
+    if (column == COL_ID) call_return_key(self, corpus_id(rows, match.item));
     if (column == COL_DISTANCE) sqlite3_result_double(self->result, match.key);
     if (column == COL_RANK) sqlite3_result_int64(self->result, (int64_t)rank + 1);
     if (column == COL_LABEL)
-        key_result(self->result, corpus_label(rows, rows->label_of_row[match.item]));
+        call_return_key(self, corpus_label(rows, rows->label_of_row[match.item]));
     return DIF_OK;
 }
 
@@ -71,7 +71,7 @@ static dif_status predict_run(call *self) {
     DIF_TRY(finder_read_query(search, QUERY));
     DIF_TRY(finder_search(search, NULL, 1, k));
     DIF_TRY(finder_vote(search, 0, &verdict));
-    key_result(self->result, corpus_label(search->rows, verdict.label));
+    call_return_key(self, corpus_label(search->rows, verdict.label));
     return DIF_OK;
 }
 

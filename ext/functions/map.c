@@ -86,7 +86,7 @@ static dif_status column(call *self, size_t row, int number) {
     }
     if (number == COL_NODE) {
         size_t node = (size_t)state->held->node_of_row[row];
-        key_result(self->result, keyset_at(&state->with->network->nodes, node));
+        call_return_key(self, keyset_at(&state->with->network->nodes, node));
     } else if ((size_t)(number - COL_X) < map->dimensions) {
         sqlite3_result_double(self->result, place[number - COL_X]);
     }

@@ -66,12 +66,12 @@ static dif_status neighbors_column(call *self, size_t row, int column) {
     size_t rank = row - (state->row_ends[state->current] - search->found[state->current]);
     dif_keyed match = search->matches[state->current * search->k + rank];
     if (column == COL_ID)
-        key_result(self->result, corpus_id(rows, search->query_rows[state->current]));
-    if (column == COL_NEIGHBOR) key_result(self->result, corpus_id(rows, match.item));
+        call_return_key(self, corpus_id(rows, search->query_rows[state->current]));
+    if (column == COL_NEIGHBOR) call_return_key(self, corpus_id(rows, match.item));
     if (column == COL_DISTANCE) sqlite3_result_double(self->result, match.key);
     if (column == COL_RANK) sqlite3_result_int64(self->result, (int64_t)rank + 1);
     if (column == COL_NEIGHBOR_LABEL)
-        key_result(self->result, corpus_label(rows, rows->label_of_row[match.item]));
+        call_return_key(self, corpus_label(rows, rows->label_of_row[match.item]));
     return DIF_OK;
 }
 
@@ -115,9 +115,9 @@ static dif_status classify_column(call *self, size_t row, int column) {
     const corpus *rows = state->finder.rows;
     int32_t own = state->queries[state->batch_start + row];
     dif_verdict verdict = state->verdicts[row];
-    if (column == COL_ID) key_result(self->result, corpus_id(rows, own));
-    if (column == COL_LABEL) key_result(self->result, corpus_label(rows, rows->label_of_row[own]));
-    if (column == COL_PREDICTED) key_result(self->result, corpus_label(rows, verdict.label));
+    if (column == COL_ID) call_return_key(self, corpus_id(rows, own));
+    if (column == COL_LABEL) call_return_key(self, corpus_label(rows, rows->label_of_row[own]));
+    if (column == COL_PREDICTED) call_return_key(self, corpus_label(rows, verdict.label));
     if (column == COL_CONFIDENCE && verdict.label >= 0)
         sqlite3_result_double(self->result, verdict.share);
     return DIF_OK;

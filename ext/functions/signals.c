@@ -68,7 +68,7 @@ static dif_status each_more(call *self) {
 
 static dif_status each_column(call *self, size_t row, int column) {
     const signal_entry *entry = &((each_state *)self->state)->entries[row];
-    if (column == 0) key_result(self->result, entry->node);
+    if (column == 0) call_return_key(self, entry->node);
     if (column == 1) sqlite3_result_double(self->result, entry->value);
     return DIF_OK;
 }

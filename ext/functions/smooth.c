@@ -86,9 +86,9 @@ static dif_status column(call *self, size_t turn, int number) {
     const corpus *samples = state->samples;
     size_t row = (size_t)state->order[turn];
     int32_t sample = state->sample_at[row];
-    if (number == COL_ID) key_result(self->result, corpus_id(samples, sample));
+    if (number == COL_ID) call_return_key(self, corpus_id(samples, sample));
     if (number == COL_LABEL)
-        key_result(self->result, corpus_label(samples, samples->label_of_row[sample]));
+        call_return_key(self, corpus_label(samples, samples->label_of_row[sample]));
     if (number != COL_SIGNAL) return DIF_OK;
     dif_vector vector = row < state->matrix.rows ? dif_smoothed_row(&state->matrix, row)
                                                  : samples->rows.vectors[sample];

@@ -120,10 +120,9 @@ static dif_status run(call *self) {
 static dif_status column(call *self, size_t row, int number) {
     const spreading *state = self->state;
     const standing *node = &state->nodes[row];
-    if (number == COL_NODE) key_result(self->result, keyset_at(&state->with->network->nodes, row));
+    if (number == COL_NODE) call_return_key(self, keyset_at(&state->with->network->nodes, row));
     if (node->label < 0) return DIF_OK;
-    if (number == COL_LABEL)
-        key_result(self->result, keyset_at(&state->labels, (size_t)node->label));
+    if (number == COL_LABEL) call_return_key(self, keyset_at(&state->labels, (size_t)node->label));
     if (number == COL_CONFIDENCE) sqlite3_result_double(self->result, node->best / node->total);
     return DIF_OK;
 }

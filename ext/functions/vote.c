@@ -47,7 +47,7 @@ static dif_status finish(call *self) {
     int32_t winner = 0;
     for (int32_t label = 1; (size_t)label < box->labels.count; label++)
         if (beats(box, label, winner)) winner = label;
-    if (box->labels.count > 0) key_result(self->result, keyset_at(&box->labels, (size_t)winner));
+    if (box->labels.count > 0) call_return_key(self, keyset_at(&box->labels, (size_t)winner));
     return DIF_OK;
 }
 

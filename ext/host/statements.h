@@ -18,7 +18,7 @@ DIF_NODISCARD dif_status sql_step(connection *conn, sqlite3_stmt *statement, boo
 DIF_NODISCARD dif_status sql_run(connection *conn, sqlite3_stmt *statement);
 /* Reading many rows through a function call costs half of what stepping does. A statement
  * `SELECT 1 FROM t WHERE diff_internal_row(?1, a, b, c)` hands each row's three values to `visit`,
- * which must run no SQL. */
+ * which must run no SQL on that table. */
 typedef dif_status sql_visitor(void *state, sqlite3_value **row);
 DIF_NODISCARD dif_status sql_visit(connection *conn, sqlite3_stmt *statement, sql_visitor *visit,
                                    void *state);

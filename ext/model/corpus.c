@@ -2,7 +2,7 @@
 
 enum { LONGEST_HISTORY = 1 << 16, CHANGES_ALWAYS_APPLIED = 256, BYTES_PER_ROW = 48 };
 static const char ONE_ROW[] = "SELECT id, label, signal FROM @rows WHERE id = ?1";
-static const char ALL_ROWS[] = "SELECT id, label, signal FROM @rows";
+
 static const dif_vector NO_VALUES = {"", NULL, 0, DIF_UINT8};
 static const cache_kind CORPUS;
 
@@ -18,24 +18,44 @@ bool corpus_ignores_unknown(const model *with) {
     return with->graph_name && options_choice(&with->options, OPT_UNKNOWN) == UNKNOWN_IGNORE;
 }
 
-static dif_status as_corruption(connection *conn, dif_status status, sqlite3_stmt *row) {
+/* A stored row comes as these three values. */
+enum { ID, LABEL, SIGNAL };
+
+static dif_status visit_all(corpus *self, sql_visitor *visit) {
+    sqlite3_stmt *rows = NULL;
+    DIF_TRY(table_statement(
+        self->source, "SELECT 1 FROM @rows WHERE diff_internal_row(?1, id, label, signal)", &rows));
+    return sql_visit(self->where.conn, rows, visit, self);
+}
+
+/* `row` lasts until `*statement` is reset. */
+static dif_status look_up(corpus *self, key id, sqlite3_stmt **statement, sqlite3_value **row,
+                          bool *found) {
+    DIF_TRY(table_query(self->source, ONE_ROW, &id, 1, statement, found));
+    for (int column = ID; column <= SIGNAL; column++)
+        row[column] = *found ? sqlite3_column_value(*statement, column) : NULL;
+    return DIF_OK;
+}
+
+static dif_status as_corruption(connection *conn, dif_status status, sqlite3_value *id) {
     if (status != DIF_INVALID) return status;
     conn->host_code = SQLITE_CORRUPT_VTAB;
-    dif_prefix(&conn->ctx, "damaged: id %s: ", show_value(sqlite3_column_value(row, 0)).text);
+    dif_prefix(&conn->ctx, "damaged: id %s: ", show_value(id).text);
     return DIF_HOST;
 }
 
 /* The vector borrows from the statement's row, or lives in `pool`. */
-static dif_status read_signal(space *where, dif_pool *pool, sqlite3_stmt *row, dif_vector *out) {
+static dif_status read_signal(space *where, dif_pool *pool, sqlite3_value **row, dif_vector *out) {
     connection *conn = where->conn;
     signal_view signal;
-    dif_status status = signal_read_stored(conn, sqlite3_column_value(row, 2), &signal);
+    dif_status status = signal_read_stored(conn, row[SIGNAL], &signal);
     if (status == DIF_OK) status = space_bind(where, pool, &signal, out);
-    return as_corruption(conn, status, row);
+    return as_corruption(conn, status, row[ID]);
 }
 
 /* The same for a row that we have seen before, which can bring no new node. */
-static dif_status reread_signal(corpus *self, dif_pool *pool, sqlite3_stmt *row, dif_vector *out) {
+static dif_status reread_signal(corpus *self, dif_pool *pool, sqlite3_value **row,
+                                dif_vector *out) {
     space frozen = self->where;
     frozen.stored = &self->where.met;
     frozen.met = (keyset){0};
@@ -78,13 +98,14 @@ static dif_status fetch(dif_ctx *ctx, dif_rows *rows, int32_t row, dif_vector *o
                          "the rows that this query reads were rolled back");
     self->rollbacks_seen = conn->rollbacks;
     SQL_BORROWED(stored);
-    DIF_TRY(table_query(self->source, ONE_ROW, (key[]){corpus_id(self, row)}, 1, &stored, &found));
+    sqlite3_value *values[TABLE_COLUMNS];
+    DIF_TRY(look_up(self, corpus_id(self, row), &stored, values, &found));
     if (!found)
         return fail_corrupt(conn, "its index lists id %s, which has no row; run diff_optimize",
                             show_key(corpus_id(self, row)).text);
     self->fetches++;
     dif_pool_free(&self->fetched);
-    DIF_TRY(reread_signal(self, &self->fetched, stored, out));
+    DIF_TRY(reread_signal(self, &self->fetched, values, out));
     void *copy = dif_take(ctx, &self->fetched, dif_vector_bytes(out), 1);
     DIF_TRY(self->fetched.status);
     *out = dif_vector_copy(out, copy);
@@ -133,8 +154,9 @@ static void retire(corpus *self, int32_t id) {
     self->rows.absent--;
 }
 
-/* Takes in the statement's row, in place of any with its id. */
-static dif_status absorb(corpus *self, sqlite3_stmt *stored) {
+/* Takes in a stored row, in place of any with its id. */
+static dif_status absorb(void *state, sqlite3_value **stored) {
+    corpus *self = state;
     connection *conn = self->where.conn;
     DIF_SCRATCH(scratch);
     key id_key;
@@ -142,10 +164,8 @@ static dif_status absorb(corpus *self, sqlite3_stmt *stored) {
     dif_vector vector;
     int32_t id = 0;
     int32_t label = -1;
-    DIF_TRY(as_corruption(conn, key_require(conn, sqlite3_column_value(stored, 0), "it", &id_key),
-                          stored));
-    DIF_TRY(
-        as_corruption(conn, label_read(conn, sqlite3_column_value(stored, 1), &label_key), stored));
+    DIF_TRY(as_corruption(conn, key_require(conn, stored[ID], "it", &id_key), stored[ID]));
+    DIF_TRY(as_corruption(conn, label_read(conn, stored[LABEL], &label_key), stored[ID]));
     DIF_TRY(number_id(self, id_key, &id));
     if (label_key.kind != KEY_NONE)
         DIF_TRY(keyset_add(&conn->ctx, &self->entry.pool, &self->labels, label_key, &label));
@@ -175,40 +195,29 @@ static dif_status absorb(corpus *self, sqlite3_stmt *stored) {
 
 static dif_status read_all(corpus *self) {
     SQL_BORROWED(counted);
-    SQL_BORROWED(stored);
     bool has_row = false;
     DIF_TRY(table_query(self->source, "SELECT count(*) FROM @rows", NULL, 0, &counted, &has_row));
     self->expected_rows = (size_t)sqlite3_column_int64(counted, 0);
     DIF_TRY(corpus_reserve(self, self->expected_rows, self->expected_rows));
-    DIF_TRY(table_query(self->source, ALL_ROWS, NULL, 0, &stored, &has_row));
-    while (has_row) {
-        DIF_TRY(absorb(self, stored));
-        DIF_TRY(sql_step(self->where.conn, stored, &has_row));
-    }
     self->base = self->source->version;
-    return DIF_OK;
+    return visit_all(self, absorb);
+}
+
+static dif_status keep_if_absent(void *state, sqlite3_value **stored) {
+    corpus *self = state;
+    connection *conn = self->where.conn;
+    DIF_SCRATCH(scratch);
+    key id;
+    dif_vector vector;
+    DIF_TRY(as_corruption(conn, key_require(conn, stored[ID], "it", &id), stored[ID]));
+    int32_t row = corpus_row(self, id);
+    if (row < 0 || self->rows.vectors[row].values || !has_room(self)) return DIF_OK;
+    DIF_TRY(reread_signal(self, &scratch, stored, &vector));
+    return keep(self, vector, row);
 }
 
 dif_status corpus_make_resident(corpus *self) {
-    connection *conn = self->where.conn;
-    SQL_BORROWED(stored);
-    bool has_row = false;
-    if (self->rows.absent == 0 || !has_room(self)) return DIF_OK;
-    DIF_TRY(table_query(self->source, ALL_ROWS, NULL, 0, &stored, &has_row));
-    while (has_row && has_room(self)) {
-        DIF_SCRATCH(scratch);
-        key id;
-        dif_vector vector;
-        DIF_TRY(as_corruption(conn, key_require(conn, sqlite3_column_value(stored, 0), "it", &id),
-                              stored));
-        int32_t row = corpus_row(self, id);
-        if (row >= 0 && !self->rows.vectors[row].values) {
-            DIF_TRY(reread_signal(self, &scratch, stored, &vector));
-            DIF_TRY(keep(self, vector, row));
-        }
-        DIF_TRY(sql_step(conn, stored, &has_row));
-    }
-    return DIF_OK;
+    return self->rows.absent > 0 && has_room(self) ? visit_all(self, keep_if_absent) : DIF_OK;
 }
 
 dif_status corpus_keep_for_readers(table *source, key id) {
@@ -231,9 +240,9 @@ static dif_status reread(corpus *self, int32_t id) {
     SQL_BORROWED(stored);
     bool found = false;
     if (id < 0) return DIF_OK;
-    DIF_TRY(table_query(self->source, ONE_ROW, (key[]){keyset_at(&self->ids, (size_t)id)}, 1,
-                        &stored, &found));
-    if (found) return absorb(self, stored);
+    sqlite3_value *values[TABLE_COLUMNS];
+    DIF_TRY(look_up(self, keyset_at(&self->ids, (size_t)id), &stored, values, &found));
+    if (found) return absorb(self, values);
     retire(self, id);
     return DIF_OK;
 }
@@ -249,7 +258,8 @@ static dif_status apply_log(corpus *self) {
         key id;
         struct applied_change change = {
             {sqlite3_column_int64(log, 1), sqlite3_column_int64(log, 2)}, -1};
-        DIF_TRY(as_corruption(conn, key_read(conn, sqlite3_column_value(log, 0), "it", &id), log));
+        sqlite3_value *logged = sqlite3_column_value(log, 0);
+        DIF_TRY(as_corruption(conn, key_read(conn, logged, "it", &id), logged));
         if (id.kind != KEY_NONE) DIF_TRY(number_id(self, id, &change.id));
         DIF_TRY(reread(self, change.id));
         if (self->history_count == LONGEST_HISTORY) {

@@ -13,6 +13,7 @@ typedef struct {
     dif_pool pool;
     wanted_keys wanted;
     size_t next_key;
+    int sifted_column; /* Of `rows`, if a scan stands in for the look-ups; else 0. */
 } table_cursor;
 
 static table *owner(const table_cursor *cursor) {
@@ -36,7 +37,7 @@ int table_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
     bool is_unique = column < 0 || kind->first_key_is_unique;
     info->idxNum = (column < 0 ? PLAN_ROWID : PLAN_KEY + column) + (is_list ? PLAN_LIST : 0);
     info->aConstraintUsage[best].argvIndex = 1;
-    info->aConstraintUsage[best].omit = column < 0;
+    info->aConstraintUsage[best].omit = column < 0 || is_list;
     info->estimatedRows = (sqlite3_int64)(is_unique ? 1 : 10) * (is_list ? 25 : 1);
     info->estimatedCost = 10 * (double)info->estimatedRows;
     return SQLITE_OK;
@@ -67,7 +68,14 @@ int table_close(sqlite3_vtab_cursor *cursor) {
 static dif_status advance(table_cursor *cursor, bool running) {
     connection *conn = owner(cursor)->conn;
     cursor->has_row = false;
-    if (running) DIF_TRY(sql_step(conn, cursor->rows, &cursor->has_row));
+    while (running) {
+        key found;
+        DIF_TRY(sql_step(conn, cursor->rows, &cursor->has_row));
+        if (!cursor->has_row || !cursor->sifted_column) break;
+        DIF_TRY(key_read(conn, sqlite3_column_value(cursor->rows, cursor->sifted_column),
+                         "a stored key", &found));
+        running = !wanted_matches(&cursor->wanted, found);
+    }
     while (!cursor->has_row && cursor->next_key < cursor->wanted.keys.count) {
         sqlite3_reset(cursor->rows);
         key wanted = keyset_at(&cursor->wanted.keys, cursor->next_key++);
@@ -90,8 +98,11 @@ static dif_status start(table_cursor *cursor, int plan, sqlite3_value *argument)
         SQL_BORROWED(check);
         bool has_some = false;
         DIF_TRY(table_query(self, kind->has_numeric_text[column], NULL, 0, &check, &has_some));
-        if (has_some) column = -1;
-        if (has_some) cursor->wanted.keys.count = 0;
+        if (has_some) {
+            cursor->sifted_column = column + 1;
+            cursor->next_key = cursor->wanted.keys.count;
+            column = -1;
+        }
     }
     cursor->sql = column >= 0          ? kind->by_key[column]
                   : plan == PLAN_ROWID ? kind->by_rowid

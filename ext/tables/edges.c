@@ -17,8 +17,11 @@ static dif_status check_options(table *self, const options *list, unsigned chang
 static dif_status note_change(table *self, key id) {
     key token = integer_key(connection_token(self->conn));
     (void)id;
-    DIF_TRY(table_run(self, "REPLACE INTO @log(step, token) VALUES (1, ?1)", &token, 1));
-    self->version = (table_version){1, token.integer};
+    DIF_TRY(table_run(self,
+                      self->is_known ? "UPDATE @log SET token = ?1 WHERE step = ?2"
+                                     : "INSERT INTO @log(token, step) VALUES (?1, ?2)",
+                      (key[]){token, integer_key(DIF_MAX(self->version.step, 1))}, 2));
+    self->version = (table_version){DIF_MAX(self->version.step, 1), token.integer};
     return DIF_OK;
 }
 

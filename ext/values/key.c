@@ -36,6 +36,11 @@ static dif_status read_text(connection *conn, sqlite3_value *value, const char *
     return DIF_OK;
 }
 
+key number_key(double number) {
+    bool is_integer = number == floor(number) && number >= -0x1p63 && number < 0x1p63;
+    return is_integer ? integer_key((int64_t)number) : (key){.kind = KEY_REAL, .real = number};
+}
+
 static dif_status read_any(connection *conn, sqlite3_value *value, const char *role, bool is_label,
                            key *out) {
     int type = sqlite3_value_type(value);
@@ -43,13 +48,9 @@ static dif_status read_any(connection *conn, sqlite3_value *value, const char *r
     if (type == SQLITE_NULL) return DIF_OK;
     if (type == SQLITE_TEXT) return read_text(conn, value, role, out);
     if (type == SQLITE_INTEGER) *out = integer_key(sqlite3_value_int64(value));
-    if (type == SQLITE_FLOAT) {
-        double real = sqlite3_value_double(value);
-        if (is_label && isfinite(real)) *out = (key){.kind = KEY_REAL, .real = real};
-        if (real == floor(real) && real >= -0x1p63 && real < 0x1p63)
-            *out = integer_key((int64_t)real);
-    }
-    if (out->kind != KEY_NONE) return DIF_OK;
+    if (type == SQLITE_FLOAT) *out = number_key(sqlite3_value_double(value));
+    if (out->kind == KEY_INTEGER || (out->kind == KEY_REAL && is_label && isfinite(out->real)))
+        return DIF_OK;
     return fail(conn, "%s is %s; use %s or text", role, show_value(value).text,
                 is_label ? "a finite number" : "a 64-bit integer");
 }

@@ -22,6 +22,8 @@ static inline key integer_key(int64_t integer) {
     return (key){.kind = KEY_INTEGER, .integer = integer};
 }
 
+key number_key(double number); /* An integer if it is one, else REAL. */
+
 /* NULL and blank text give KEY_NONE. `role` names the value in errors, such as "id". */
 DIF_NODISCARD dif_status key_read(connection *conn, sqlite3_value *value, const char *role,
                                   key *out);

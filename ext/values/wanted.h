@@ -7,8 +7,8 @@
 typedef struct {
     keyset keys;
     /* SQLite applies the column's affinity to an IN list before we see it, so a number there may
-     * have been written as text like '007'. Such keys must then be returned too, for SQLite to
-     * filter. */
+     * have been written as text like '007'. Such keys match too. Newer versions of SQLite miss
+     * them, so we answer IN ourselves. */
     bool may_mean_numeric_text;
 } wanted_keys;
 
@@ -19,5 +19,7 @@ bool wanted_is_usable(sqlite3_index_info *info, int constraint);
  */
 DIF_NODISCARD dif_status wanted_read(connection *conn, dif_pool *pool, sqlite3_value *value,
                                      bool is_list, wanted_keys *out);
+
+bool wanted_matches(const wanted_keys *wanted, key candidate);
 
 #endif
