@@ -45,6 +45,7 @@ instrumented = $(call variant,$(1),$(2),fixture) && \
 
 test-asan:
 	@+UBSAN_OPTIONS=print_stacktrace=1 \
+		LSAN_OPTIONS=print_suppressions=0:suppressions=$(CURDIR)/tests/sanitized/leaks.supp \
 		$(call instrumented,asan,$(SANITIZE) -fsanitize=address -fsanitize=undefined,libasan.so)
 
 test-tsan:

@@ -76,7 +76,8 @@ static int start(void *source, int argc, const char *const *argv, bool creates, 
     dif_status status = open_table(source, argv[1], argv[2], &self);
     if (status == DIF_OK && creates) status = create_storage(self, argc - 3, argv + 3);
     sqlite3_set_last_insert_rowid(conn->db, last_rowid);
-    int code = connection_leave_vtab(conn, status, argv[2], message);
+    /* A failed statement may have rolled back the schema that `argv` belongs to. */
+    int code = connection_leave_vtab(conn, status, self ? self->name : argv[2], message);
     if (code == SQLITE_OK) *out = &self->base;
     if (code != SQLITE_OK && self) disconnect(&self->base);
     return code;
