@@ -1,6 +1,8 @@
 /* The entry point, and the list of everything it registers. */
 #include "ext/calls/function.h"
 
+#include <pthread.h>
+
 SQLITE_EXTENSION_INIT1
 
 /* diff_version stays last: is_loaded takes it to mean that all are there. */
@@ -50,6 +52,18 @@ static const function *const FUNCTIONS[] = {EACH_FUNCTION(ADDRESS)};
 
 enum { OLDEST_SQLITE = 3038000 }; /* For sqlite3_vtab_in. */
 
+/* Other threads are reading the pointer, so only a first load may write it. */
+static void adopt_api(const sqlite3_api_routines *api) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static const sqlite3_api_routines *adopted;
+    pthread_mutex_lock(&lock);
+    if (api != adopted) {
+        SQLITE_EXTENSION_INIT2(api)
+        adopted = api;
+    }
+    pthread_mutex_unlock(&lock);
+}
+
 static bool is_loaded(sqlite3 *db) {
     sqlite3_stmt *statement = NULL;
     int code = sqlite3_prepare_v2(db, "SELECT diff_version()", -1, &statement, NULL);
@@ -62,7 +76,7 @@ __attribute__((visibility("default"))) int sqlite3_diffusion_init(sqlite3 *db, c
                                                                   const sqlite3_api_routines *api);
 
 int sqlite3_diffusion_init(sqlite3 *db, char **message, const sqlite3_api_routines *api) {
-    SQLITE_EXTENSION_INIT2(api)
+    adopt_api(api);
     if (sqlite3_libversion_number() < OLDEST_SQLITE) {
         if (message)
             *message = sqlite3_mprintf("diffusion needs SQLite 3.38 or later, not %s",

@@ -43,11 +43,12 @@ instrumented = $(call variant,$(1),$(2),fixture) && \
 	$(if $(3),DIFFUSION_RUNTIME=$$($(CC) -print-file-name=$(3)) PATH=$(CURDIR)/tests/sanitized:$$PATH) \
 	$(BUILD)/$(1)/testfixture tests/run.tcl $(patsubst %,'%',$(or $(SUITES),$(4)))
 
+test-asan: export UBSAN_OPTIONS = print_stacktrace=1
+test-asan: export LSAN_OPTIONS = print_suppressions=0:suppressions=$(CURDIR)/tests/sanitized/leaks.supp
 test-asan:
-	@+UBSAN_OPTIONS=print_stacktrace=1 \
-		LSAN_OPTIONS=print_suppressions=0:suppressions=$(CURDIR)/tests/sanitized/leaks.supp \
-		$(call instrumented,asan,$(SANITIZE) -fsanitize=address -fsanitize=undefined,libasan.so)
+	@+$(call instrumented,asan,$(SANITIZE) -fsanitize=address -fsanitize=undefined,libasan.so)
 
+test-tsan: export TSAN_OPTIONS = suppressions=$(CURDIR)/tests/sanitized/races.supp
 test-tsan:
 	@+$(call instrumented,tsan,$(SANITIZE) -fsanitize=thread,libtsan.so,$(THREADED_SUITES))
 
