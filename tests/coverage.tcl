@@ -26,6 +26,7 @@ close $missed
 
 foreach folder [lsort [array names lines]] {
     set percent [expr {100.0 * $covered($folder) / $lines($folder)}]
-    puts [format "%-20s %5d of %5d lines %6.1f%%" $folder $covered($folder) $lines($folder) $percent]
+    puts [format "%-20s %5d of %5d lines %6.1f%%" \
+        $folder $covered($folder) $lines($folder) $percent]
 }
 exit [expr {$percent < $LEAST_PERCENT}]

@@ -12,7 +12,7 @@ FUZZ_FLAGS = -max_len=256 -timeout=60 -print_final_stats=1 -verbosity=0
 
 LONG_SUITES = model crashes faults-* long-calls
 THREADED_SUITES = threads search-variants smooth
-NEWER_SQLITE = $(BUILD)/newer
+NEWER_SQLITE = $(abspath $(BUILD))/newer
 
 .PHONY: fixture test-long test-asan test-tsan test-newer coverage fuzzers fuzz fuzz-short
 
@@ -54,19 +54,15 @@ test-tsan:
 
 coverage:
 	@rm -f $$(find $(BUILD)/coverage -name '*.gcda' 2>/dev/null)
-	@+$(call instrumented,coverage,-O1 --coverage)
+	@+$(call instrumented,coverage,-O1 --coverage -Xlinker --exclude-libs=libgcov.a)
 	@tclsh tests/coverage.tcl $(BUILD)/coverage
 
-$(NEWER_SQLITE)/lib/libsqlite3.so.0:
-	@command -v micromamba >/dev/null || \
-		{ echo "This needs micromamba, to install SQLite from conda-forge"; exit 1; }
-	micromamba create -q -y -p $(abspath $(NEWER_SQLITE)) -c conda-forge 'sqlite>=3.44'
-
-# The same binary in conda-forge's SQLite, whose PRAGMA integrity_check reaches virtual tables.
-test-newer: $(NEWER_SQLITE)/lib/libsqlite3.so.0 fixture
-	@mkdir -p $(NEWER_SQLITE)/only
-	@ln -sf ../bin/sqlite3 ../lib/libsqlite3.so.0 $(NEWER_SQLITE)/only
-	@PATH=$(abspath $(NEWER_SQLITE))/only:$$PATH LD_LIBRARY_PATH=$(abspath $(NEWER_SQLITE))/only \
+# The very same binary in conda-forge's SQLite, whose PRAGMA integrity_check reaches virtual tables.
+test-newer: fixture
+	@scripts/need-conda $(NEWER_SQLITE) 'sqlite>=3.44'
+	@mkdir -p $(NEWER_SQLITE)/sqlite-only
+	@ln -sf ../bin/sqlite3 ../lib/libsqlite3.so.0 $(NEWER_SQLITE)/sqlite-only
+	@PATH=$(NEWER_SQLITE)/sqlite-only:$$PATH LD_LIBRARY_PATH=$(NEWER_SQLITE)/sqlite-only \
 		$(MAKE) --no-print-directory test
 
 $(FUZZERS:%=$(BUILD)/fuzz-%): $(BUILD)/fuzz-%: $(BUILD)/obj/tests/fuzz/%.o \

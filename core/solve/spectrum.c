@@ -98,8 +98,6 @@ static void solve_tridiagonal(void *work) {
     dstedc_("I", &task->size, task->values, task->beside, task->work, &task->size,
             task->work + cells, &(int){task->work_size - cells}, task->whole, &task->whole_size,
             &task->info, 1);
-    task->found_values = task->values + 1;
-    task->found_vectors = task->work + task->size;
 }
 
 static void reflect_columns(void *work) {
@@ -169,6 +167,8 @@ static dif_status run_steps(dif_ctx *ctx, problem **task, void (*step)(void *wor
 
 /* What dsyevd does, in steps, so that an interrupt leaves little work running. */
 static dif_status solve_plain(dif_ctx *ctx, problem **task) {
+    (*task)->found_values = (*task)->values + 1;
+    (*task)->found_vectors = (*task)->work + (*task)->size;
     DIF_TRY(run_steps(ctx, task, form_laplacian, MOST_NODES));
     DIF_TRY(run_steps(ctx, task, reduce_panel, PANEL));
     DIF_TRY(run_steps(ctx, task, solve_tridiagonal, MOST_NODES));

@@ -186,7 +186,7 @@ static dif_status store(table *signals, bool is_optional) {
     const char *file = sqlite3_db_filename(signals->conn->db, signals->schema);
     dif_status status =
         is_optional && !(file && *file) ? DIF_OK : build(signals, is_optional, &built);
-    bool is_built = status == DIF_OK && built.index;
+    bool is_built = status == DIF_OK && built.rows && built.index;
     /* Whatever stops an optional index, such as a missing graph, is for queries to report. */
     if (is_optional && status != DIF_HOST && status != DIF_NOMEM && status != DIF_INTERRUPTED)
         status = DIF_OK;

@@ -23,6 +23,7 @@ static const char MORE_TABLES[] =
 static const char *const TABLES[] = {"s", "tree", "copies", "g"};
 
 /* ?1 picks a row, ?2 is a value and ?3 an offset. The first edit is to the index. */
+// NOLINTBEGIN(bugprone-suspicious-missing-comma)
 static const char *const EDITS[] = {
     "UPDATE %s_diffindex SET data = splice(data, ?2, ?3),"
     "    checksum = checksum(splice(data, ?2, ?3), part) WHERE part = ?1 %% 32",
@@ -43,6 +44,7 @@ static const char *const EDITS[] = {
     "REPLACE INTO %s_diffconfig VALUES (CASE ?1 %% 4 WHEN 0 THEN 'format' WHEN 1 THEN 'options'"
     "    WHEN 2 THEN 'length' ELSE 'due' END, ?2)",
 };
+// NOLINTEND(bugprone-suspicious-missing-comma)
 
 /* The table's name is ?1 and %s. The writes come last. */
 static const char *const USES[] = {

@@ -9,20 +9,20 @@ set FAULT_MESSAGES {
 # Everything that a write may change, by way of the extension.
 proc contents_of_db {} {
     lmap table [db eval {
-        SELECT name FROM sqlite_schema WHERE rootpage = 0 AND name IN ('h', 'few', 'made', 'renamed')
+        SELECT name FROM sqlite_schema WHERE name IN ('h', 'few', 'made', 'renamed')
     }] {
         list $table [db eval "SELECT diff_check('$table'), diff_options('$table')"] \
             [db eval "SELECT * FROM $table"]
     }
 }
 
-# do_fault_test NAME KIND FILE SQL ?-state script? ?-setup sql?
+# do_fault_test NAME KIND FILE SQL ?-state script? ?-setup sql? ?-retry sql? ?-runs 40?
 # Each run starts from a copy of FILE, on a new connection. It must give the usual answer or the
 # fault's error, and leave the state as it was before the statement or as it is after. The same
 # connection must then work, and leave no allocation behind when it closes. A fault strikes once,
 # and in another run persists. Unless the effort is long, at most `runs` places are tried.
 proc do_fault_test {name kind file sql args} {
-    set options [take_options args {-state {} -setup {} -runs 40}]
+    set options [take_options args [list -state {} -setup {} -retry $sql -runs 40]]
     dict for {option value} $options { set [string range $option 1 end] $value }
     do_expect_test $name {
         restore_db $file
@@ -60,7 +60,9 @@ proc start_fault_run {file setup} {
 }
 
 proc run_with_fault {} {
-    foreach name {kind file sql setup state place persists answer before after} { upvar $name $name }
+    foreach name {kind file sql setup retry state place persists answer before after} {
+        upvar $name $name
+    }
     set live [start_fault_run $file $setup]
     fault_arm $kind [expr {$place + 1}] $persists
     lassign [catchsql $sql] failed result
@@ -70,7 +72,7 @@ proc run_with_fault {} {
         expect_equal $result [dict get $::FAULT_MESSAGES $kind]
         if {[set found [eval $state]] ne $after || $state eq ""} {
             expect_equal $found $before
-            set result [db eval $sql]
+            set result [db eval $retry]
         } else {
             set result $answer
         }

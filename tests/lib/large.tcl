@@ -19,6 +19,7 @@ proc create_expander {name size} {
 proc create_noise {name count length {options ""}} {
     db eval "CREATE VIRTUAL TABLE $name USING diff_signals($options)"
     set bytes [binary format c* [lmap i [range [expr {$count + $length}]] {random_int 0 255}]]
-    db eval "INSERT INTO $name SELECT src, diff_vector(substr(@bytes, dst, $length), 'uint8'), src % 3
+    db eval "INSERT INTO $name
+             SELECT src, diff_vector(substr(@bytes, dst, $length), 'uint8'), src % 3
              FROM diff_grid(1, $count + 1)"
 }

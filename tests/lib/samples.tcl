@@ -70,12 +70,14 @@ set SAMPLE_READS {
     resistance    {SELECT diff_resistance('g', 0, 19), diff_commute_time('g', 0, 7)}
     hitting-time  {SELECT diff_hitting_time('g', 0, 19)}
     geodesic      {SELECT diff_geodesic('g', 0, 19)}
-    eigen         {SELECT total(eigenvalue), total(diff_dot(signal, signal)) FROM diff_eigen('g', 4)}
+    eigen {
+        SELECT total(eigenvalue), total(diff_dot(signal, signal)) FROM diff_eigen('g', 4)}
     kernel        {SELECT diff_kernel('g', 0, 7, 'kernel=heat'), diff_node_distance('g', 0, 7)}
     map           {SELECT total(x * x), count(signal) FROM diff_map('g', 3, 'component=largest')}
     plot          {SELECT length(diff_plot(src, dst, 'c' || src, weight)) FROM h}
     paths         {SELECT total(weight) FROM diff_paths('g', 0.2)}
-    info          {SELECT json_extract(diff_info('few'), '$.unknown_nodes'), length(diff_options('few'))}
+    info {
+        SELECT json_extract(diff_info('few'), '$.unknown_nodes'), length(diff_options('few'))}
     check         {SELECT length(diff_check('h')), length(diff_check('few'))}
 }
 
