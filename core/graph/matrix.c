@@ -16,13 +16,21 @@ static dif_status copy_rows(dif_ctx *ctx, dif_worker *worker, void *job, size_t 
     (void)ctx;
     (void)worker;
     for (size_t node = chunk * CHUNK_ROWS; node < end; node++) {
-        int64_t to = matrix->start[matrix->row_of_node[node]];
-        for (int64_t e = graph->start[node]; e < graph->start[node + 1]; e++, to++) {
-            matrix->column[to] = matrix->row_of_node[graph->neighbor[e]];
+        int32_t row = matrix->row_of_node[node];
+        int64_t left = matrix->start[row];
+        int64_t right = matrix->start[row + 1];
+        for (int64_t e = graph->start[node]; e < graph->start[node + 1]; e++) {
+            int32_t column = matrix->row_of_node[graph->neighbor[e]];
+            int64_t is_left = column < row;
+            int64_t to = right - 1 + is_left * (left - right + 1);
+            left += is_left;
+            right -= !is_left;
+            matrix->column[to] = column;
             if (!graph->weight) continue;
             matrix->weight[to] = graph->weight[e];
             matrix->narrow_weight[to] = (float)DIF_MIN(graph->weight[e], 1e38);
         }
+        matrix->middle[row] = left;
     }
     return DIF_OK;
 }
@@ -34,6 +42,7 @@ dif_status dif_matrix_init(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph,
     *matrix = (dif_matrix){.rows = n};
     matrix->row_of_node = dif_take(ctx, pool, n, sizeof(int32_t));
     matrix->start = dif_take(ctx, pool, n + 1, sizeof(int64_t));
+    matrix->middle = dif_take(ctx, pool, n, sizeof(int64_t));
     matrix->column = dif_take(ctx, pool, entries, sizeof(int32_t));
     if (graph->weight) {
         matrix->weight = dif_take(ctx, pool, entries, sizeof(double));

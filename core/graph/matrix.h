@@ -9,6 +9,7 @@ typedef struct {
     size_t rows;
     int32_t *row_of_node;
     int64_t *start;
+    int64_t *middle; /* Where each row's entries left of the diagonal end. */
     int32_t *column;
     double *weight;       /* NULL when every weight is 1. */
     float *narrow_weight; /* The same, rounded. */

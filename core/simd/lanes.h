@@ -44,18 +44,19 @@ DIF_INLINE void lanes_to(const part *row, double *values) {
     for (int l = 0; l < WIDTH; l++) values[l] = copy.lane[l];
 }
 
-/* sum = Σ_j w_ij x_j over the neighbours j of row i. */
-DIF_INLINE void sum_neighbors(const dif_matrix *matrix, size_t i, const lanes *x, part *sum) {
+/* sum = Σ_j w_ij x_j over the entries `first` to `end` - 1 of a row. */
+DIF_INLINE void sum_entries(const dif_matrix *matrix, int64_t first, int64_t end, const lanes *x,
+                            part *sum) {
     const int32_t *column = matrix->column;
     const real *weight = sizeof(real) == sizeof(float) ? (const void *)matrix->narrow_weight
                                                        : (const void *)matrix->weight;
-    int64_t end = matrix->start[i + 1];
+
     EACH_PART(p) sum[p] = (part){0};
     if (weight) {
-        for (int64_t e = matrix->start[i]; e < end; e++)
+        for (int64_t e = first; e < end; e++)
             EACH_PART(p) sum[p] += weight[e] * x[column[e]].parts[p];
     } else {
-        for (int64_t e = matrix->start[i]; e < end; e++)
+        for (int64_t e = first; e < end; e++)
             EACH_PART(p) sum[p] += x[column[e]].parts[p];
     }
 }

@@ -11,17 +11,17 @@
 
 #include <math.h>
 
-enum { CHUNK_ROWS = 2048, MOST_ROUNDS = 16, ITERATIONS_PER_REPORT = 8 };
+enum { CHUNK_ROWS = 2048, MOST_ROUNDS = 16, ITERATIONS_PER_REPORT = 4 };
 static const double WIDE_GAIN = 1e-14;   /* The most that one round in double precision tries. */
 static const double LEAST_GAIN = 0.05;   /* The least that any round tries. */
 static const double TRUSTED_GAIN = 1e-3; /* A correction made so well tells the error before it. */
 static const double BEST_NARROW_GAIN = 3e-7;
 
 static double iteration_seconds(const dif_graph *graph, int width) {
-    return (width == 1 ? 0.8e-9 : 2.5e-9) * (double)(2 * graph->edges + 4 * graph->nodes);
+    return (width == 1 ? 1e-9 : 2e-9) * (double)(2 * graph->edges + 4 * graph->nodes);
 }
 
-/* A typical, not the worst, condition number after Jacobi scaling. */
+/* A typical, not the worst, condition number after diagonal scaling. */
 static double typical_condition(const dif_system *system) {
     const dif_graph *graph = system->graph;
     double mass = 0;
@@ -32,7 +32,7 @@ static double typical_condition(const dif_system *system) {
 }
 
 double dif_gradients_seconds(const dif_system *system, int width) {
-    return (4 + 12 * sqrt(typical_condition(system))) * iteration_seconds(system->graph, width);
+    return (4 + 5 * sqrt(typical_condition(system))) * iteration_seconds(system->graph, width);
 }
 
 static dif_status renumber(dif_ctx *ctx, dif_gradients *gradients) {
@@ -81,34 +81,25 @@ typedef struct {
     dif_gradient_state state;
     size_t rows;
     int width;
-    dif_gradient_kernel *kernel;
-    double (*partial)[DIF_LANES];
+
     double *out; /* The solve's scaling, renumbered. */
     size_t iterations_left;
     dif_gradients_watcher *watch;
     void *watcher;
 } iteration;
 
-static dif_status run_chunk(dif_ctx *ctx, dif_worker *worker, void *job, size_t chunk) {
-    const iteration *run = job;
-    (void)ctx;
-    (void)worker;
-    run->kernel(&run->state, chunk * CHUNK_ROWS, DIF_MIN(run->rows, (chunk + 1) * CHUNK_ROWS),
-                run->partial[chunk]);
-    return DIF_OK;
-}
-
-/* Sums are added in chunk order, so the thread count never changes a result. `share` is this
- * kernel's part of an iteration's time. */
-static dif_status sweep(dif_ctx *ctx, iteration *run, dif_gradient_kernel *kernel, double share,
-                        double *sums) {
+/* A sweep is sequential: threads take a panel each. Sums are gathered by chunk, in double
+ * precision. */
+static dif_status sweep(dif_ctx *ctx, const iteration *run, dif_gradient_kernel *kernel,
+                        bool backwards, double *sums) {
     size_t chunks = dif_chunks(run->rows, CHUNK_ROWS);
-    double seconds = share * iteration_seconds(run->state.gradients->system.graph, run->width);
-    run->kernel = kernel;
-    DIF_TRY(dif_parallel(ctx, chunks, DIF_MIN(seconds, 0.05), run_chunk, run));
-    for (int l = 0; sums && l < run->width; l++) {
-        sums[l] = 0;
-        for (size_t chunk = 0; chunk < chunks; chunk++) sums[l] += run->partial[chunk][l];
+    if (sums) memset(sums, 0, DIF_LANES * sizeof *sums);
+    for (size_t turn = 0; turn < chunks; turn++) {
+        size_t first = (backwards ? chunks - 1 - turn : turn) * CHUNK_ROWS;
+        double partial[DIF_LANES] = {0};
+        if (turn % 16 == 15) DIF_TRY(dif_poll(ctx));
+        kernel(&run->state, first, DIF_MIN(run->rows, first + CHUNK_ROWS), partial);
+        for (int l = 0; sums && l < run->width; l++) sums[l] += partial[l];
     }
     return DIF_OK;
 }
@@ -163,26 +154,26 @@ static dif_status run_round(dif_ctx *ctx, iteration *run, const dif_gradient_ker
     double goal[DIF_LANES] = {0};
     double sums[DIF_LANES] = {0};
     for (int l = 0; l < run->width; l++) state->scale[l] = misfit[l] > 1e-300 ? 1 / misfit[l] : 0;
-    DIF_TRY(sweep(ctx, run, kernels->start, 0.1, energy));
+    DIF_TRY(sweep(ctx, run, kernels->start, false, energy));
     for (int l = 0; l < run->width; l++) goal[l] = energy[l] * gain[l] * gain[l];
     for (bool active = true; active && run->iterations_left > 0;) {
-        DIF_TRY(sweep(ctx, run, kernels->multiply, 0.8, sums));
+        DIF_TRY(sweep(ctx, run, kernels->aim, true, sums));
         for (int l = 0; l < run->width; l++)
             state->step[l] = energy[l] > goal[l] && sums[l] > 0 ? energy[l] / sums[l] : 0;
-        DIF_TRY(sweep(ctx, run, kernels->descend, 0.05, sums));
+        DIF_TRY(sweep(ctx, run, kernels->descend, false, sums));
         active = false;
         for (int l = 0; l < run->width; l++) {
             state->turn[l] = state->step[l] > 0 ? sums[l] / energy[l] : 0;
             energy[l] = sums[l];
             active |= energy[l] > goal[l];
         }
-        DIF_TRY(sweep(ctx, run, kernels->turn, 0.05, NULL));
+
         if (--run->iterations_left % ITERATIONS_PER_REPORT != 0) continue;
         DIF_TRY(dif_poll(ctx));
         DIF_TRY(run->watch(ctx, run->watcher, ITERATIONS_PER_REPORT * seconds));
     }
     memcpy(state->scale, misfit, sizeof state->scale);
-    return sweep(ctx, run, kernels->finish, 0.1, NULL);
+    return sweep(ctx, run, kernels->finish, false, NULL);
 }
 
 /* Splits the gain that is needed evenly over as few rounds as can achieve it. */
@@ -210,7 +201,7 @@ static dif_status refine(dif_ctx *ctx, iteration *run, dif_accuracy accuracy, co
         double size[DIF_LANES] = {0};
         double gain[DIF_LANES] = {0};
         double needed[DIF_LANES] = {0};
-        if (round > 0) DIF_TRY(sweep(ctx, run, wide->residual, 1, NULL));
+        if (round > 0) DIF_TRY(sweep(ctx, run, wide->residual, false, NULL));
         settle_totals(run);
         measure(ctx, run, run->state.residual, gradients->misfit_unit, misfit);
         measure(ctx, run, run->state.solution, run->out, size);
@@ -263,7 +254,7 @@ dif_status dif_gradients_solve(dif_ctx *ctx, const dif_gradients *gradients, con
     DIF_TRY(dif_reserve(ctx, spare->pool, &spare->values, DIF_GRADIENTS_PANELS * cells));
     double *work = spare->values;
     run.out = dif_take(ctx, &scratch, n, sizeof(double));
-    run.partial = dif_take(ctx, &scratch, dif_chunks(n, CHUNK_ROWS), sizeof *run.partial);
+
     DIF_TRY(scratch.status);
     run.iterations_left = 20000 + 10 * n;
     *state = (dif_gradient_state){.gradients = gradients,
@@ -273,7 +264,7 @@ dif_status dif_gradients_solve(dif_ctx *ctx, const dif_gradients *gradients, con
                                   .x = work + 3 * cells,
                                   .z = work + 4 * cells,
                                   .p = work + 5 * cells,
-                                  .q = work + 6 * cells};
+                                  .t = work + 6 * cells};
 
     double input[DIF_LANES] = {0};
     measure(ctx, &run, solve->panel.values, NULL, input);

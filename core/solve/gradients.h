@@ -1,4 +1,4 @@
-/* gradients.h: Jacobi-preconditioned conjugate gradients on a panel of right-hand sides. */
+/* gradients.h: preconditioned conjugate gradients on a panel of right-hand sides. */
 #ifndef DIF_GRADIENTS_H
 #define DIF_GRADIENTS_H
 
@@ -33,11 +33,13 @@ DIF_NODISCARD dif_status dif_gradients_solve(dif_ctx *ctx, const dif_gradients *
 double dif_gradients_seconds(const dif_system *system, int width);
 enum { DIF_GRADIENTS_PANELS = 7 }; /* Of workspace. */
 
-/* What the kernels work on. The iteration keeps z = residual / diagonal instead of the residual. */
+/* What the kernels work on. Write M / diagonal = I - F - B, with F left of the diagonal and B right
+ * of it. Symmetric Gauss-Seidel iterates on (I - F)⁻¹ (I - F - B) (I - B)⁻¹, which by Eisenstat's
+ * trick (1981) costs one product: for t = (I - B)⁻¹p it gives t + (I - F)⁻¹(p - t). */
 typedef struct {
     const dif_gradients *gradients;
     double *rhs, *solution, *residual;
-    void *x, *z, *p, *q; /* In the kernels' precision. */
+    void *x, *z, *p, *t; /* In the kernels' precision. */
     double scale[DIF_LANES], step[DIF_LANES], turn[DIF_LANES];
 } dif_gradient_state;
 
@@ -46,11 +48,11 @@ typedef void dif_gradient_kernel(const dif_gradient_state *state, size_t first, 
                                  double *sums);
 typedef struct dif_gradient_kernels {
     dif_gradient_kernel *residual; /* residual = rhs - M solution; doubles only */
-    dif_gradient_kernel *start;    /* x = 0; p = z = scale residual / diagonal; Σ diagonal z² */
-    dif_gradient_kernel *multiply; /* q = M p / diagonal; Σ diagonal p q */
-    dif_gradient_kernel *descend;  /* z -= step q; Σ diagonal z² */
-    dif_gradient_kernel *turn;     /* x += step p; p = z + turn p */
-    dif_gradient_kernel *finish;   /* residual = scale x; solution += residual */
+    dif_gradient_kernel
+        *start; /* x = p = 0; z = (I - F)⁻¹ scale residual / diagonal; Σ diagonal z² */
+    dif_gradient_kernel *aim;     /* Last row first: p = z + turn p; t; tᵀMt */
+    dif_gradient_kernel *descend; /* x += step t; z -= step · the product with p; Σ diagonal z² */
+    dif_gradient_kernel *finish;  /* residual = scale x; solution += residual */
 } dif_gradient_kernels;
 
 #endif

@@ -47,7 +47,7 @@ void dif_solver_free(dif_solver *solver) {
 }
 
 static double direct_seconds(double entries, size_t nodes, int width) {
-    return (width == 1 ? 0.6e-9 : 1.2e-9) * (entries + 12 * (double)nodes);
+    return (width == 1 ? 0.6e-9 : 1.4e-9) * (entries + 12 * (double)nodes);
 }
 
 static bool starts_direct(const dif_solver *solver) {
@@ -56,18 +56,27 @@ static bool starts_direct(const dif_solver *solver) {
     return solver->method == DIF_DIRECT || (solver->method == DIF_AUTO && small);
 }
 
+/* An ordering, and a factor whose dense block is a third of the widest breadth-first level. */
+static double price_before_ordering(const dif_graph *graph) {
+    double dense =
+        (double)DIF_MIN(graph->breadth, graph->edges + graph->components - graph->nodes) / 3;
+    dif_ordering guess = {graph->nodes, NULL, dense * dense / 2, dense * dense * dense / 3};
+    return dif_ordering_seconds(graph) + dif_factor_seconds(&guess);
+}
+
 /* Factors if `needed`, or if the rent so far and `panels` more would pay for it. */
 static dif_status buy_factor(dif_ctx *ctx, dif_solver *solver, bool needed, double panels,
                              int width) {
     double iterative = solver->iterative_seconds[dif_shape(width)];
     double rent = 1e-9 * (double)solver->rent_nanoseconds;
+    /* Panels are solved on all threads, but a factor is made on one. */
+    double stake = (rent + panels * iterative) / (width > 1 ? ctx->threads : 1);
     if (!solver->ordering.node_at) {
-        if (!needed && rent + panels * iterative < 2 * dif_ordering_seconds(solver->system.graph))
-            return DIF_OK;
+        if (!needed && stake < price_before_ordering(solver->system.graph)) return DIF_OK;
         DIF_TRY(dif_ordering_init(ctx, &solver->pool, &solver->system, &solver->ordering));
     }
     double direct = direct_seconds(solver->ordering.entries, solver->ordering.nodes, width);
-    double saving = (rent + panels * iterative) * (1 - direct / iterative) / ctx->threads;
+    double saving = stake * (1 - direct / iterative);
     if (!needed && saving < dif_factor_seconds(&solver->ordering)) return DIF_OK;
     dif_factor *factor = NULL;
     DIF_TRY(dif_factor_new(ctx, &solver->system, &solver->ordering, &factor));

@@ -6,7 +6,7 @@ enum { GRAPH, SIGNALS, OPTIONS };
 enum { COL_ID, COL_SIGNAL, COL_LABEL };
 /* The solver bounds each column's error, but the promise is for each row, and rows differ in size.
  */
-static const double ROW_MARGIN = 8;
+static const double ROW_MARGIN = 3;
 
 typedef struct {
     corpus *samples;

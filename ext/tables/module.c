@@ -9,6 +9,7 @@ static const cache_kind HOME = {.size = sizeof(table_home), .is_permanent = true
 static void forget_writer(table *self) {
     model_free(self->writer);
     self->writer = NULL;
+    self->highest_id.kind = KEY_NONE;
     self->conn->epoch++;
 }
 

@@ -50,16 +50,22 @@ static dif_status erase(table *self, int64_t rowid) {
     return table_run(self, "DELETE FROM @rows WHERE rowid = ?1", (key[]){integer_key(rowid)}, 1);
 }
 
-static dif_status next_id(table *self, key *id) {
+static dif_status read_highest_id(table *self) {
     SQL_BORROWED(last);
     bool exists = false;
     DIF_TRY(table_query(self, "SELECT id FROM @rows WHERE id < '' ORDER BY id DESC LIMIT 1", NULL,
                         0, &last, &exists));
-    int64_t largest = exists ? sqlite3_column_int64(last, 0) : 0;
-    if (largest == INT64_MAX)
+    self->highest_id = integer_key(exists ? sqlite3_column_int64(last, 0) : INT64_MIN);
+    return DIF_OK;
+}
+
+static dif_status next_id(table *self, key *id) {
+    DIF_TRY(read_highest_id(self));
+    int64_t highest = self->highest_id.integer;
+    if (highest == INT64_MAX)
         return fail(self->conn, "there is no integer id after %lld; give the id",
-                    (long long)largest);
-    *id = integer_key(DIF_MAX(largest, 0) + 1);
+                    (long long)highest);
+    *id = self->highest_id = integer_key(DIF_MAX(highest, 0) + 1);
     return DIF_OK;
 }
 
@@ -138,6 +144,11 @@ static dif_status encode_signal(table *self, dif_pool *pool, const table_write *
 static dif_status find_rival(table *self, const table_write *row, key id, bool *found,
                              int64_t *rowid) {
     SQL_BORROWED(rival);
+    if (id.kind == KEY_INTEGER && self->highest_id.kind == KEY_NONE) DIF_TRY(read_highest_id(self));
+    if (id.kind == KEY_INTEGER && id.integer > self->highest_id.integer) {
+        self->highest_id = id; /* Bulk loads come in rising order, and need no look-up. */
+        return DIF_OK;
+    }
     DIF_TRY(table_query(self, "SELECT rowid FROM @rows WHERE id = ?1", &id, 1, &rival, found));
     if (*found) *rowid = sqlite3_column_int64(rival, 0);
     if (row->is_update && *found && *rowid == row->old_rowid) *found = false;

@@ -82,6 +82,7 @@ struct table {
     /* While conn->epoch equals this, the above and `writer` still hold in a write transaction. */
     uint64_t write_epoch;
     struct model *writer;
+    key highest_id; /* No integer id is higher; KEY_NONE until a write has looked. */
 };
 
 int table_register(connection *conn, const table_kind *kind);

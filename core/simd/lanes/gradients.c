@@ -23,70 +23,71 @@ static void residual(const dif_gradient_state *state, size_t first, size_t end, 
 }
 
 static void start(const dif_gradient_state *state, size_t first, size_t end, double *sums) {
-    const double *diagonal = state->gradients->diagonal;
+    const dif_gradients gradients = *state->gradients;
+    const dif_matrix *matrix = &gradients.matrix;
+    lanes *z = state->z;
     part sum[PARTS] = {0};
     for (size_t i = first; i < end; i++) {
-        double inverse = 1 / diagonal[i];
+        double inverse = 1 / gradients.diagonal[i];
         double scaled[WIDTH];
+        part near[PARTS];
         for (int l = 0; l < WIDTH; l++)
             scaled[l] = state->residual[i * WIDTH + l] * state->scale[l] * inverse;
-        lanes z = lanes_from(scaled);
+        lanes own = lanes_from(scaled);
+        sum_entries(matrix, matrix->start[i], matrix->middle[i], z, near);
         EACH_PART(k) {
-            ((lanes *)state->x)[i].parts[k] = (part){0};
-            ((lanes *)state->z)[i].parts[k] = ((lanes *)state->p)[i].parts[k] = z.parts[k];
-            sum[k] += (real)diagonal[i] * z.parts[k] * z.parts[k];
+            z[i].parts[k] = own.parts[k] + (real)gradients.gain[i] * near[k];
+            ((lanes *)state->x)[i].parts[k] = ((lanes *)state->p)[i].parts[k] = (part){0};
+            sum[k] += (real)gradients.diagonal[i] * z[i].parts[k] * z[i].parts[k];
         }
     }
     lanes_to(sum, sums);
 }
 
-static void multiply(const dif_gradient_state *state, size_t first, size_t end, double *sums) {
+static void aim(const dif_gradient_state *state, size_t first, size_t end, double *sums) {
     const dif_gradients gradients = *state->gradients;
-    const lanes *p = state->p;
-    lanes *q = state->q;
+    const dif_matrix *matrix = &gradients.matrix;
+    const lanes *z = state->z;
+    lanes *p = state->p;
+    lanes *t = state->t;
+    lanes turn = lanes_from(state->turn);
     part sum[PARTS] = {0};
-    for (size_t i = first; i < end; i++) {
+    for (size_t i = end; i-- > first;) {
         part near[PARTS];
-        sum_neighbors(&gradients.matrix, i, p, near);
+        sum_entries(matrix, matrix->middle[i], matrix->start[i + 1], t, near);
         EACH_PART(k) {
-            part product = p[i].parts[k] - (real)gradients.gain[i] * near[k];
-            sum[k] += (real)gradients.diagonal[i] * p[i].parts[k] * product;
-            q[i].parts[k] = product;
+            part direction = z[i].parts[k] + turn.parts[k] * p[i].parts[k];
+            part pulled = (real)gradients.gain[i] * near[k];
+            p[i].parts[k] = direction;
+            t[i].parts[k] = direction + pulled;
+            sum[k] += (real)gradients.diagonal[i] * (direction + pulled) * (direction - pulled);
         }
     }
     lanes_to(sum, sums);
 }
 
 static void descend(const dif_gradient_state *state, size_t first, size_t end, double *sums) {
-    const double *diagonal = state->gradients->diagonal;
-    const lanes *q = state->q;
+    const dif_gradients gradients = *state->gradients;
+    const dif_matrix *matrix = &gradients.matrix;
+    const lanes *p = state->p;
+    lanes *x = state->x;
     lanes *z = state->z;
+    lanes *t = state->t;
     lanes step = lanes_from(state->step);
     part sum[PARTS] = {0};
     for (size_t i = first; i < end; i++) {
+        part near[PARTS];
+        sum_entries(matrix, matrix->start[i], matrix->middle[i], t, near);
         EACH_PART(k) {
-            part left = z[i].parts[k] - step.parts[k] * q[i].parts[k];
-            sum[k] += (real)diagonal[i] * left * left;
+            part product = p[i].parts[k] + (real)gradients.gain[i] * near[k];
+            part left = z[i].parts[k] - step.parts[k] * product;
+            x[i].parts[k] += step.parts[k] * t[i].parts[k];
+            t[i].parts[k] = product - t[i].parts[k];
             z[i].parts[k] = left;
+            sum[k] += (real)gradients.diagonal[i] * left * left;
         }
     }
     lanes_to(sum, sums);
-}
-
-static void turn(const dif_gradient_state *state, size_t first, size_t end, double *sums) {
-    const lanes *z = state->z;
-    lanes *x = state->x;
-    lanes *p = state->p;
-    lanes step = lanes_from(state->step);
-    lanes keep = lanes_from(state->turn);
-    (void)sums;
-    for (size_t i = first; i < end; i++) {
-        EACH_PART(k) {
-            part direction = p[i].parts[k];
-            x[i].parts[k] += step.parts[k] * direction;
-            p[i].parts[k] = z[i].parts[k] + keep.parts[k] * direction;
-        }
-    }
 }
 
 static void finish(const dif_gradient_state *state, size_t first, size_t end, double *sums) {
@@ -104,5 +105,4 @@ static void finish(const dif_gradient_state *state, size_t first, size_t end, do
     }
 }
 
-const dif_gradient_kernels DIF_FOR_SHAPE(dif_gradients) = {residual, start, multiply,
-                                                           descend,  turn,  finish};
+const dif_gradient_kernels DIF_FOR_SHAPE(dif_gradients) = {residual, start, aim, descend, finish};

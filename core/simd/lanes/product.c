@@ -13,7 +13,7 @@ static void multiply(const dif_operator *shared, const dif_product *product, siz
     double c = product->c;
     for (size_t i = first; i < end; i++) {
         part near[PARTS];
-        sum_neighbors(&op.matrix, i, x, near);
+        sum_entries(&op.matrix, op.matrix.start[i], op.matrix.start[i + 1], x, near);
         double own = a * op.diagonal[i];
         double others = a * op.gain[i];
         EACH_PART(k) {
