@@ -64,6 +64,9 @@ typedef struct function {
         int column;
         unsigned char op; /* SQLITE_INDEX_CONSTRAINT_EQ (on a key), _LE (and LT) or _ISNULL. */
     } filters[MOST_FILTERS];
+    /* Needed with a filter on a key: a number for the row that is the same whatever the filters.
+     * SQLite may run the sides of an OR apart, and tells their rows apart by it. */
+    int64_t (*rowid)(call *self, size_t row);
     /* The ascending orders that the rows satisfy, as strings of column numbers. */
     const char *orders[4];
 } function;

@@ -88,16 +88,35 @@ static bool is_already_ordered(const function *spec, const sqlite3_index_info *i
     return false;
 }
 
+static bool may_be_null(sqlite3_index_info *info, int constraint) {
+    sqlite3_value *value = NULL;
+    return sqlite3_vtab_rhs_value(info, constraint, &value) != SQLITE_OK ||
+           sqlite3_value_type(value) == SQLITE_NULL;
+}
+
+/* If SQLite runs the sides of an OR as two look-ups, it tests the arguments with = again, which a
+ * NULL one fails. Where that could happen, two look-ups must cost more than one run over all. */
+static void price_look_up(sqlite3_index_info *info, bool is_list, bool may_have_null) {
+    if (may_have_null) {
+        info->estimatedCost *= 0.6;
+        return;
+    }
+    info->estimatedCost = is_list ? 1e4 : 100;
+    info->estimatedRows = is_list ? 100 : 1;
+}
+
 static int best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
     const function_table *self = (function_table *)vtab;
     const function *spec = self->spec;
     int passed = 0;
+    bool may_have_null = false;
     for (int a = 0; a < function_arguments(spec, false); a++) {
         int i = find_constraint(info, self->columns + a, SQLITE_INDEX_CONSTRAINT_EQ, false);
         /* An argument that this join order cannot supply must not pass for one left out. */
         if (i < 0 && info->colUsed >> (self->columns + a) & 1) return SQLITE_CONSTRAINT;
         if (i < 0) continue;
         info->idxNum |= 1 << a;
+        may_have_null |= may_be_null(info, i);
         info->aConstraintUsage[i] = (struct sqlite3_index_constraint_usage){++passed, true};
     }
     /* Dear enough that the planner runs it once, as the outer loop, where it can. */
@@ -111,8 +130,7 @@ static int best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
         info->idxNum |=
             USES_FILTER(f) | (is_key && sqlite3_vtab_in(info, i, 1) ? FILTER_IS_LIST(f) : 0);
         info->aConstraintUsage[i].omit = (info->idxNum & FILTER_IS_LIST(f)) != 0;
-        if (is_key) info->estimatedCost = info->idxNum & FILTER_IS_LIST(f) ? 1e4 : 100;
-        if (is_key) info->estimatedRows = info->idxNum & FILTER_IS_LIST(f) ? 100 : 1;
+        if (is_key) price_look_up(info, info->idxNum & FILTER_IS_LIST(f), may_have_null);
     }
     for (int c = 0; c < self->columns; c++) {
         for (int i = 0;
@@ -240,8 +258,10 @@ static int column(sqlite3_vtab_cursor *base, sqlite3_context *result, int number
     return status == DIF_OK ? SQLITE_OK : leave(cursor, status);
 }
 
-static int rowid(sqlite3_vtab_cursor *cursor, sqlite3_int64 *out) {
-    *out = ((function_cursor *)cursor)->rowid;
+static int rowid(sqlite3_vtab_cursor *base, sqlite3_int64 *out) {
+    function_cursor *cursor = (function_cursor *)base;
+    const function *spec = cursor->running.function;
+    *out = spec->rowid ? spec->rowid(&cursor->running, cursor->row) : cursor->rowid;
     return SQLITE_OK;
 }
 

@@ -58,12 +58,23 @@ static dif_status neighbors_more(call *self) {
     return DIF_OK;
 }
 
+/* Moves `current` on to the row's query, and returns the row's rank there, from 0. */
+static size_t seek_row(batches *state, size_t row) {
+    while (row >= state->row_ends[state->current]) state->current++;
+    return row - (state->row_ends[state->current] - state->finder.search.found[state->current]);
+}
+
+static int64_t neighbors_rowid(call *self, size_t row) {
+    batches *state = self->state;
+    int64_t rank = (int64_t)seek_row(state, row);
+    return (int64_t)state->finder.search.query_rows[state->current] << 32 | rank;
+}
+
 static dif_status neighbors_column(call *self, size_t row, int column) {
     batches *state = self->state;
     const corpus *rows = state->finder.rows;
     const dif_search *search = &state->finder.search;
-    while (row >= state->row_ends[state->current]) state->current++;
-    size_t rank = row - (state->row_ends[state->current] - search->found[state->current]);
+    size_t rank = seek_row(state, row);
     dif_keyed match = search->matches[state->current * search->k + rank];
     if (column == COL_ID)
         call_return_key(self, corpus_id(rows, search->query_rows[state->current]));
@@ -84,6 +95,7 @@ const function diff_neighbors = {
     .column = neighbors_column,
     .more = neighbors_more,
     .filters = {{COL_ID, SQLITE_INDEX_CONSTRAINT_EQ}, {COL_DISTANCE, SQLITE_INDEX_CONSTRAINT_LE}},
+    .rowid = neighbors_rowid,
     .orders = {"03", "021", "023"}};
 
 enum { COL_LABEL = 1, COL_PREDICTED, COL_CONFIDENCE };
@@ -110,6 +122,11 @@ static dif_status classify_more(call *self) {
     return DIF_OK;
 }
 
+static int64_t classify_rowid(call *self, size_t row) {
+    const batches *state = self->state;
+    return state->queries[state->batch_start + row];
+}
+
 static dif_status classify_column(call *self, size_t row, int column) {
     const batches *state = self->state;
     const corpus *rows = state->finder.rows;
@@ -132,4 +149,5 @@ const function diff_classify = {
     .column = classify_column,
     .more = classify_more,
     .filters = {{COL_ID, SQLITE_INDEX_CONSTRAINT_EQ}, {COL_LABEL, SQLITE_INDEX_CONSTRAINT_ISNULL}},
+    .rowid = classify_rowid,
     .orders = {"0"}};
