@@ -64,12 +64,19 @@ static void adopt_api(const sqlite3_api_routines *api) {
     pthread_mutex_unlock(&lock);
 }
 
+static int note_last_function(void *is_found, int count, char **values, char **names) {
+    (void)count;
+    (void)names;
+    *(bool *)is_found |= strcmp(values[0], diff_version.name) == 0;
+    return 0;
+}
+
+/* Not by a SELECT: recent versions of SQLite would read the schema for it, and, not yet knowing our
+ * modules, leave the shadow tables unprotected in defensive mode. */
 static bool is_loaded(sqlite3 *db) {
-    sqlite3_stmt *statement = NULL;
-    int code = sqlite3_prepare_v2(db, "SELECT diff_version()", -1, &statement, NULL);
-    sqlite3_finalize(statement);
-    (void)sqlite3_exec(db, "", NULL, NULL, NULL); /* Clears the error. */
-    return code == SQLITE_OK;
+    bool is_found = false;
+    (void)sqlite3_exec(db, "PRAGMA function_list", note_last_function, &is_found, NULL);
+    return is_found;
 }
 
 __attribute__((visibility("default"))) int sqlite3_diffusion_init(sqlite3 *db, char **message,
