@@ -35,6 +35,6 @@ test-aarch64:
 	@bindings/unpack-arm64 $(dir $(ARM)) tcl8.6 libsqlite3-tcl libcholmod3 libopenblas0-pthread
 	@$(MAKE) --no-print-directory -s -j$(JOBS) BUILD=$(BUILD)/aarch64 CC=aarch64-linux-gnu-gcc \
 		CFLAGS='-O2 -Werror' LDFLAGS='$(addprefix -L,$(subst :, ,$(ARM_PATH)))' \
-		LDLIBS='-l:libcholmod.so.3 -l:libopenblas.so.0 -lgomp' all
+		LDLIBS='-l:libcholmod.so.3 -l:libopenblas.so.0' all
 	@DIFFUSION_EXTENSION=$(BUILD)/aarch64/diffusion.so DIFFUSION_TIMEOUT=3600 \
 		DIFFUSION_TCLSH='$(ARM_TCLSH)' tclsh tests/run.tcl $(patsubst %,'%',$(or $(SUITES),$(ARM_SUITES)))

@@ -20,7 +20,9 @@ proc is_instrumented {} { info exists ::env(DIFFUSION_INSTRUMENTED) }
 proc effort {short long} { expr {[info exists ::env(DIFFUSION_LONG)] ? $long : $short} }
 
 # The words that start the shell on `file`, with the extension loaded.
-proc shell_command {{file test.db}} { list sqlite3 -bail -cmd ".load '$::extension'" $file }
+proc shell_command {{file test.db}} {
+    list sqlite3 -bail -list -noheader -cmd ".load '$::extension'" $file
+}
 
 # Closes `db` and replaces test.db with a copy of `file`.
 proc restore_db {file} {

@@ -2,9 +2,10 @@
 
 # Runs shell commands and SQL on test.db, and returns what they print, with | between columns.
 # If the shell fails, what it printed is the error. Files need their full path: see write_file.
+# With -bail, recent shells would quit after the first -cmd that is SQL.
 proc run_shell {args} {
-    exec env -C $::root sqlite3 -init /dev/null -batch -bail -cmd ".load \"$::extension\"" \
-        -cmd "PRAGMA synchronous = OFF" [file normalize test.db] {*}$args 2>@1
+    exec env -C $::root sqlite3 -init /dev/null -batch -cmd ".load \"$::extension\"" \
+        -cmd "PRAGMA synchronous = OFF" -cmd ".bail on" [file normalize test.db] {*}$args 2>@1
 }
 
 # The command that sets a parameter to a text.
