@@ -261,10 +261,9 @@ def merge(address: Address, search: Search, queries: Sequence[Any], *offers: Rep
 
 def _by_id(db: sqlite3.Connection, function: str, arguments: list[Any],
            ids: list[Key]) -> list[Any]:
-    sql = f"SELECT * FROM {function}(?, ?, ?, ?) WHERE id "
+    marks = ", ".join("?" * len(ids))
     found = defaultdict(list)
-    for row in db.execute(sql + f"IN ({', '.join('?' * len(ids))})", arguments + ids):
+    for row in db.execute(f"SELECT * FROM {function}(?, ?, ?, ?) WHERE id IN ({marks})",
+                          arguments + ids):
         found[row[0]].append(row)
-    # IN computes in blocks, but takes text like '007' for a number. Only = is sure to find that.
-    return [(key, found[key] or db.execute(sql + "= ?", [*arguments, key]).fetchall())
-            for key in ids]
+    return [(key, found[key]) for key in ids]  # IN (7) also gives '007'.
