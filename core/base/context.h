@@ -1,5 +1,5 @@
 /* context.h: what every fallible call needs: error text, memory budget, threads and the host.
- * The core never prints or aborts, and has no mutable globals. */
+ * The core never prints or aborts, and its one mutable global is in parallel.c. */
 #ifndef DIF_CONTEXT_H
 #define DIF_CONTEXT_H
 

@@ -24,6 +24,11 @@ DIF_NODISCARD dif_status dif_parallel(dif_ctx *ctx, size_t count, double seconds
 DIF_NODISCARD dif_status dif_parallel_on(dif_ctx *ctx, int threads, size_t count, double seconds,
                                          dif_task *task, void *job);
 
+/* The `seconds` for a loop that is only one step of a call: too few to report progress. */
+static inline double dif_quiet_seconds(double seconds) {
+    return DIF_MIN(seconds, 0.05);
+}
+
 /* How many threads, at least one, can each have `bytes` within the budget. */
 int dif_threads_within_budget(dif_ctx *ctx, double bytes);
 

@@ -55,13 +55,8 @@ static inline void dif_panel_get(dif_panel panel, int lane, double *out) {
     for (size_t i = 0; i < panel.rows; i++) out[i] = panel.values[i * (size_t)panel.width + lane];
 }
 
-/* A norm: p >= 1, INFINITY, or this. */
+/* A norm is a p >= 1, INFINITY, or this. */
 #define DIF_COSINE 0.0
-
-/* The p-norm of x - y (of x, if y is NULL), free of overflow and underflow. */
-double dif_norm(const dif_ctx *ctx, const double *x, const double *y, size_t count, double p);
-/* The same for each of the first `count` lanes. */
-void dif_panel_norms(const dif_ctx *ctx, dif_panel panel, int count, double p, double *norms);
 
 size_t dif_vector_bytes(const dif_vector *v);
 /* `out` has room for dif_vector_bytes, and is aligned for an int32_t. */

@@ -1,5 +1,4 @@
-/* distance.h: distances from a filter, and a memory of diffused signals that makes all pairs of n
- * signals cost n solves. */
+/* distance.h: distances between diffused signals. */
 #ifndef DIF_DISTANCE_H
 #define DIF_DISTANCE_H
 
@@ -22,29 +21,5 @@ DIF_NODISCARD dif_status dif_diffused_init(dif_ctx *ctx, dif_filter *filter, dif
  * then diffuse the difference. */
 bool dif_diffused_distance(const dif_ctx *ctx, const dif_diffused *r, const dif_diffused *s,
                            double norm, double tolerance, double *out);
-
-/* Starts zeroed. Signals are known by the bytes they were given in. */
-typedef struct {
-    dif_pool pool;
-    dif_arena arena;
-    struct dif_memo_slot *slots;
-    size_t slot_count, used, refusals;
-    struct dif_memo_entry *latest[2]; /* For each operand. */
-} dif_memo;
-
-typedef struct {
-    const void *bytes;
-    size_t count;
-    uint8_t meaning; /* Whatever else decides what the bytes stand for; below 128. */
-    uint64_t hash;   /* Set by a dif_memo_find that finds nothing. */
-} dif_memo_key;
-
-/* Makes room for two more keys; this alone may forget signals. Call it before each pair. */
-DIF_NODISCARD dif_status dif_memo_prepare(dif_ctx *ctx, dif_memo *memo);
-/* The remembered signal, or NULL. `*seen` says whether it was asked for before. */
-const dif_diffused *dif_memo_find(dif_memo *memo, int operand, dif_memo_key *key, bool *seen);
-/* Keeps a copy after a dif_memo_find, if memory allows and it is likely to be needed again. */
-DIF_NODISCARD dif_status dif_memo_keep(dif_ctx *ctx, dif_memo *memo, dif_memo_key key, bool seen,
-                                       const dif_diffused *signal);
 
 #endif

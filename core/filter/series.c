@@ -41,14 +41,13 @@ static void add_term(const dif_ctx *ctx, const summing *run, size_t k, size_t fi
     size_t end = end_row * (size_t)run->width;
     for (size_t at = first_row * (size_t)run->width; at < end; at += ADDED_AT_ONCE) {
         size_t count = DIF_MIN(end - at, ADDED_AT_ONCE);
-        dif_vector stretch = {run->term[k % 2] + at, NULL, (int32_t)count, DIF_FLOAT64};
         for (int s = 0; s < run->series->count; s++) {
             dif_expansion kept = run->kept[s];
             if (k < kept.first || k >= kept.end) continue;
             double weight = kept.coefficient[k - kept.first];
             if (k + 1 == kept.end) weight += run->dropped[s];
-            dif_panel sum = {run->sums + (size_t)s * run->cells + at, count, 1};
-            if (weight != 0) ctx->kernels->vector->add(&stretch, weight, sum, 0);
+            double *sum = run->sums + (size_t)s * run->cells + at;
+            if (weight != 0) dif_add(ctx, run->term[k % 2] + at, weight, sum, count);
         }
     }
 }
@@ -149,20 +148,6 @@ dif_status dif_series_apply(dif_ctx *ctx, const dif_series *series, dif_laplacia
     summing run = {.series = series, .laplacian = laplacian};
     run.error = error / DIF_MAX(1, series->growth);
     return run_series(ctx, &run, x, out);
-}
-
-double dif_laplacian_skew(const dif_graph *graph, dif_laplacian laplacian) {
-    double skew = 1;
-    for (size_t c = 0; laplacian.left != laplacian.right && c < graph->components; c++) {
-        double least = INFINITY;
-        double most = 0;
-        for (int32_t i = graph->component_start[c]; i < graph->component_start[c + 1]; i++) {
-            least = DIF_MIN(least, laplacian.mass[graph->by_component[i]]);
-            most = DIF_MAX(most, laplacian.mass[graph->by_component[i]]);
-        }
-        skew = DIF_MAX(skew, sqrt(most) / sqrt(least));
-    }
-    return skew;
 }
 
 /* The trial finds the terms' ∞-norm for `backward`, which is their 1-norm for `forward`. */

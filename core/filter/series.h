@@ -15,7 +15,7 @@ typedef enum {
     DIF_POWERS,    /* M^k,    with M = I - slope·L */
     DIF_CHEBYSHEV, /* T_k(M), with the same M */
     DIF_RATIONAL,  /* T_k(M), with M = 2(I + αL)⁻¹ - I by the solver */
-} dif_basis;
+} dif_series_basis;
 
 enum {
     DIF_MOST_SUMS = 17,
@@ -25,7 +25,7 @@ enum {
 /* One or more sums over the same terms. Borrows everything. */
 typedef struct {
     const dif_operator *op;
-    dif_basis basis;
+    dif_series_basis basis;
     double slope;
     dif_solver *solver;
     double growth; /* Set by dif_series_growth; 0 or 1 otherwise. */
@@ -46,8 +46,5 @@ DIF_NODISCARD dif_status dif_series_apply(dif_ctx *ctx, const dif_series *series
                                           dif_laplacian laplacian, dif_panel x, double error,
                                           double *out);
 double dif_series_seconds(const dif_series *series, int width); /* A guess. */
-
-/* The condition number of the scaling that makes L symmetric. */
-double dif_laplacian_skew(const dif_graph *graph, dif_laplacian laplacian);
 
 #endif

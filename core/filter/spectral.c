@@ -5,10 +5,6 @@
 
 #include <math.h>
 
-static size_t component_size(const dif_graph *graph, size_t component) {
-    return (size_t)(graph->component_start[component + 1] - graph->component_start[component]);
-}
-
 /* Eigenvalues such as 1 and 2 are common, often repeated, and just where users put a threshold.
  * Rounding must not scatter them to both sides of it. */
 static double tidied(double eigenvalue) {
@@ -19,20 +15,12 @@ static double tidied(double eigenvalue) {
 dif_status dif_spectral_init(dif_ctx *ctx, dif_pool *pool, const dif_operator *op,
                              const double *mass, const dif_response *response, dif_spectral *out) {
     const dif_graph *graph = op->graph;
-    *out = (dif_spectral){.op = op};
-    for (size_t c = 0; c < graph->components; c++)
-        out->entries += (double)(component_size(graph, c) * (component_size(graph, c) - 1));
-    DIF_TRY(dif_spectrum_require(ctx, component_size(graph, 0), out->entries * sizeof(double)));
-    double *vectors = out->vectors = dif_take(ctx, pool, (size_t)out->entries, sizeof(double));
-    double *values = out->responses = dif_take(ctx, pool, graph->nodes, sizeof(double));
-    DIF_TRY(pool->status);
-    for (size_t c = 0; c < graph->components && component_size(graph, c) > 1; c++) {
-        size_t size = component_size(graph, c);
-        DIF_TRY(dif_component_spectrum(ctx, graph, &op->matrix, mass, c, values, vectors));
-        for (size_t k = 1; k < size; k++, values++, vectors += size) {
-            DIF_TRY(response->at(ctx, response->state, tidied(*values), values));
-            out->largest = DIF_MAX(out->largest, fabs(*values));
-        }
+    dif_spectrum spectrum;
+    DIF_TRY(dif_spectrum_init(ctx, pool, graph, &op->matrix, mass, &spectrum));
+    *out = (dif_spectral){op, spectrum.vectors, spectrum.values, (double)spectrum.entries, 0};
+    for (size_t k = 0; k < graph->nodes - graph->components; k++) {
+        DIF_TRY(response->at(ctx, response->state, tidied(spectrum.values[k]), &out->responses[k]));
+        out->largest = DIF_MAX(out->largest, fabs(out->responses[k]));
     }
     return DIF_OK;
 }
@@ -54,14 +42,15 @@ dif_status dif_spectral_apply(dif_ctx *ctx, const dif_spectral *spectral, dif_la
     size_t width = (size_t)x.width;
     DIF_SCRATCH(scratch);
     dif_panel rows = {dif_take(ctx, &scratch, x.rows * width, sizeof(double)), x.rows, x.width};
-    double *amounts = dif_take(ctx, &scratch, component_size(graph, 0) * width, sizeof *amounts);
+    double *amounts =
+        dif_take(ctx, &scratch, dif_component_size(graph, 0) * width, sizeof *amounts);
     DIF_TRY(scratch.status);
     dif_operator_enter(op, laplacian.left, x, rows.values);
     scale_by_mass(op, 0.5, rows);
     for (size_t c = 0; c < graph->components; c++) {
         const double one = 1;
         const double zero = 0;
-        int size = (int)component_size(graph, c);
+        int size = (int)dif_component_size(graph, c);
         int pairs = size - 1;
         double *part = rows.values + (size_t)graph->component_start[c] * width;
         DIF_TRY(dif_poll(ctx));

@@ -56,14 +56,11 @@ static dif_status measure_chunk(dif_ctx *ctx, dif_worker *worker, void *job, siz
     const double *samples = run->samples + chunk * CHUNK_ROWS;
     size_t rows = DIF_MIN(CHUNK_ROWS, run->nodes - chunk * CHUNK_ROWS);
     _Alignas(64) double values[CHUNK_ROWS];
-    dif_panel blended = {values, rows, 1};
     (void)worker;
     for (size_t i = 0; i < POINTS; i++) {
-        if (run->blend) dif_panel_clear(blended);
-        for (size_t j = 0; run->blend && j < POINTS; j++) {
-            dif_vector sample = {samples + j * run->nodes, NULL, (int32_t)rows, DIF_FLOAT64};
-            ctx->kernels->vector->add(&sample, run->blend[i][j], blended, 0);
-        }
+        if (run->blend) memset(values, 0, rows * sizeof *values);
+        for (size_t j = 0; run->blend && j < POINTS; j++)
+            dif_add(ctx, samples + j * run->nodes, run->blend[i][j], values, rows);
         run->partial[i * (run->chunks + 1) + chunk] =
             dif_norm(ctx, run->blend ? values : samples + i * run->nodes, NULL, rows, run->p);
     }
@@ -78,7 +75,8 @@ static dif_status sample_piece(dif_ctx *ctx, integration *run, double from, doub
     for (int i = 0; !whole && i < POINTS; i++) find_blend(run, point(run, from, to, i), blend[i]);
     run->blend = whole ? NULL : blend;
     double seconds = (whole ? 4e-9 : 4e-8) * (double)run->nodes;
-    dif_status status = dif_parallel(ctx, run->chunks, DIF_MIN(seconds, 0.05), measure_chunk, run);
+    dif_status status =
+        dif_parallel(ctx, run->chunks, dif_quiet_seconds(seconds), measure_chunk, run);
     run->blend = NULL;
     DIF_TRY(status);
     for (int i = 0; i < POINTS; i++) {

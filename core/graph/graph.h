@@ -32,10 +32,15 @@ typedef struct {
     size_t depth, breadth; /* The most levels, and the largest level, in those searches. */
 } dif_graph;
 
-/* Each pair of nodes may be listed once; weights are positive and finite. O(nodes + count). */
+/* Each pair of nodes may be listed once. Weights are finite, and positive unless the graph serves
+ * only for products, as in perturbation.c. O(nodes + count). */
 DIF_NODISCARD dif_status dif_graph_new(dif_ctx *ctx, size_t nodes, const dif_edge *edges,
                                        size_t count, dif_graph **out);
 void dif_graph_free(dif_graph *graph); /* Accepts NULL, as every _free does. */
+
+static inline size_t dif_component_size(const dif_graph *graph, size_t component) {
+    return (size_t)(graph->component_start[component + 1] - graph->component_start[component]);
+}
 
 static inline double dif_edge_weight(const dif_graph *graph, int64_t entry) {
     return graph->weight ? graph->weight[entry] : 1;

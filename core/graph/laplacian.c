@@ -15,3 +15,17 @@ dif_status dif_laplacian_init(dif_ctx *ctx, dif_pool *pool, const dif_graph *gra
                            kind == DIF_BACKWARD ? mass : root};
     return DIF_OK;
 }
+
+double dif_laplacian_skew(const dif_graph *graph, dif_laplacian laplacian) {
+    double skew = 1;
+    for (size_t c = 0; laplacian.left != laplacian.right && c < graph->components; c++) {
+        double least = INFINITY;
+        double most = 0;
+        for (int32_t i = graph->component_start[c]; i < graph->component_start[c + 1]; i++) {
+            least = DIF_MIN(least, laplacian.mass[graph->by_component[i]]);
+            most = DIF_MAX(most, laplacian.mass[graph->by_component[i]]);
+        }
+        skew = DIF_MAX(skew, sqrt(most) / sqrt(least));
+    }
+    return skew;
+}

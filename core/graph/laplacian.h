@@ -22,6 +22,9 @@ typedef struct {
 DIF_NODISCARD dif_status dif_laplacian_init(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph,
                                             dif_laplacian_kind kind, dif_laplacian *out);
 
+/* The condition number of the scaling that makes L symmetric. */
+double dif_laplacian_skew(const dif_graph *graph, dif_laplacian laplacian);
+
 static inline dif_laplacian dif_laplacian_transposed(dif_laplacian laplacian) {
     return (dif_laplacian){laplacian.mass, laplacian.right, laplacian.left};
 }

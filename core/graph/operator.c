@@ -91,9 +91,8 @@ dif_status dif_operator_recur(dif_ctx *ctx, const dif_operator *op, int shape, s
     recurrence run = {op->matrix.rows, chunks, first, step, job, 0};
     double seconds = (double)(end - first) * dif_product_seconds(op->graph, shape);
     DIF_TRY(dif_poll(ctx));
-    /* A recurrence is often only a part of the call, so it is kept too short to report progress. */
     return dif_parallel_on(ctx, (int)(chunks / CHUNKS_PER_THREAD), (end - first) * chunks,
-                           DIF_MIN(seconds, 0.05), run_chunk, &run);
+                           dif_quiet_seconds(seconds), run_chunk, &run);
 }
 
 typedef struct {

@@ -89,7 +89,6 @@ static dif_status tridiagonal_norm(dif_ctx *ctx, const double *diagonal, const d
 static dif_status lanczos_norm(dif_ctx *ctx, const dif_operator *op, double tolerance,
                                double *norm) {
     size_t n = op->matrix.rows;
-    const dif_vector_kernels *kernels = ctx->kernels->vector;
     double *diagonal = NULL;
     double *beside = NULL;
     DIF_SCRATCH(scratch);
@@ -105,13 +104,12 @@ static dif_status lanczos_norm(dif_ctx *ctx, const dif_operator *op, double tole
         ctx->kernels->panel[DIF_SINGLE]->scale_lanes(n, &(double){1 / length}, current);
         dif_product product = {.a = 1, .c = k ? -length : 0, .x = current, .y = next};
         DIF_TRY(dif_operator_multiply(ctx, op, &product));
-        dif_vector direction = {current, NULL, (int32_t)n, DIF_FLOAT64};
-        dif_panel rest = {next, n, 1};
-        kernels->dot(&direction, rest, &diagonal[k]);
-        kernels->add(&direction, -diagonal[k], rest, 0);
+        diagonal[k] = dif_dot(ctx, current, next, n);
+        dif_add(ctx, current, -diagonal[k], next, n);
         beside[k] = length = dif_norm(ctx, next, NULL, n, 2);
-        next = current;
-        current = rest.values;
+        double *spent = current;
+        current = next;
+        next = spent;
         bool exhausted = length < 1e-15;
         if (!exhausted && k < check) continue;
         double estimate = 0;

@@ -6,6 +6,7 @@
 #include "core/base/heap.h"
 #include "core/nodes/local_walk.h"
 #include "core/nodes/modes.h"
+#include "core/simd/kernels.h"
 
 #include <math.h>
 

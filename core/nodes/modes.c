@@ -1,5 +1,7 @@
 #include "core/nodes/modes.h"
 
+#include "core/simd/kernels.h"
+
 #include <math.h>
 
 static const double NEAR_LARGEST = 1e-6;

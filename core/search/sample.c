@@ -1,5 +1,6 @@
 #include "core/filter/batch.h"
 #include "core/search/screen.h"
+#include "core/simd/kernels.h"
 
 #include <math.h>
 #include <stdlib.h>

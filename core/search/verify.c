@@ -2,6 +2,7 @@
 
 #include "core/filter/batch.h"
 #include "core/search/probe.h"
+#include "core/simd/kernels.h"
 
 enum { ROWS_SEARCHED_FOR = 256 };
 /* Far above what another solver or instruction set changes, relative to the row's length. */

@@ -57,4 +57,23 @@ typedef struct dif_kernels {
  * NULL if it cannot run them. */
 const dif_kernels *dif_kernels_named(const char *name);
 
+/* The p-norm of x - y (of x, if y is NULL), free of overflow and underflow. */
+double dif_norm(const dif_ctx *ctx, const double *x, const double *y, size_t count, double p);
+/* The same for each of the first `count` lanes. */
+void dif_panel_norms(const dif_ctx *ctx, dif_panel panel, int count, double p, double *norms);
+
+static inline double dif_dot(const dif_ctx *ctx, const double *x, double *y, size_t count) {
+    double sum = 0;
+    ctx->kernels->vector->dot(&(dif_vector){x, NULL, (int32_t)count, DIF_FLOAT64},
+                              (dif_panel){y, count, 1}, &sum);
+    return sum;
+}
+
+/* y += scale · x */
+static inline void dif_add(const dif_ctx *ctx, const double *x, double scale, double *y,
+                           size_t count) {
+    ctx->kernels->vector->add(&(dif_vector){x, NULL, (int32_t)count, DIF_FLOAT64}, scale,
+                              (dif_panel){y, count, 1}, 0);
+}
+
 #endif

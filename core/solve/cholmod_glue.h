@@ -1,4 +1,4 @@
-/* cholmod_glue.h: what ordering.c and factor.c both need to talk to CHOLMOD. */
+/* cholmod_glue.h: the graph's pattern as CHOLMOD takes it, for the ordering and the supernodes. */
 #ifndef DIF_CHOLMOD_GLUE_H
 #define DIF_CHOLMOD_GLUE_H
 

@@ -18,18 +18,6 @@ size_t dif_eigen_repeats_end(const double *values, size_t count, size_t at) {
     return end;
 }
 
-static double dot(const dif_ctx *ctx, const double *x, double *y, size_t count) {
-    double sum = 0;
-    dif_vector vector = {x, NULL, (int32_t)count, DIF_FLOAT64};
-    ctx->kernels->vector->dot(&vector, (dif_panel){y, count, 1}, &sum);
-    return sum;
-}
-
-static void add(const dif_ctx *ctx, const double *x, double scale, double *y, size_t count) {
-    dif_vector vector = {x, NULL, (int32_t)count, DIF_FLOAT64};
-    ctx->kernels->vector->add(&vector, scale, (dif_panel){y, count, 1}, 0);
-}
-
 /* Rounding decides which basis of an eigenspace comes out, so the first `needed` of its `size`
  * vectors are replaced by the projections of fixed probes, made orthonormal in order. */
 static dif_status fix_basis(dif_ctx *ctx, double *vectors, size_t n, size_t size, size_t needed) {
@@ -42,15 +30,15 @@ static dif_status fix_basis(dif_ctx *ctx, double *vectors, size_t n, size_t size
         double *vector = fixed + j * n;
         DIF_TRY(dif_poll(ctx));
         for (size_t a = 0; a < n; a++) vector[a] = dif_noise(j * n + a);
-        for (size_t i = 0; i < size; i++) own[i] = dot(ctx, vectors + i * n, vector, n);
+        for (size_t i = 0; i < size; i++) own[i] = dif_dot(ctx, vectors + i * n, vector, n);
         for (int pass = 0; pass < 2; pass++)
             for (size_t i = 0; i < j; i++)
-                add(ctx, mix + i * size, -dot(ctx, mix + i * size, own, size), own, size);
+                dif_add(ctx, mix + i * size, -dif_dot(ctx, mix + i * size, own, size), own, size);
         double length = dif_norm(ctx, own, NULL, size, 2);
         memset(vector, 0, n * sizeof *vector);
         for (size_t i = 0; i < size; i++) {
             own[i] /= length;
-            add(ctx, vectors + i * n, own[i], vector, n);
+            dif_add(ctx, vectors + i * n, own[i], vector, n);
         }
     }
     memcpy(vectors, fixed, n * needed * sizeof *fixed);

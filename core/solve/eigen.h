@@ -22,8 +22,8 @@ typedef struct {
     double resolution; /* Smaller eigenvalues may have lost digits. */
 } dif_eigenpairs;
 
-/* Repeats are included. The basis of a repeated eigenvalue depends
- * on neither the threads nor the solver's state. The arrays live in `pool`. */
+/* Repeats are included. The basis of a repeated eigenvalue depends on neither the threads nor the
+ * solver's state. The arrays live in `pool`. */
 DIF_NODISCARD dif_status dif_eigen(dif_ctx *ctx, dif_pool *pool, const dif_eigenproblem *problem,
                                    dif_eigenpairs *out);
 

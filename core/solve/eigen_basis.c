@@ -12,20 +12,19 @@ enum { CHUNK_ROWS = 64, MOST_PARTS = 16, MOST_PASSES = 12 };
 /* With no pivot smaller, one pass leaves the vectors orthogonal to rounding error. */
 static const double SAFE_PIVOT = 0.2;
 
-/* Each is only a step of the call, so it is kept too short to report progress. */
-static double pass_seconds(const dif_basis *basis) {
-    return DIF_MIN(4e-11 * (double)basis->rows * (double)(basis->width * basis->width), 0.05);
+static double pass_seconds(const dif_subspace *basis) {
+    return dif_quiet_seconds(4e-11 * (double)basis->rows * (double)(basis->width * basis->width));
 }
 
 typedef struct {
-    const dif_basis *basis;
+    const dif_subspace *basis;
     double *x, *y, *sums;
     size_t parts;
 } inner_product;
 
 static dif_status sum_part(dif_ctx *ctx, dif_worker *worker, void *job, size_t part) {
     const inner_product *product = job;
-    const dif_basis *basis = product->basis;
+    const dif_subspace *basis = product->basis;
     size_t width = basis->width;
     size_t chunks = dif_chunks(basis->rows, CHUNK_ROWS);
     double *sums = product->sums + part * width * width;
@@ -43,8 +42,8 @@ static dif_status sum_part(dif_ctx *ctx, dif_worker *worker, void *job, size_t p
     return DIF_OK;
 }
 
-dif_status dif_basis_inner(dif_ctx *ctx, const dif_basis *basis, double *x, double *y,
-                           double *out) {
+dif_status dif_subspace_inner(dif_ctx *ctx, const dif_subspace *basis, double *x, double *y,
+                              double *out) {
     size_t cells = basis->width * basis->width;
     size_t parts = DIF_MIN(dif_chunks(basis->rows, 4 * basis->width), (size_t)MOST_PARTS);
     DIF_SCRATCH(scratch);
@@ -59,8 +58,8 @@ dif_status dif_basis_inner(dif_ctx *ctx, const dif_basis *basis, double *x, doub
 }
 
 typedef struct {
-    const dif_basis *basis;
-    const dif_basis_term *terms;
+    const dif_subspace *basis;
+    const dif_subspace_term *terms;
     size_t count;
     double *by_rows; /* Each term's coefficients, transposed. */
 } combination;
@@ -68,7 +67,7 @@ typedef struct {
 enum { CHUNKS_PER_ITEM = 16 };
 
 static void combine_chunk(const dif_ctx *ctx, const combination *sum, size_t first, double *held) {
-    const dif_basis *basis = sum->basis;
+    const dif_subspace *basis = sum->basis;
     size_t width = basis->width;
     size_t rows = DIF_MIN(basis->rows - first, (size_t)CHUNK_ROWS);
     memset(held, 0, rows * width * sizeof *held);
@@ -96,8 +95,8 @@ static dif_status combine_rows(dif_ctx *ctx, dif_worker *worker, void *job, size
     return DIF_OK;
 }
 
-dif_status dif_basis_combine(dif_ctx *ctx, const dif_basis *basis, const dif_basis_term *terms,
-                             size_t count) {
+dif_status dif_subspace_combine(dif_ctx *ctx, const dif_subspace *basis,
+                                const dif_subspace_term *terms, size_t count) {
     size_t width = basis->width;
     DIF_SCRATCH(scratch);
     double *by_rows = dif_take(ctx, &scratch, count * width * width, sizeof *by_rows);
@@ -111,7 +110,7 @@ dif_status dif_basis_combine(dif_ctx *ctx, const dif_basis *basis, const dif_bas
                         pass_seconds(basis), combine_rows, &job);
 }
 
-void dif_basis_center(const dif_basis *basis, double *panel) {
+void dif_subspace_center(const dif_subspace *basis, double *panel) {
     const dif_graph *graph = basis->graph;
     for (size_t c = 0; c < graph->components; c++) {
         size_t first = (size_t)graph->component_start[c];
@@ -130,7 +129,7 @@ void dif_basis_center(const dif_basis *basis, double *panel) {
 }
 
 typedef struct {
-    const dif_basis *basis;
+    const dif_subspace *basis;
     double *blocks[2];
 } centering;
 
@@ -139,8 +138,8 @@ static dif_status center_panel(dif_ctx *ctx, dif_worker *worker, void *job, size
     size_t panels = work->basis->width / DIF_LANES;
     (void)ctx;
     (void)worker;
-    dif_basis_center(work->basis,
-                     dif_basis_panel(work->basis, work->blocks[item / panels], item % panels));
+    dif_subspace_center(
+        work->basis, dif_subspace_panel(work->basis, work->blocks[item / panels], item % panels));
     return DIF_OK;
 }
 
@@ -171,8 +170,8 @@ static double invert_factor(const double *gram, size_t width, double shift, doub
 
 /* Cholesky QR, repeated, and shifted while the vectors are too nearly dependent for it (Fukaya,
  * Kannan, Nakatsukasa, Yamamoto and Yanagisawa, 2020). */
-dif_status dif_basis_orthonormalize(dif_ctx *ctx, const dif_basis *basis, double *x,
-                                    double *companion) {
+dif_status dif_subspace_orthonormalize(dif_ctx *ctx, const dif_subspace *basis, double *x,
+                                       double *companion) {
     size_t width = basis->width;
     DIF_SCRATCH(scratch);
     double *gram = dif_take(ctx, &scratch, width * width, sizeof *gram);
@@ -183,7 +182,7 @@ dif_status dif_basis_orthonormalize(dif_ctx *ctx, const dif_basis *basis, double
     for (int pass = 0; pass < MOST_PASSES; pass++) {
         DIF_TRY(
             dif_parallel(ctx, blocks * width / DIF_LANES, pass_seconds(basis), center_panel, &job));
-        DIF_TRY(dif_basis_inner(ctx, basis, x, x, gram));
+        DIF_TRY(dif_subspace_inner(ctx, basis, x, x, gram));
         double pivot = invert_factor(gram, width, 0, inverse);
         for (double shift = 8 * DBL_EPSILON * (double)width; pivot < 1e-7 && shift < 1;) {
             pivot = invert_factor(gram, width, shift, inverse);
@@ -191,7 +190,8 @@ dif_status dif_basis_orthonormalize(dif_ctx *ctx, const dif_basis *basis, double
         }
         if (pivot == 0) break;
         for (size_t b = 0; b < blocks; b++)
-            DIF_TRY(dif_basis_combine(ctx, basis, &(dif_basis_term){job.blocks[b], inverse}, 1));
+            DIF_TRY(
+                dif_subspace_combine(ctx, basis, &(dif_subspace_term){job.blocks[b], inverse}, 1));
         if (pivot > SAFE_PIVOT) return DIF_OK;
     }
     return dif_fail(ctx, DIF_NUMERIC, DIF_SPECTRUM_TOO_WIDE);

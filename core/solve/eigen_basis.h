@@ -16,33 +16,33 @@ typedef struct {
     size_t rows;  /* The nodes, then rows of zeros up to a multiple of DIF_TILE_ROWS. */
     size_t width; /* A multiple of DIF_LANES. */
     double *mass; /* By row. */
-} dif_basis;
+} dif_subspace;
 
-static inline double *dif_basis_panel(const dif_basis *basis, double *block, size_t panel) {
+static inline double *dif_subspace_panel(const dif_subspace *basis, double *block, size_t panel) {
     return block + panel * basis->rows * DIF_LANES;
 }
 
 /* out[j * width + i] = Σ mass x_i y_j: XᵀSY as LAPACK stores it. */
-DIF_NODISCARD dif_status dif_basis_inner(dif_ctx *ctx, const dif_basis *basis, double *x, double *y,
-                                         double *out);
+DIF_NODISCARD dif_status dif_subspace_inner(dif_ctx *ctx, const dif_subspace *basis, double *x,
+                                            double *y, double *out);
 
 /* One term X·C of a sum of blocks, with C stored as LAPACK does. */
 typedef struct {
     double *block;
     const double *coefficients;
-} dif_basis_term;
+} dif_subspace_term;
 
 /* Replaces the first term's block with the sum of one or two terms. */
-DIF_NODISCARD dif_status dif_basis_combine(dif_ctx *ctx, const dif_basis *basis,
-                                           const dif_basis_term *terms, size_t count);
+DIF_NODISCARD dif_status dif_subspace_combine(dif_ctx *ctx, const dif_subspace *basis,
+                                              const dif_subspace_term *terms, size_t count);
 
 /* Takes the null vectors out of one panel: its mean on each component. */
-void dif_basis_center(const dif_basis *basis, double *panel);
+void dif_subspace_center(const dif_subspace *basis, double *panel);
 
 /* Makes x orthonormal and free of null vectors, each vector changing only by earlier ones. The same
  * steps are applied to `companion`, unless it is NULL. */
-DIF_NODISCARD dif_status dif_basis_orthonormalize(dif_ctx *ctx, const dif_basis *basis, double *x,
-                                                  double *companion);
+DIF_NODISCARD dif_status dif_subspace_orthonormalize(dif_ctx *ctx, const dif_subspace *basis,
+                                                     double *x, double *companion);
 
 /* A tile is DIF_LANES square, in rows `stride` apart; `rows` is a multiple of DIF_TILE_ROWS. */
 typedef struct dif_tile_kernels {

@@ -17,26 +17,17 @@ static int rising(const void *left, const void *right) {
                                 : DIF_COMPARE(a->vector, b->vector);
 }
 
-static size_t component_size(const dif_graph *graph, size_t c) {
-    return (size_t)(graph->component_start[c + 1] - graph->component_start[c]);
-}
-
 static dif_status find_all(dif_ctx *ctx, dif_pool *pool, const dif_eigenproblem *problem,
-                           double *values, local_pair *pairs) {
+                           local_pair *pairs) {
     const dif_graph *graph = problem->graph;
     dif_matrix matrix;
-    size_t cells = 0;
-    for (size_t c = 0; c < graph->components; c++)
-        cells += component_size(graph, c) * (component_size(graph, c) - 1);
-    DIF_TRY(dif_spectrum_require(ctx, component_size(graph, 0), (double)cells * sizeof(double)));
+    dif_spectrum all;
     DIF_TRY(dif_matrix_init(ctx, pool, graph, &matrix));
-    double *vectors = dif_take(ctx, pool, cells, sizeof *vectors);
-    DIF_TRY(pool->status);
-    for (size_t c = 0; c < graph->components && component_size(graph, c) > 1; c++) {
-        size_t size = component_size(graph, c);
-        DIF_TRY(dif_component_spectrum(ctx, graph, &matrix, problem->mass, c, values, vectors));
-        for (size_t i = 0; i + 1 < size; i++, vectors += size)
-            *pairs++ = (local_pair){values[i], c, vectors};
+    DIF_TRY(dif_spectrum_init(ctx, pool, graph, &matrix, problem->mass, &all));
+    for (size_t c = 0; c < graph->components; c++) {
+        size_t size = dif_component_size(graph, c);
+        for (size_t i = 1; i < size; i++, all.vectors += size)
+            *pairs++ = (local_pair){*all.values++, c, all.vectors};
     }
     return DIF_OK;
 }
@@ -52,7 +43,7 @@ dif_status dif_eigen_dense(dif_ctx *ctx, dif_pool *pool, const dif_eigenproblem 
     out->values = dif_take(ctx, pool, total, sizeof(double));
     DIF_TRY(pool->status);
     DIF_TRY(dif_require_memory(ctx, (double)problem->count * (double)n * sizeof(double)));
-    DIF_TRY(find_all(ctx, &scratch, problem, out->values, pairs));
+    DIF_TRY(find_all(ctx, &scratch, problem, pairs));
     qsort(pairs, total, sizeof *pairs, rising);
     for (size_t i = 0; i < total; i++)
         out->values[i] = pairs[problem->largest ? total - 1 - i : i].value;
@@ -63,7 +54,7 @@ dif_status dif_eigen_dense(dif_ctx *ctx, dif_pool *pool, const dif_eigenproblem 
     for (size_t i = 0; i < out->count; i++) {
         const local_pair *pair = &pairs[problem->largest ? total - 1 - i : i];
         const int32_t *nodes = graph->by_component + graph->component_start[pair->component];
-        for (size_t k = 0; k < component_size(graph, pair->component); k++)
+        for (size_t k = 0; k < dif_component_size(graph, pair->component); k++)
             out->vectors[i * n + (size_t)nodes[k]] = pair->vector[k];
     }
     return DIF_OK;

@@ -21,7 +21,7 @@ static const double DIGITS_WORTH = 4;
 
 typedef struct {
     dif_transform transform;
-    const dif_basis *basis; /* The transform's. */
+    const dif_subspace *basis; /* The transform's. */
     double tolerance;
     double *root_mass; /* By row. */
     double *x, *y;     /* After project(): the Ritz vectors, and their residuals. */
@@ -52,30 +52,30 @@ static dif_status measure_residuals(dif_ctx *ctx, dif_worker *worker, void *job,
     double *residual = run->residual + panel * DIF_LANES;
     (void)worker;
     ctx->kernels->panel[DIF_PANEL]->squares(
-        run->basis->rows, dif_basis_panel(run->basis, run->y, panel), run->root_mass, residual);
+        run->basis->rows, dif_subspace_panel(run->basis, run->y, panel), run->root_mass, residual);
     for (size_t l = 0; l < DIF_LANES; l++) residual[l] = sqrt(residual[l]);
     return DIF_OK;
 }
 
 static dif_status each_panel(dif_ctx *ctx, iteration *run, dif_task *task) {
     double seconds = 5e-10 * (double)(run->basis->rows * run->basis->width);
-    return dif_parallel(ctx, run->basis->width / DIF_LANES, DIF_MIN(seconds, 0.05), task, run);
+    return dif_parallel(ctx, run->basis->width / DIF_LANES, dif_quiet_seconds(seconds), task, run);
 }
 
 /* The Rayleigh-Ritz step. Residuals are made orthogonal to the whole block, which rids the small
  * θ of the rounding errors that T blows up along the large ones. */
 static dif_status project(dif_ctx *ctx, iteration *run) {
-    const dif_basis *basis = run->basis;
+    const dif_subspace *basis = run->basis;
     size_t width = basis->width;
     DIF_SCRATCH(scratch);
     double *inner = dif_take(ctx, &scratch, width * width, sizeof *inner);
     double *rotation = dif_take(ctx, &scratch, width * width, sizeof *rotation);
     double *inside = dif_take_zeroed(ctx, &scratch, width * width, sizeof *inside);
     DIF_TRY(scratch.status);
-    DIF_TRY(dif_basis_orthonormalize(ctx, basis, run->x, NULL));
+    DIF_TRY(dif_subspace_orthonormalize(ctx, basis, run->x, NULL));
     DIF_TRY(take_steps(ctx, run, 1, 0, 0, 1));
     swap_blocks(run);
-    DIF_TRY(dif_basis_inner(ctx, basis, run->x, run->y, inner));
+    DIF_TRY(dif_subspace_inner(ctx, basis, run->x, run->y, inner));
     memcpy(rotation, inner, width * width * sizeof *inner);
     DIF_TRY(dif_eigen_small(ctx, rotation, width, run->theta));
     for (size_t j = 0; j < width; j++) {
@@ -84,9 +84,9 @@ static dif_status project(dif_ctx *ctx, iteration *run) {
             for (size_t i = 0; i < width; i++)
                 inside[j * width + i] -= inner[k * width + i] * rotation[j * width + k];
     }
-    dif_basis_term terms[] = {{run->y, rotation}, {run->x, inside}};
-    DIF_TRY(dif_basis_combine(ctx, basis, terms, 2));
-    DIF_TRY(dif_basis_combine(ctx, basis, &(dif_basis_term){run->x, rotation}, 1));
+    dif_subspace_term terms[] = {{run->y, rotation}, {run->x, inside}};
+    DIF_TRY(dif_subspace_combine(ctx, basis, terms, 2));
+    DIF_TRY(dif_subspace_combine(ctx, basis, &(dif_subspace_term){run->x, rotation}, 1));
     for (size_t j = 0; j < width; j++)
         run->eigenvalue[j] = dif_transform_eigenvalue(&run->transform, run->theta[j]);
     run->wanted = dif_eigen_repeats_end(run->eigenvalue, width, run->transform.problem->count - 1);
@@ -132,8 +132,8 @@ static double choose_cut(const iteration *run) {
 /* y := (2T / cut - I) x, from the residuals. */
 static dif_status take_first_step(dif_ctx *ctx, dif_worker *worker, void *job, size_t panel) {
     const iteration *run = job;
-    const double *restrict x = dif_basis_panel(run->basis, run->x, panel);
-    double *restrict y = dif_basis_panel(run->basis, run->y, panel);
+    const double *restrict x = dif_subspace_panel(run->basis, run->x, panel);
+    double *restrict y = dif_subspace_panel(run->basis, run->y, panel);
     double a = 2 / run->cut;
     double own[DIF_LANES];
     (void)ctx;
@@ -155,7 +155,7 @@ static dif_status apply_polynomial(dif_ctx *ctx, iteration *run, size_t degree) 
     swap_blocks(run);
     for (size_t done = 1; done < degree;) {
         size_t count = DIF_MIN(degree - done, span - done % span);
-        if (done % span == 0) DIF_TRY(dif_basis_orthonormalize(ctx, run->basis, run->x, run->y));
+        if (done % span == 0) DIF_TRY(dif_subspace_orthonormalize(ctx, run->basis, run->x, run->y));
         DIF_TRY(take_steps(ctx, run, 4 / run->cut, -2, -1, count));
         done += count;
     }
@@ -210,7 +210,7 @@ static dif_status converge(dif_ctx *ctx, iteration *run) {
 static dif_status fill_with_noise(dif_ctx *ctx, dif_worker *worker, void *job, size_t panel) {
     const iteration *run = job;
     const dif_graph *graph = run->basis->graph;
-    double *x = dif_basis_panel(run->basis, run->x, panel);
+    double *x = dif_subspace_panel(run->basis, run->x, panel);
     (void)ctx;
     (void)worker;
     for (size_t i = 0; i < graph->nodes; i++) {
@@ -231,7 +231,7 @@ static dif_status start(dif_ctx *ctx, dif_pool *pool, iteration *run, size_t wid
     DIF_TRY(dif_require_memory(ctx, 2.0 * sizeof(double) * (double)rows * (double)width));
     DIF_TRY(dif_operator_init(ctx, pool, graph, problem->mass, &transform->op));
     double *mass = dif_take_zeroed(ctx, pool, rows, sizeof *mass);
-    transform->basis = (dif_basis){graph, rows, width, mass};
+    transform->basis = (dif_subspace){graph, rows, width, mass};
     run->basis = &transform->basis;
     run->root_mass = dif_take_zeroed(ctx, pool, rows, sizeof(double));
     run->x = dif_take_zeroed(ctx, pool, rows * width, sizeof(double));
@@ -267,7 +267,7 @@ dif_status dif_eigen_iterate(dif_ctx *ctx, dif_pool *pool, const dif_eigenproble
         size_t i = (size_t)run.transform.op.matrix.row_of_node[node];
         DIF_TRY(dif_poll_sometimes(ctx, node));
         for (size_t j = 0; j < out->count; j++) {
-            const double *panel = dif_basis_panel(run.basis, run.x, j / DIF_LANES);
+            const double *panel = dif_subspace_panel(run.basis, run.x, j / DIF_LANES);
             out->vectors[j * n + node] = run.root_mass[i] * panel[i * DIF_LANES + j % DIF_LANES];
         }
     }

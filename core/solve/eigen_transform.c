@@ -18,8 +18,10 @@ typedef struct {
 /* The two terms of one panel, as they stand before this step. */
 static dif_transform_steps panel_at(const stepping *job, size_t panel, size_t step) {
     dif_transform_steps own = job->steps;
-    own.x = dif_basis_panel(&job->transform->basis, step % 2 ? job->steps.y : job->steps.x, panel);
-    own.y = dif_basis_panel(&job->transform->basis, step % 2 ? job->steps.x : job->steps.y, panel);
+    own.x =
+        dif_subspace_panel(&job->transform->basis, step % 2 ? job->steps.y : job->steps.x, panel);
+    own.y =
+        dif_subspace_panel(&job->transform->basis, step % 2 ? job->steps.x : job->steps.y, panel);
     return own;
 }
 
@@ -41,7 +43,7 @@ static dif_status solve_once(dif_ctx *ctx, const dif_transform *transform, dif_t
                 a * solved[l] + step.b * x[i * DIF_LANES + l] + step.c * y[i * DIF_LANES + l];
         memcpy(y + i * DIF_LANES, solved, sizeof solved);
     }
-    dif_basis_center(&transform->basis, y);
+    dif_subspace_center(&transform->basis, y);
     return DIF_OK;
 }
 
@@ -81,7 +83,7 @@ dif_status dif_transform_run(dif_ctx *ctx, const dif_transform *transform,
     double seconds =
         (double)(panels * steps->count) * dif_solver_seconds(transform->solver, DIF_LANES);
     return dif_parallel_on(ctx, dif_threads_within_budget(ctx, bytes), panels,
-                           DIF_MIN(seconds, 0.05), solve_panel, &job);
+                           dif_quiet_seconds(seconds), solve_panel, &job);
 }
 
 double dif_transform_eigenvalue(const dif_transform *transform, double theta) {

@@ -11,7 +11,7 @@
 typedef struct {
     const dif_eigenproblem *problem;
     dif_operator op;
-    dif_basis basis;
+    dif_subspace basis;
     double accuracy;     /* Of solves. */
     dif_solver *solver;  /* NULL, the problem's, or `shifted`. */
     dif_solver *shifted; /* The caller frees it. */

@@ -175,11 +175,11 @@ static dif_status solve_plain(dif_ctx *ctx, problem **task) {
     return run_steps(ctx, task, reflect_columns, COLUMNS_AT_ONCE);
 }
 
-dif_status dif_component_spectrum(dif_ctx *ctx, const dif_graph *graph, const dif_matrix *matrix,
+static dif_status solve_component(dif_ctx *ctx, const dif_graph *graph, const dif_matrix *matrix,
                                   const double *mass, size_t component, double *values,
                                   double *vectors) {
     size_t first = (size_t)graph->component_start[component];
-    size_t n = (size_t)graph->component_start[component + 1] - first;
+    size_t n = dif_component_size(graph, component);
     DIF_TRY(dif_poll(ctx));
     DIF_TRY(dif_spectrum_require(ctx, n, 0));
     problem *task = malloc(problem_bytes(n));
@@ -205,4 +205,24 @@ dif_status dif_component_spectrum(dif_ctx *ctx, const dif_graph *graph, const di
     }
     free(task);
     return status;
+}
+
+dif_status dif_spectrum_init(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph,
+                             const dif_matrix *matrix, const double *mass, dif_spectrum *out) {
+    out->entries = 0;
+    for (size_t c = 0; c < graph->components; c++)
+        out->entries += dif_component_size(graph, c) * (dif_component_size(graph, c) - 1);
+    DIF_TRY(dif_spectrum_require(ctx, dif_component_size(graph, 0),
+                                 (double)out->entries * sizeof(double)));
+    double *vectors = out->vectors = dif_take(ctx, pool, out->entries, sizeof(double));
+    double *values = out->values =
+        dif_take(ctx, pool, graph->nodes - graph->components, sizeof(double));
+    DIF_TRY(pool->status);
+    for (size_t c = 0; c < graph->components && dif_component_size(graph, c) > 1; c++) {
+        size_t size = dif_component_size(graph, c);
+        DIF_TRY(solve_component(ctx, graph, matrix, mass, c, values, vectors));
+        values += size - 1;
+        vectors += (size - 1) * size;
+    }
+    return DIF_OK;
 }

@@ -1,15 +1,20 @@
-/* spectrum.h: every eigenpair of S^(-1/2) (D - A) S^(-1/2) on one component, by dense methods. */
+/* spectrum.h: every eigenpair of S^(-1/2) (D - A) S^(-1/2), by dense methods on each component. */
 #ifndef DIF_SPECTRUM_H
 #define DIF_SPECTRUM_H
 
 #include "core/graph/matrix.h"
 
-/* For a component of m > 1 nodes, writes the m - 1 eigenvalues that are not 0, each to about nine
- * digits however small, and their unit eigenvectors one after another, in the matrix's row order.
- * `mass` is S, by node. O(m³). */
-DIF_NODISCARD dif_status dif_component_spectrum(dif_ctx *ctx, const dif_graph *graph,
-                                                const dif_matrix *matrix, const double *mass,
-                                                size_t component, double *values, double *vectors);
+/* Component after component: one of m nodes has m - 1 pairs, since its null vector is left out. */
+typedef struct {
+    double *values;  /* Each to about nine digits, however small. */
+    double *vectors; /* Of unit length, m entries each, in the matrix's row order. */
+    size_t entries;  /* Of `vectors`. */
+} dif_spectrum;
+
+/* `mass` is S, by node. The graph must have an edge. The arrays live in `pool`. O(Σ m³). */
+DIF_NODISCARD dif_status dif_spectrum_init(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph,
+                                           const dif_matrix *matrix, const double *mass,
+                                           dif_spectrum *out);
 
 /* Refuses a component of `nodes` nodes whose workspace would not fit beside `bytes` more. */
 DIF_NODISCARD dif_status dif_spectrum_require(dif_ctx *ctx, size_t nodes, double bytes);

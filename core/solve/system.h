@@ -9,7 +9,8 @@
 typedef struct {
     const dif_graph *graph;
     /* Positive; or NULL for 0, which makes M singular. Right-hand sides must then sum to 0 on each
-     * component, and solutions are fixed only up to a constant on each. */
+     * component, and solutions are fixed only up to a constant on each. A factor also takes
+     * masses of which only some are 0. */
     const double *mass;
     double alpha; /* Positive. */
 } dif_system;

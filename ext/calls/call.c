@@ -1,6 +1,8 @@
 /* The life of a call, and its results. */
 #include "ext/calls/function.h"
 
+#include <math.h>
+
 span function_argument_name(const function *spec, int argument) {
     const char *name = spec->arguments[argument] + (*spec->arguments[argument] == '[');
     return (span){name, strcspn(name, "]?")};
@@ -65,6 +67,12 @@ dif_status call_cached(call *self, const cache_address *address, void *argument,
 void call_return_key(call *self, key value) {
     if (self->result) key_result(self->result, value);
     self->peeked = value;
+}
+
+dif_status call_return_finite(call *self, double value, const char *remedy) {
+    if (!isfinite(value)) return fail(self->conn, "the result exceeds 1e308; %s", remedy);
+    sqlite3_result_double(self->result, value);
+    return DIF_OK;
 }
 
 dif_status call_return_signal(call *self, signal_view signal) {

@@ -58,8 +58,8 @@ typedef struct function {
     /* Makes it table-valued: the column definitions, with NUMERIC on keys. */
     const char *columns;
     dif_status (*column)(call *self, size_t row, int column); /* Sets the result. */
-    dif_status (*more)(
-        call *self); /* Optional: replaces the rows with the next ones, 0 at the end. */
+    /* Optional: replaces the rows with the next ones, 0 at the end. */
+    dif_status (*more)(call *self);
     struct {
         int column;
         unsigned char op; /* SQLITE_INDEX_CONSTRAINT_EQ (on a key), _LE (and LT) or _ISNULL. */
@@ -91,8 +91,7 @@ DIF_NODISCARD dif_status call_text(call *self, int argument, span *out);
 /* One of a NULL-terminated list of keywords. */
 DIF_NODISCARD dif_status call_choice(call *self, int argument, const char *const *words, int *out);
 /* The signal `first`, less the signal `second` unless that is -1, as one value for each coordinate
- * of
- * `*where`, which this sets up. */
+ * of `*where`, which this sets up. */
 DIF_NODISCARD dif_status call_difference(call *self, model *with, int first, int second,
                                          space *where, dif_panel *out);
 /* As cache_get, held until the call ends. */
@@ -103,6 +102,9 @@ void call_defer(call *self, void (*release)(connection *conn, void *held), void 
 
 /* Results. Every NUMERIC column must use the first. */
 void call_return_key(call *self, key value);
+/* A number that overflowed is an error, which ends in `remedy`. */
+DIF_NODISCARD dif_status call_return_finite(call *self, double value, const char *remedy);
+#define SCALE_SIGNALS_DOWN "scale the signals down"
 DIF_NODISCARD dif_status call_return_signal(call *self, signal_view signal);
 DIF_NODISCARD dif_status call_return_vector(call *self, const space *where,
                                             const dif_vector *vector);

@@ -1,9 +1,7 @@
 /* diff_distance, diff_norm and diff_apply. */
-#include "core/filter/distance.h"
+#include "core/filter/memo.h"
 #include "core/simd/kernels.h"
 #include "ext/calls/function.h"
-
-#include <math.h>
 
 enum { GRAPH, FIRST, SECOND };
 
@@ -22,20 +20,14 @@ static size_t memo_bytes(const cached *entry) {
 
 static const cache_kind MEMO = {sizeof(cached_memo), NULL, clear_memo, memo_bytes, false};
 
-static dif_status return_distance(call *self, double distance) {
-    if (!isfinite(distance))
-        return fail(self->conn, "the result exceeds 1e308; scale the signals down");
-    sqlite3_result_double(self->result, distance);
-    return DIF_OK;
-}
-
 static dif_status return_norm_of_difference(call *self, model *with, dif_filter *filter,
                                             int second) {
     space where;
     dif_panel x;
     DIF_TRY(call_difference(self, with, FIRST, second, &where, &x));
     DIF_TRY(dif_diffuse(self->ctx, filter, x, with->norm, with->tolerance));
-    return return_distance(self, dif_norm(self->ctx, x.values, NULL, x.rows, with->norm));
+    return call_return_finite(self, dif_norm(self->ctx, x.values, NULL, x.rows, with->norm),
+                              SCALE_SIGNALS_DOWN);
 }
 
 typedef struct {
@@ -105,7 +97,7 @@ static dif_status distance_run(call *self) {
             DIF_TRY(diffuse_missing(self, with, filter, &held->memo, pair));
         if (dif_diffused_distance(self->ctx, pair[0].diffused, pair[1].diffused, with->norm,
                                   with->tolerance, &distance))
-            return return_distance(self, distance);
+            return call_return_finite(self, distance, SCALE_SIGNALS_DOWN);
     }
     return return_norm_of_difference(self, with, filter, SECOND);
 }

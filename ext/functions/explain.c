@@ -1,6 +1,7 @@
 /* diff_explain: which nodes make up a distance. */
 #include "core/base/heap.h"
 #include "core/filter/distance.h"
+#include "core/simd/kernels.h"
 #include "ext/calls/function.h"
 
 #include <math.h>

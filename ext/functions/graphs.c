@@ -102,8 +102,7 @@ static dif_status paths_run(call *self) {
         if (heaviest.weight > 1)
             return fail(self->conn,
                         "the edge %s - %s has weight %s, but paths multiply weights of at most 1; "
-                        "divide them "
-                        "by the largest",
+                        "divide them by the largest",
                         show_key(keyset_at(nodes, i)).text,
                         show_key(keyset_at(nodes, (size_t)heaviest.b)).text,
                         show_number(heaviest.weight).text);

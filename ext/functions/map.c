@@ -40,7 +40,7 @@ static dif_status refuse_components(const model *with) {
     for (size_t c = 0; c < DIF_MIN(graph->components, (size_t)SIZES_SHOWN); c++) {
         int used = (int)strlen(sizes.text);
         sqlite3_snprintf((int)sizeof sizes.text - used, sizes.text + used, "%s%d", c ? ", " : "",
-                         graph->component_start[c + 1] - graph->component_start[c]);
+                         (int)dif_component_size(graph, c));
     }
     return fail(with->conn,
                 "the graph has %zu components, of %s%s nodes; use component=largest to map the "

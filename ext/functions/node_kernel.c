@@ -6,6 +6,7 @@
 #include <math.h>
 
 enum { OPTIONS = 3 };
+static const char RAISE_WEIGHTS[] = "raise the smallest weights";
 
 typedef struct {
     cached entry;
@@ -54,13 +55,6 @@ static dif_status find_kernel(call *self, model *with, dif_node_kernel **out) {
     return DIF_OK;
 }
 
-static dif_status return_finite(call *self, double value) {
-    if (!isfinite(value))
-        return fail(self->conn, "the result exceeds 1e308; raise the smallest weights");
-    sqlite3_result_double(self->result, value);
-    return DIF_OK;
-}
-
 static dif_status kernel_run(call *self) {
     node_pair pair;
     dif_node_kernel *kernel = NULL;
@@ -68,7 +62,7 @@ static dif_status kernel_run(call *self) {
     DIF_TRY(read_pair(self, &pair));
     DIF_TRY(find_kernel(self, pair.with, &kernel));
     DIF_TRY(dif_node_kernel_at(self->ctx, kernel, pair.a, pair.b, pair.with->tolerance, &value));
-    return return_finite(self, value);
+    return call_return_finite(self, value, RAISE_WEIGHTS);
 }
 
 /* The circuit is far quicker than the filter, and keeps its digits whatever the weights. */
@@ -79,7 +73,7 @@ static dif_status distance_by_resistance(call *self, node_pair pair) {
     DIF_TRY(dif_circuit_measure(self->ctx, circuit, DIF_RESISTANCE, pair.a, pair.b,
                                 pair.with->tolerance, &resistance));
     double scale = dif_is_walk(pair.with->spec.laplacian) ? pair.with->graph->total_degree : 1;
-    return return_finite(self, sqrt(scale) * sqrt(resistance));
+    return call_return_finite(self, sqrt(scale) * sqrt(resistance), RAISE_WEIGHTS);
 }
 
 static dif_status distance_run(call *self) {
@@ -93,7 +87,7 @@ static dif_status distance_run(call *self) {
         return distance_by_resistance(self, pair);
     DIF_TRY(find_kernel(self, pair.with, &kernel));
     DIF_TRY(dif_node_distance(self->ctx, kernel, pair.a, pair.b, with->tolerance, &value));
-    return return_finite(self, value);
+    return call_return_finite(self, value, RAISE_WEIGHTS);
 }
 
 const function diff_kernel = {"diff_kernel", {"graph", "a?", "b?", "[options]"}, .run = kernel_run};

@@ -156,9 +156,7 @@ static dif_status dot_run(call *self) {
             if (order == 0) sum += a.value * b.value;
         }
     }
-    if (!isfinite(sum)) return fail(self->conn, "the result exceeds 1e308; scale the signals down");
-    sqlite3_result_double(self->result, sum);
-    return DIF_OK;
+    return call_return_finite(self, sum, SCALE_SIGNALS_DOWN);
 }
 
 const function diff_dot = {"diff_dot", {"r?", "s?"}, PURE, .run = dot_run};

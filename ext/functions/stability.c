@@ -1,6 +1,7 @@
 /* diff_stability: one distance on two graphs, and the bound on how far it can move. */
 #include "core/filter/distance.h"
 #include "core/graph/perturbation.h"
+#include "core/simd/kernels.h"
 #include "ext/calls/function.h"
 
 #include <math.h>

@@ -2,8 +2,6 @@
 #include "core/filter/superposition.h"
 #include "ext/calls/function.h"
 
-#include <math.h>
-
 enum { GRAPH, FIRST, SECOND, OPTIONS };
 
 static dif_status run(call *self) {
@@ -22,10 +20,7 @@ static dif_status run(call *self) {
     DIF_TRY(call_difference(self, with, FIRST, SECOND, &where, &x));
     DIF_TRY(dif_superposition(self->ctx, with->graph, &with->spec, x.values, x.rows, with->norm,
                               &distance));
-    if (!isfinite(distance))
-        return fail(self->conn, "the result exceeds 1e308; scale the signals down");
-    sqlite3_result_double(self->result, distance);
-    return DIF_OK;
+    return call_return_finite(self, distance, SCALE_SIGNALS_DOWN);
 }
 
 const function diff_superposition = {
