@@ -48,7 +48,7 @@ SQLITE_EXTENSION_INIT1
 #define DECLARE(name) extern const function name;
 #define ADDRESS(name) &(name),
 EACH_FUNCTION(DECLARE)
-static const function *const FUNCTIONS[] = {EACH_FUNCTION(ADDRESS)};
+static const function *const FUNCTIONS[] = {EACH_FUNCTION(ADDRESS) NULL};
 
 enum { OLDEST_SQLITE = 3038000 }; /* For sqlite3_vtab_in. */
 
@@ -98,7 +98,7 @@ int sqlite3_diffusion_init(sqlite3 *db, char **message, const sqlite3_api_routin
     int code = sql_register_internals(conn);
     if (code == SQLITE_OK) code = table_register(conn, &edges_kind);
     if (code == SQLITE_OK) code = table_register(conn, &signals_kind);
-    for (size_t f = 0; code == SQLITE_OK && f < DIF_COUNT(FUNCTIONS); f++)
+    for (size_t f = 0; code == SQLITE_OK && FUNCTIONS[f]; f++)
         code = FUNCTIONS[f]->columns ? function_register_table_valued(conn, FUNCTIONS[f])
                                      : function_register_scalar(conn, FUNCTIONS[f]);
     connection_release(conn);

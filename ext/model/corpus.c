@@ -161,7 +161,7 @@ static dif_status absorb(void *state, sqlite3_value **stored) {
     DIF_SCRATCH(scratch);
     key id_key;
     key label_key;
-    dif_vector vector;
+    dif_vector vector = {0};
     int32_t id = 0;
     int32_t label = -1;
     DIF_TRY(as_corruption(conn, key_require(conn, stored[ID], "it", &id_key), stored[ID]));
