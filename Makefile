@@ -21,6 +21,7 @@ KERNELS_plain = $(wildcard core/simd/kernels/*.c)
 KERNELS_single = $(wildcard core/simd/lanes/*.c)
 KERNELS_panel = $(KERNELS_single)
 KERNELS_narrow = core/simd/lanes/gradients.c
+KERNEL_SOURCES = $(KERNELS_plain) $(KERNELS_single)
 CORE_SOURCES = $(wildcard core/*/*.c)
 EXT_SOURCES = $(wildcard ext/*.c ext/*/*.c)
 CORE_OBJECTS = $(CORE_SOURCES:%.c=$(BUILD)/obj/%.o) \
