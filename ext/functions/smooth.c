@@ -25,7 +25,11 @@ static dif_status read_samples(call *self, smoothing *state) {
     DIF_TRY(call_corpus(self, source, plain, false, &state->samples));
     DIF_TRY(corpus_make_resident(state->samples));
     if (state->samples->rows.absent == 0) return DIF_OK;
-    return dif_require_memory(self->ctx, 3.0 * (double)self->ctx->budget->limit);
+    return dif_fail(
+        self->ctx, DIF_BUDGET,
+        "the signals of %.200s must all be in memory, but memory_mb is %zu; raise it with "
+        "diff_config('memory_mb', ...)",
+        source->name, self->ctx->budget->limit >> 20);
 }
 
 static dif_status match_nodes(call *self, model *with, smoothing *state) {
