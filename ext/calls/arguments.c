@@ -10,7 +10,7 @@ static dif_status refuse(call *self, int argument, const char *remedy) {
                 show_value(self->arg[argument]).text, remedy);
 }
 
-dif_status call_text(call *self, int argument, span *out) {
+static dif_status call_text(call *self, int argument, span *out) {
     if (sqlite3_value_type(self->arg[argument]) != SQLITE_TEXT)
         return refuse(self, argument, "text, in single quotes");
     return sql_bytes(self->conn, self->arg[argument], &out->bytes, &out->count);
@@ -18,16 +18,15 @@ dif_status call_text(call *self, int argument, span *out) {
 
 dif_status call_choice(call *self, int argument, const char *const *words, int *out) {
     span text;
-    shown allowed = {"one of"};
+    shown allowed = {""};
+    shown remedy;
     DIF_TRY(call_text(self, argument, &text));
     for (*out = 0; words[*out]; ++*out)
         if (span_is(span_trim(text), words[*out])) return DIF_OK;
-    for (int w = 0; words[w]; w++) {
-        int used = (int)strlen(allowed.text);
-        sqlite3_snprintf((int)sizeof allowed.text - used, allowed.text + used, "%s '%s'",
-                         w ? "," : "", words[w]);
-    }
-    return refuse(self, argument, allowed.text);
+    for (int w = 0; words[w]; w++)
+        shown_append(&allowed, show_text((span){words[w], strlen(words[w])}).text);
+    sqlite3_snprintf(sizeof remedy.text, remedy.text, "one of %s", allowed.text);
+    return refuse(self, argument, remedy.text);
 }
 
 dif_status call_count(call *self, int argument, size_t *out) {

@@ -87,7 +87,6 @@ DIF_NODISCARD dif_status call_corpus(call *self, table *source, model *with, boo
 DIF_NODISCARD dif_status call_node(call *self, const model *with, int argument, int32_t *out);
 /* A whole number >= 0. */
 DIF_NODISCARD dif_status call_count(call *self, int argument, size_t *out);
-DIF_NODISCARD dif_status call_text(call *self, int argument, span *out);
 /* One of a NULL-terminated list of keywords. */
 DIF_NODISCARD dif_status call_choice(call *self, int argument, const char *const *words, int *out);
 /* The signal `first`, less the signal `second` unless that is -1, as one value for each coordinate

@@ -37,11 +37,8 @@ static const cache_kind MAP = {.size = sizeof(cached_map), .build = build};
 static dif_status refuse_components(const model *with) {
     const dif_graph *graph = with->graph;
     shown sizes = {""};
-    for (size_t c = 0; c < DIF_MIN(graph->components, (size_t)SIZES_SHOWN); c++) {
-        int used = (int)strlen(sizes.text);
-        sqlite3_snprintf((int)sizeof sizes.text - used, sizes.text + used, "%s%d", c ? ", " : "",
-                         (int)dif_component_size(graph, c));
-    }
+    for (size_t c = 0; c < DIF_MIN(graph->components, (size_t)SIZES_SHOWN); c++)
+        shown_append(&sizes, show_number((double)dif_component_size(graph, c)).text);
     return fail(with->conn,
                 "the graph has %zu components, of %s%s nodes; use component=largest to map the "
                 "first, or component=all",

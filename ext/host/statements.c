@@ -25,7 +25,7 @@ dif_status sql_step(connection *conn, sqlite3_stmt *statement, bool *has_row) {
     return sql_status(conn, code);
 }
 
-dif_status sql_run(connection *conn, sqlite3_stmt *statement) {
+static dif_status step_once(connection *conn, sqlite3_stmt *statement) {
     bool has_row = false;
     dif_status status = sql_step(conn, statement, &has_row);
     sqlite3_reset(statement);
@@ -50,7 +50,7 @@ static void hand_over_row(sqlite3_context *result, int argc, sqlite3_value **arg
 dif_status sql_visit(connection *conn, sqlite3_stmt *statement, sql_visitor *visit, void *state) {
     row_visit running = {visit, state, DIF_OK};
     DIF_TRY(sql_status(conn, sqlite3_bind_pointer(statement, 1, &running, VISIT_TYPE, NULL)));
-    dif_status status = sql_run(conn, statement);
+    dif_status status = step_once(conn, statement);
     return running.status != DIF_OK ? running.status : status;
 }
 

@@ -14,8 +14,6 @@ DIF_NODISCARD dif_status sql_keep(connection *conn, const char *sql, sqlite3_stm
 int sql_register_internals(connection *conn);
 
 DIF_NODISCARD dif_status sql_step(connection *conn, sqlite3_stmt *statement, bool *has_row);
-/* Steps once and resets. */
-DIF_NODISCARD dif_status sql_run(connection *conn, sqlite3_stmt *statement);
 /* Reading many rows through a function call costs half of what stepping does. A statement
  * `SELECT 1 FROM t WHERE diff_internal_row(?1, a, b, c)` hands each row's three values to `visit`,
  * which must run no SQL on that table. */

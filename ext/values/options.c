@@ -49,16 +49,10 @@ double options_number(const options *list, option name) {
     return options_give(list, name) ? list->value[name] : RULES[name].fallback;
 }
 
-static void append_word(shown *list, const char *word) {
-    size_t used = strlen(list->text);
-    sqlite3_snprintf((int)(sizeof list->text - used), list->text + used, "%s%s", used ? ", " : "",
-                     word);
-}
-
 static shown show_names(unsigned set) {
     shown list = {""};
     for (int name = 0; name < OPT_COUNT; name++)
-        if (set & OPT_BIT(name)) append_word(&list, RULES[name].name);
+        if (set & OPT_BIT(name)) shown_append(&list, RULES[name].name);
     return set ? list : (shown){"none"};
 }
 
@@ -68,7 +62,7 @@ static dif_status set_value(connection *conn, options *list, option name, const 
     double number = 0;
     bool valid = false;
     for (int w = 0; RULES[name].words[w]; w++) {
-        append_word(&words, RULES[name].words[w]);
+        shown_append(&words, RULES[name].words[w]);
         if (!span_is(text, RULES[name].words[w])) continue;
         valid = true;
         number = w;

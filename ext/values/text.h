@@ -5,6 +5,7 @@
 #include "ext/host/statements.h"
 
 #include <locale.h>
+#include <string.h>
 
 typedef struct {
     const char *bytes;
@@ -35,6 +36,13 @@ typedef struct {
 shown show_number(double number); /* The short form that reads back exactly. */
 shown show_text(span text);       /* Quoted, and cut short if long. */
 shown show_value(sqlite3_value *value);
+
+/* Adds to a list with commas, as far as there is room. */
+static inline void shown_append(shown *list, const char *item) {
+    size_t used = strlen(list->text);
+    sqlite3_snprintf((int)(sizeof list->text - used), list->text + used, "%s%s", used ? ", " : "",
+                     item);
+}
 
 /* A JSON string. */
 void append_json_text(sqlite3_str *out, span text);

@@ -1,8 +1,5 @@
 #include "core/simd/vec.h"
 
-#include <float.h>
-#include <math.h>
-
 enum { CHAINS = 4 }; /* Independent sums, which hide the latency of an addition. */
 enum { PARTS = DIF_LANES / DOUBLES };
 
