@@ -8,7 +8,7 @@ SANITIZE = -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all
 
 FUZZERS = blob options shadow
 FUZZ_SECONDS ?= 600
-FUZZ_FLAGS = -max_len=256 -timeout=60 -print_final_stats=1 -verbosity=0
+FUZZ_FLAGS = -max_len=256 -timeout=60 -print_final_stats=1 -verbosity=0 -print_funcs=0
 
 LONG_SUITES = model crashes faults-* long-calls
 THREADED_SUITES = threads search-variants smooth
@@ -63,7 +63,7 @@ test-newer: fixture
 	@mkdir -p $(NEWER_SQLITE)/sqlite-only
 	@ln -sf ../bin/sqlite3 ../lib/libsqlite3.so.0 $(NEWER_SQLITE)/sqlite-only
 	@PATH=$(NEWER_SQLITE)/sqlite-only:$$PATH LD_LIBRARY_PATH=$(NEWER_SQLITE)/sqlite-only \
-		$(MAKE) --no-print-directory test
+		DIFFUSION_NEWER_SQLITE=1 $(MAKE) --no-print-directory test
 
 $(FUZZERS:%=$(BUILD)/fuzz-%): $(BUILD)/fuzz-%: $(BUILD)/obj/tests/fuzz/%.o \
 		$(BUILD)/obj/tests/fuzz/harness.o $(OBJECTS)
