@@ -9,7 +9,8 @@ enum {
     ALIGNMENT = 64,
     ROOMY_BUDGET = 512 << 20,
     HUGE_PAGE = 2 << 20,
-    LARGEST_ARENA_BLOCK = 16 << 20
+    LARGEST_ARENA_BLOCK = 16 << 20,
+    ZEROED_AT_ONCE = 32 << 20
 };
 
 /* Sits just before each array. */
@@ -76,8 +77,13 @@ void *dif_take(dif_ctx *ctx, dif_pool *pool, size_t count, size_t size) {
 }
 
 void *dif_take_zeroed(dif_ctx *ctx, dif_pool *pool, size_t count, size_t size) {
-    void *array = dif_take(ctx, pool, count, size);
-    return array ? memset(array, 0, count * size) : NULL;
+    char *array = dif_take(ctx, pool, count, size);
+    /* The first touch of a gigabyte can take seconds. */
+    for (size_t at = 0; pool->status == DIF_OK && at < count * size; at += ZEROED_AT_ONCE) {
+        memset(array + at, 0, DIF_MIN(count * size - at, ZEROED_AT_ONCE));
+        if (at > 0) pool->status = dif_poll(ctx);
+    }
+    return pool->status == DIF_OK ? array : NULL;
 }
 
 dif_status dif_reserve_bytes(dif_ctx *ctx, dif_pool *pool, void *array, size_t count, size_t size) {
