@@ -9,7 +9,7 @@ static const double WIDEST_INTERVAL = 1e-8; /* Relative to the distance. */
 /* A distance this small next to ‖q - s‖ is rounding error, which must not decide the order. */
 static const double NEGLIGIBLE = 1e-14;
 
-enum { FEW_CANDIDATES = 96, CHEAP_DIMENSION = 1 << 16 };
+enum { FEW_CANDIDATES = 96, CHEAP_DIMENSION = 1024 };
 
 static bool is_cosine(const dif_probe *probe) {
     return probe->index->norm == DIF_COSINE;
@@ -145,7 +145,8 @@ static dif_status try_without_solving(dif_ctx *ctx, const dif_probe *probe,
     }
     double widest = DIF_MIN(WIDEST_INTERVAL, probe->search->tolerance) * candidate->lower;
     /* Undiffused, the difference costs no solve, and keeps whole numbers whole. */
-    if (probe->index->filter->is_scalar && probe->search->dimension <= CHEAP_DIMENSION &&
+    if (probe->index->filter->is_scalar &&
+        probe->search->dimension <= CHEAP_DIMENSION + 4 * (size_t)probe->query.count &&
         !is_cosine(probe))
         widest = 0;
     *known = candidate->lower > probe->limit || candidate->upper - candidate->lower <= widest;
