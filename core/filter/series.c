@@ -60,8 +60,9 @@ static double multiplier(const summing *run, size_t k) {
 static void multiply_term(const dif_ctx *ctx, const void *job, size_t k, size_t first, size_t end) {
     const summing *run = job;
     double factor = multiplier(run, k);
-    dif_product product = {-factor * run->series->slope, factor,           1 - factor,
-                           run->term[1 - k % 2],         run->term[k % 2], dif_shape(run->width)};
+    dif_product product = {
+        -factor * run->series->slope, factor,           1 - factor,
+        run->term[1 - k % 2],         run->term[k % 2], .shape = dif_shape(run->width)};
     ctx->kernels->products[product.shape]->multiply(run->series->op, &product, first, end);
     add_term(ctx, run, k, first, end);
 }

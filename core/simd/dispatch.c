@@ -11,7 +11,8 @@
     extern const struct dif_strip_kernels dif_strips_single_##isa, dif_strips_panel_##isa;         \
     extern const struct dif_gradient_kernels dif_gradients_single_##isa,                           \
         dif_gradients_panel_##isa, dif_gradients_narrow_##isa;                                     \
-    extern const struct dif_product_kernels dif_products_single_##isa, dif_products_panel_##isa;   \
+    extern const struct dif_product_kernels dif_products_single_##isa, dif_products_panel_##isa,   \
+        dif_products_narrow_##isa;                                                                 \
     static const dif_kernels isa = {                                                               \
         .name = #isa,                                                                              \
         .vector = &dif_vector_##isa,                                                               \
@@ -22,7 +23,8 @@
         .strips = {&dif_strips_single_##isa, &dif_strips_panel_##isa},                             \
         .gradients = {&dif_gradients_single_##isa, &dif_gradients_panel_##isa,                     \
                       &dif_gradients_narrow_##isa},                                                \
-        .products = {&dif_products_single_##isa, &dif_products_panel_##isa},                       \
+        .products = {&dif_products_single_##isa, &dif_products_panel_##isa,                        \
+                     &dif_products_narrow_##isa},                                                  \
     }
 
 DEFINE_KERNELS(portable);

@@ -50,7 +50,7 @@ typedef struct dif_kernels {
     const dif_panel_kernels *panel[2];
     const struct dif_strip_kernels *strips[2];
     const struct dif_gradient_kernels *gradients[3];
-    const struct dif_product_kernels *products[2];
+    const struct dif_product_kernels *products[3];
 } dif_kernels;
 
 /* The kernels for the named instruction set, or with NULL the best that this processor runs.

@@ -104,6 +104,11 @@ static bool reads_back(const char *text, double number) {
     return fabsl(strtold(text, NULL) - number) < 0.49L * gap && strtod(text, NULL) == number;
 }
 
+/* A number typed with few digits prints, to 17 of them, with a run of zeros or nines. */
+static bool may_be_shorter(const char *digits) {
+    return strstr(digits, "000") || strstr(digits, "999");
+}
+
 shown show_number(double number) {
     shown out = {{0}};
     if (isinf(number)) {
@@ -112,9 +117,12 @@ shown show_number(double number) {
         sqlite3_snprintf(sizeof out.text, out.text, "%lld", (long long)number);
     } else {
         locale_t before = use_plain_locale();
-        (void)snprintf(out.text, sizeof out.text, "%.15g", number);
-        if (!reads_back(out.text, number))
-            (void)snprintf(out.text, sizeof out.text, "%.17g", number);
+        (void)snprintf(out.text, sizeof out.text, "%.17g", number);
+ if (may_be_shorter(out.text)) {
+   shown shorter;
+   (void)snprintf(shorter.text, sizeof shorter.text, "%.15g", number);
+   if (reads_back(shorter.text, number)) out = shorter;
+ }
         uselocale(before);
     }
     return out;
