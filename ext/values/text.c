@@ -118,11 +118,11 @@ shown show_number(double number) {
     } else {
         locale_t before = use_plain_locale();
         (void)snprintf(out.text, sizeof out.text, "%.17g", number);
- if (may_be_shorter(out.text)) {
-   shown shorter;
-   (void)snprintf(shorter.text, sizeof shorter.text, "%.15g", number);
-   if (reads_back(shorter.text, number)) out = shorter;
- }
+        if (may_be_shorter(out.text)) {
+            shown shorter;
+            (void)snprintf(shorter.text, sizeof shorter.text, "%.15g", number);
+            if (reads_back(shorter.text, number)) out = shorter;
+        }
         uselocale(before);
     }
     return out;
