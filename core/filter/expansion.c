@@ -92,9 +92,11 @@ dif_status dif_expand_samples(dif_ctx *ctx, dif_pool *pool, const double *sample
     DIF_TRY(scratch.status);
     DIF_TRY(take_terms(ctx, pool, 0, count, out));
     double largest = 0;
+    double variation = 0;
     for (size_t j = 0; j < count; j++) {
         reordered[j % 2 ? count - 1 - j / 2 : j / 2] = samples[j] / (double)count;
         largest = DIF_MAX(largest, fabs(samples[j]));
+        if (j > 0) variation += fabs(samples[j] - samples[j - 1]);
     }
     for (size_t k = 0; k < count / 2; k++)
         turn[k] = cexp(-2 * M_PI * I * ((double)k / (double)count));
@@ -102,6 +104,9 @@ dif_status dif_expand_samples(dif_ctx *ctx, dif_pool *pool, const double *sample
     double *c = out->coefficient;
     for (size_t k = 0; k < count; k++)
         c[k] = (k ? 2 : 1) * creal(waves[k] * cexp(-M_PI / 2 * I * ((double)k / (double)count)));
-    while (out->end > 1 && fabs(c[out->end - 1]) <= SAMPLE_NOISE * largest) out->end--;
+    /* Rounding the argument moves the samples of a wavy function by more than their own rounding.
+     */
+    double noise = SAMPLE_NOISE * DIF_MAX(largest, variation / 4);
+    while (out->end > 1 && fabs(c[out->end - 1]) <= noise) out->end--;
     return DIF_OK;
 }

@@ -59,22 +59,17 @@ static dif_status fill_rows(dif_ctx *ctx, void *job, const dif_slice *slice) {
     dif_index *index = job;
     size_t first = index->covered + slice->first;
     int32_t list[DIF_LANES];
-    double raw[DIF_LANES];
     for (int l = 0; l < slice->count; l++) list[l] = (int32_t)first + l;
     DIF_TRY(dif_rows_pack(ctx, index->rows, list, slice->count, slice->panel));
-    dif_panel_norms(ctx, slice->panel, slice->count, 2, raw);
-    for (int l = 0; l < slice->count; l++) index->lengths[first + l].raw = raw[l];
+    dif_measure_raw(ctx, slice->panel, slice->count, index->lengths + first);
     return DIF_OK;
 }
 
 static dif_status drain_rows(dif_ctx *ctx, void *job, const dif_slice *slice) {
     dif_index *index = job;
     size_t first = index->covered + slice->first;
-    double diffused[DIF_LANES];
-    dif_panel_norms(ctx, slice->panel, slice->count, 2, diffused);
-    for (int l = 0; l < slice->count; l++) index->lengths[first + l].diffused = diffused[l];
+    dif_weigh_panel(ctx, index, slice->panel, slice->count, index->lengths + first);
     if (!index->screen->add) return DIF_OK;
-    dif_weigh_panel(ctx, index, index->lengths + first, slice->count, slice->panel);
     return index->screen->add(ctx, index, first, slice->count, slice->panel);
 }
 

@@ -7,6 +7,7 @@
 #ifndef DIF_INDEX_H
 #define DIF_INDEX_H
 
+#include "core/base/archive.h"
 #include "core/filter/filter.h"
 #include "core/search/rows.h"
 
@@ -35,14 +36,6 @@ void dif_index_free(dif_index *index);
 
 /* Covers the rows appended since the last call, at about one solve each. */
 DIF_NODISCARD dif_status dif_index_extend(dif_ctx *ctx, dif_index *index);
-
-/* A sequence of byte strings, read back in the order and sizes they were written in. */
-typedef struct dif_archive {
-    bool loading;
-    dif_status (*move)(dif_ctx *ctx, struct dif_archive *archive, void *data, size_t bytes);
-} dif_archive;
-
-#define dif_damaged_index(ctx) dif_fail(ctx, DIF_INVALID, "the stored index is damaged")
 
 /* Saves an index that covers all its rows, or loads one into a new index over the same rows.
  * DIF_INVALID if what was loaded makes no sense; the index must then be freed. */

@@ -15,12 +15,24 @@ static bool is_cosine(const dif_probe *probe) {
     return probe->index->norm == DIF_COSINE;
 }
 
-void dif_weigh_panel(const dif_ctx *ctx, const dif_index *index, const dif_lengths *lengths,
-                     int count, dif_panel panel) {
+void dif_measure_raw(const dif_ctx *ctx, dif_panel raw, int count, dif_lengths *lengths) {
+    double norms[DIF_LANES];
+    dif_panel_norms(ctx, raw, count, 2, norms);
+    for (int l = 0; l < count; l++) lengths[l].raw = norms[l];
+}
+
+void dif_weigh_panel(const dif_ctx *ctx, const dif_index *index, dif_panel diffused, int count,
+                     dif_lengths *lengths) {
+    double norms[DIF_LANES];
     double weight[DIF_LANES] = {0};
-    if (index->norm != DIF_COSINE) return;
-    for (int l = 0; l < count; l++) weight[l] = dif_index_weight(index, lengths[l]);
-    ctx->kernels->panel[dif_shape(panel.width)]->scale_lanes(panel.rows, weight, panel.values);
+    dif_panel_norms(ctx, diffused, count, 2, norms);
+    for (int l = 0; l < count; l++) {
+        lengths[l].diffused = norms[l];
+        weight[l] = dif_index_weight(index, lengths[l]);
+    }
+    if (index->norm == DIF_COSINE)
+        ctx->kernels->panel[dif_shape(diffused.width)]->scale_lanes(diffused.rows, weight,
+                                                                    diffused.values);
 }
 
 dif_status dif_probes_unpack(dif_ctx *ctx, dif_probes *probes) {

@@ -43,9 +43,11 @@ typedef struct {
     unsigned char *scratch[2];
 } dif_probes;
 
-/* Multiplies each lane by its dif_index_weight. */
-void dif_weigh_panel(const dif_ctx *ctx, const dif_index *index, const dif_lengths *lengths,
-                     int count, dif_panel panel);
+/* Sets the raw lengths of the first `count` lanes. */
+void dif_measure_raw(const dif_ctx *ctx, dif_panel raw, int count, dif_lengths *lengths);
+/* Sets their diffused lengths, and multiplies each lane by its dif_index_weight. */
+void dif_weigh_panel(const dif_ctx *ctx, const dif_index *index, dif_panel diffused, int count,
+                     dif_lengths *lengths);
 
 /* Gives each probe its own `pulled`, which dif_probe_measure needs. */
 DIF_NODISCARD dif_status dif_probes_unpack(dif_ctx *ctx, dif_probes *probes);

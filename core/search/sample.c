@@ -19,7 +19,6 @@ static dif_status fill(dif_ctx *ctx, void *job, const dif_slice *slice) {
     dif_rows *rows = run->index->rows;
     double stride = (double)rows->count / (double)run->sample->count;
     int32_t list[DIF_LANES];
-    double raw[DIF_LANES];
     for (int l = 0; l < slice->count; l++) {
         /* Shuffled, so that the first few are spread out too; jittered, against periodic data. */
         size_t stratum = (slice->first + l) * 2053 % run->sample->count;
@@ -27,18 +26,13 @@ static dif_status fill(dif_ctx *ctx, void *job, const dif_slice *slice) {
         list[l] = (int32_t)((size_t)(stride * (double)stratum) + jitter);
     }
     DIF_TRY(dif_rows_pack(ctx, rows, list, slice->count, slice->panel));
-    dif_panel_norms(ctx, slice->panel, slice->count, 2, raw);
-    for (int l = 0; l < slice->count; l++) run->lengths[slice->first + l].raw = raw[l];
+    dif_measure_raw(ctx, slice->panel, slice->count, run->lengths + slice->first);
     return DIF_OK;
 }
 
 static dif_status drain(dif_ctx *ctx, void *job, const dif_slice *slice) {
     const sampling *run = job;
-    dif_lengths *lengths = run->lengths + slice->first;
-    double diffused[DIF_LANES];
-    dif_panel_norms(ctx, slice->panel, slice->count, 2, diffused);
-    for (int l = 0; l < slice->count; l++) lengths[l].diffused = diffused[l];
-    dif_weigh_panel(ctx, run->index, lengths, slice->count, slice->panel);
+    dif_weigh_panel(ctx, run->index, slice->panel, slice->count, run->lengths + slice->first);
     for (int l = 0; l < slice->count; l++)
         dif_panel_get(slice->panel, l,
                       run->sample->values + (slice->first + l) * slice->panel.rows);

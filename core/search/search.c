@@ -13,6 +13,7 @@ typedef struct {
 
 typedef struct {
     dif_probes probes;
+    dif_lengths lengths[DIF_LANES];
     unsigned char *fetched[DIF_LANES]; /* Copies of query rows that are not in memory. */
 } thread_state;
 
@@ -29,7 +30,6 @@ static dif_status fill_queries(dif_ctx *ctx, void *job, const dif_slice *slice) 
     DIF_TRY(pool->status);
     thread_state *own = slice->worker->state;
     dif_vector queries[DIF_LANES];
-    double raw[DIF_LANES];
     own->probes.pool = pool;
     own->probes.count = slice->count;
     for (int l = 0; l < slice->count; l++) {
@@ -51,8 +51,7 @@ static dif_status fill_queries(dif_ctx *ctx, void *job, const dif_slice *slice) 
         probe->query = queries[l];
     }
     ctx->kernels->vector->pack(queries, slice->count, slice->panel);
-    dif_panel_norms(ctx, slice->panel, slice->count, 2, raw);
-    for (int l = 0; l < slice->count; l++) own->probes.probe[l].lengths.raw = raw[l];
+    dif_measure_raw(ctx, slice->panel, slice->count, own->lengths);
     return DIF_OK;
 }
 
@@ -68,16 +67,14 @@ static dif_status pull_back(dif_ctx *ctx, const dif_index *index, dif_probes *pr
 static dif_status answer_queries(dif_ctx *ctx, void *job, const dif_slice *slice) {
     const search_run *run = job;
     const dif_search *search = run->search;
-    dif_probes *probes = &((thread_state *)slice->worker->state)->probes;
-    double diffused[DIF_LANES];
-    dif_lengths lengths[DIF_LANES];
-    dif_panel_norms(ctx, slice->panel, slice->count, 2, diffused);
+    thread_state *own = slice->worker->state;
+    dif_probes *probes = &own->probes;
+    dif_weigh_panel(ctx, run->index, slice->panel, slice->count, own->lengths);
     for (int l = 0; l < slice->count; l++) {
-        probes->probe[l].lengths.diffused = diffused[l];
-        lengths[l] = probes->probe[l].lengths;
+        probes->probe[l].lengths = own->lengths[l];
         DIF_TRY(dif_probe_start(ctx, &probes->probe[l]));
     }
-    dif_weigh_panel(ctx, run->index, lengths, slice->count, slice->panel);
+
     probes->diffused = slice->panel;
     if (dif_index_is_euclidean(run->index)) DIF_TRY(pull_back(ctx, run->index, probes));
     DIF_TRY(run->screen->propose(ctx, run->index, probes));

@@ -1,6 +1,7 @@
 /* From a call's SQL values to tables, models, nodes and numbers. */
 #include "core/simd/kernels.h"
 #include "ext/calls/function.h"
+#include "ext/model/stored_index.h"
 
 #include <math.h>
 
@@ -48,11 +49,31 @@ dif_status call_node(call *self, const model *with, int argument, int32_t *out) 
                 show_key(node).text);
 }
 
+/* A node that left the graph stays, as an isolated one, in the tables whose rows have it. */
+static dif_status table_has_node(void *owner, key node, bool *tolerated) {
+    model *self = owner;
+    SCOPED_LEASE(held);
+    corpus *rows = NULL;
+    DIF_TRY(lease_open(self->conn, self->schema, self->name, &held));
+    if (!held || !held->table->kind->holds_signals) return DIF_OK;
+    DIF_TRY(corpus_get(held->table, self, NULL, &rows));
+    *tolerated = keyset_find(&rows->where.met, node) >= 0;
+    cache_release(self->conn, rows);
+    return DIF_OK;
+}
+
+space call_space(call *self, model *with) {
+    space where = model_space(with, &self->pool);
+    where.tolerates = with->is_signals ? table_has_node : NULL;
+    where.owner = with;
+    return where;
+}
+
 dif_status call_difference(call *self, model *with, int first, int second, space *where,
                            dif_panel *out) {
     dif_vector r;
     dif_vector s = {"", NULL, 0, DIF_UINT8};
-    *where = model_space(with, &self->pool);
+    *where = call_space(self, with);
     DIF_TRY(space_read(where, &self->pool, self->arg[first], NULL, &r));
     if (second >= 0) DIF_TRY(space_read(where, &self->pool, self->arg[second], NULL, &s));
     *out =
@@ -95,7 +116,7 @@ static void stop_reading(connection *conn, void *rows) {
 }
 
 dif_status call_corpus(call *self, table *source, model *with, bool for_search, corpus **out) {
-    DIF_TRY(corpus_get(source, with, for_search, out));
+    DIF_TRY(corpus_get(source, with, for_search ? stored_index_load : NULL, out));
     (*out)->readers++;
     call_defer(self, stop_reading, *out);
     return DIF_OK;

@@ -75,7 +75,6 @@ dif_status finder_open(call *owner, int options_argument, int among_argument, bo
 dif_status finder_read_query(finder *self, int argument) {
     space where = model_space(self->with, &self->owner->pool);
     where.stored = &self->rows->where.met;
-    where.tolerates = NULL;
     DIF_TRY(space_read(&where, &self->owner->pool, self->owner->arg[argument], NULL, &self->query));
     self->search.dimension = space_dimension(&where);
     self->query_extras = where.met.count;

@@ -5,6 +5,7 @@
 #ifndef EXT_FUNCTION_H
 #define EXT_FUNCTION_H
 
+#include "ext/kinds/kinds.h"
 #include "ext/model/corpus.h"
 
 enum { MOST_ARGUMENTS = 5, MOST_FILTERS = 3, MOST_HELD = 8 };
@@ -89,6 +90,8 @@ DIF_NODISCARD dif_status call_node(call *self, const model *with, int argument, 
 DIF_NODISCARD dif_status call_count(call *self, int argument, size_t *out);
 /* One of a NULL-terminated list of keywords. */
 DIF_NODISCARD dif_status call_choice(call *self, int argument, const char *const *words, int *out);
+/* A fresh space for the call's signals. */
+space call_space(call *self, model *with);
 /* The signal `first`, less the signal `second` unless that is -1, as one value for each coordinate
  * of `*where`, which this sets up. */
 DIF_NODISCARD dif_status call_difference(call *self, model *with, int first, int second,

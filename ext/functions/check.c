@@ -1,6 +1,6 @@
 /* diff_check: damage is its answer, not its error. */
 #include "ext/calls/function.h"
-#include "ext/tables/audit.h"
+#include "ext/kinds/audit.h"
 
 static dif_status check_run(call *self) {
     table *source = NULL;

@@ -54,7 +54,7 @@ static dif_status look_up(call *self, const model *with, dif_memo *memo, int arg
 /* Diffuses the operands that the memo lacks. It holds only signals that lie within the graph. */
 static dif_status diffuse_missing(call *self, model *with, dif_filter *filter, dif_memo *memo,
                                   operand *pair) {
-    space where = model_space(with, &self->pool);
+    space where = call_space(self, with);
     for (int o = 0; o < 2; o++)
         if (!pair[o].diffused)
             DIF_TRY(space_read(&where, &self->pool, self->arg[FIRST + o], NULL, &pair[o].vector));

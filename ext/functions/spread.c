@@ -89,7 +89,7 @@ static dif_status run(call *self) {
                     "or restart",
                     kernel == DIF_PINV ? "pinv" : "custom");
     size_t n = state->with->graph->nodes;
-    state->where = model_space(state->with, &self->pool);
+    state->where = call_space(self, state->with);
     state->nodes = dif_take(self->ctx, &self->pool, n, sizeof *state->nodes);
     DIF_TRY(self->pool.status);
     for (size_t i = 0; i < n; i++) state->nodes[i] = (standing){.label = -1};

@@ -99,7 +99,7 @@ static dif_status rebuild(table *source, void *unused) {
 static dif_status optimize_run(call *self) {
     table *source = NULL;
     DIF_TRY(call_table(self, 0, NULL, &source));
-    if (source->kind == &signals_kind)
+    if (source->kind->holds_signals)
         DIF_TRY(table_perform(source, &(table_command){.run = rebuild}));
     sqlite3_result_text(self->result, "ok", -1, SQLITE_STATIC);
     return DIF_OK;

@@ -28,6 +28,7 @@ typedef struct connection {
     bool has_keeper; /* See statements.c. */
     sqlite3_stmt *ping, *json_members;
     struct lease *idle_leases;
+    void (*discard_leases)(struct connection *conn);
     struct cached *cache;
     uint64_t cache_clock;
 

@@ -1,7 +1,5 @@
 #include "ext/host/statements.h"
 
-#include "ext/tables/lease.h"
-
 #include <stdarg.h>
 
 dif_status sql_status(connection *conn, int code) {
@@ -103,7 +101,7 @@ static int keeper_disconnect(sqlite3_vtab *vtab) {
     sqlite3_finalize(conn->ping);
     sqlite3_finalize(conn->json_members);
     conn->ping = conn->json_members = NULL;
-    lease_discard_idle(conn);
+    if (conn->discard_leases) conn->discard_leases(conn);
     connection_release(conn);
     sqlite3_free(vtab);
     return SQLITE_OK;

@@ -1,4 +1,4 @@
-#include "ext/model/stored_index.h"
+#include "ext/model/corpus.h"
 
 enum { LONGEST_HISTORY = 1 << 16, CHANGES_ALWAYS_APPLIED = 256, BYTES_PER_ROW = 48 };
 static const char ONE_ROW[] = "SELECT id, label, signal FROM @rows WHERE id = ?1";
@@ -319,7 +319,7 @@ dif_status corpus_new_private(table *source, model *with, corpus **out) {
     return DIF_OK;
 }
 
-dif_status corpus_get(table *source, model *with, bool for_search, corpus **out) {
+dif_status corpus_get(table *source, model *with, corpus_loader *load, corpus **out) {
     enum { FROM_CACHE, FROM_STORED_INDEX, FROM_ROWS };
     connection *conn = source->conn;
     bool ignores = corpus_ignores_unknown(with);
@@ -327,12 +327,12 @@ dif_status corpus_get(table *source, model *with, bool for_search, corpus **out)
         &CORPUS, {&source->home->entry, &with->network->entry}, &ignores, sizeof ignores};
     corpus *self = (corpus *)cache_find(conn, &address);
     for (int origin = self ? FROM_CACHE : FROM_STORED_INDEX;; origin++) {
-        if (origin == FROM_STORED_INDEX && !for_search) continue;
+        if (origin == FROM_STORED_INDEX && !load) continue;
         if (origin != FROM_CACHE) DIF_TRY(cache_get(conn, &address, with, &self));
         self->source = source;
         bool usable = true;
         dif_status status = origin == FROM_ROWS           ? read_all(self)
-                            : origin == FROM_STORED_INDEX ? stored_index_load(self, with, &usable)
+                            : origin == FROM_STORED_INDEX ? load(self, with, &usable)
                                                           : DIF_OK;
         if (status == DIF_OK && usable) status = corpus_catch_up(self, &usable);
         if (status == DIF_OK && usable) break;

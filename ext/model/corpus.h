@@ -39,9 +39,12 @@ typedef struct {
     dif_pool fetched;
 } corpus;
 
-/* The table's rows as of now; `source` must be refreshed. With `for_search`, a connection that has
- * not got them starts from the stored index if that fits the model. The caller releases `*out`. */
-DIF_NODISCARD dif_status corpus_get(table *source, model *with, bool for_search, corpus **out);
+/* Fills an empty corpus from the stored index. If not `*usable`, the corpus is dropped. */
+typedef dif_status corpus_loader(corpus *empty, model *with, bool *usable);
+
+/* The table's rows as of now; `source` must be refreshed. A connection that has not got them tries
+ * `load` first, unless it is NULL. The caller releases `*out`. */
+DIF_NODISCARD dif_status corpus_get(table *source, model *with, corpus_loader *load, corpus **out);
 /* An empty one that corpus_get never finds. The caller drops and releases `*out`. */
 DIF_NODISCARD dif_status corpus_new_private(table *source, model *with, corpus **out);
 /* Undoes what the log no longer has, then applies what is new; unless starting over is cheaper. */

@@ -1,6 +1,5 @@
 #include "ext/model/model.h"
 
-#include "ext/model/corpus.h"
 #include "ext/values/expression.h"
 
 #define XXH_INLINE_ALL
@@ -16,7 +15,7 @@ dif_status model_lease_graph(table *signals, const char *name, lease **out) {
         status = lease_open(conn, signals->schema, name + schema_length + 1, out);
     if (status != DIF_OK) dif_prefix(&conn->ctx, "graph %.200s: ", name);
     DIF_TRY(status);
-    if (*out && (*out)->table->kind == &edges_kind) return DIF_OK;
+    if (*out && !(*out)->table->kind->holds_signals) return DIF_OK;
     return fail(conn,
                 "its graph %s is missing; create a diff_edges table of that name in schema %.200s, "
                 "or name another with the option graph",
@@ -36,7 +35,7 @@ static dif_status assemble(model *self, table *source, sqlite3_value *call_optio
     options *list = &self->options;
     DIF_TRY(options_read(conn, &self->pool, call_options,
                          rules.allowed ? rules.allowed : OPTS_COMMON, &own));
-    self->is_signals = source->kind == &signals_kind;
+    self->is_signals = source->kind->holds_signals;
     if (options_give(&source->options, OPT_GRAPH) && !rules.as_stored) {
         DIF_TRY(model_lease_graph(source, source->options.graph, &linked));
         *list = linked->table->options;
@@ -50,7 +49,7 @@ static dif_status assemble(model *self, table *source, sqlite3_value *call_optio
     table *edges = linked ? linked->table : source;
     self->schema = copy_text(self, source->schema);
     self->name = copy_text(self, source->name);
-    if (edges->kind == &edges_kind) self->graph_name = copy_text(self, edges->name);
+    if (!edges->kind->holds_signals) self->graph_name = copy_text(self, edges->name);
     list->graph = self->graph_name;
     list->f = options_choice(list, OPT_KERNEL) == DIF_CUSTOM ? copy_text(self, list->f) : "";
     DIF_TRY(self->pool.status);
@@ -129,19 +128,6 @@ dif_status model_filter(model *self, dif_filter **out) {
     return DIF_OK;
 }
 
-/* A node that left the graph stays, as an isolated one, in the tables whose rows have it. */
-static dif_status table_has_node(void *owner, key node, bool *tolerated) {
-    model *self = owner;
-    SCOPED_LEASE(held);
-    corpus *rows = NULL;
-    DIF_TRY(lease_open(self->conn, self->schema, self->name, &held));
-    if (!held || held->table->kind != &signals_kind) return DIF_OK;
-    DIF_TRY(corpus_get(held->table, self, false, &rows));
-    *tolerated = keyset_find(&rows->where.met, node) >= 0;
-    cache_release(self->conn, rows);
-    return DIF_OK;
-}
-
 space model_space(model *self, dif_pool *pool) {
     return (space){.conn = self->conn,
                    .pool = pool,
@@ -149,7 +135,6 @@ space model_space(model *self, dif_pool *pool) {
                    .graph_name = self->graph_name,
                    .unknown = self->graph_name ? options_choice(&self->options, OPT_UNKNOWN)
                                                : UNKNOWN_ISOLATED,
-                   .allows_key_order = options_choice(&self->options, OPT_DENSE) == DENSE_KEY_ORDER,
-                   .tolerates = self->is_signals ? table_has_node : NULL,
-                   .owner = self};
+                   .allows_key_order =
+                       options_choice(&self->options, OPT_DENSE) == DENSE_KEY_ORDER};
 }

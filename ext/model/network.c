@@ -118,7 +118,7 @@ static dif_status read_edges(table *source, edge_list *list) {
 
 static dif_status build_from(table *source, edge_list *list, network *built) {
     dif_ctx *ctx = &source->conn->ctx;
-    if (source->kind == &edges_kind) {
+    if (!source->kind->holds_signals) {
         DIF_TRY(read_edges(source, list));
         DIF_TRY(number_in_key_order(ctx, list, built));
     } else {
@@ -151,7 +151,7 @@ static size_t bytes(const cached *entry) {
 static const cache_kind NETWORK = {sizeof(network), build, clear, bytes, false};
 
 dif_status network_get(table *source, network **out) {
-    int64_t token = source->kind == &edges_kind ? source->version.token : source->dense_length;
+    int64_t token = !source->kind->holds_signals ? source->version.token : source->dense_length;
     cache_address address = {&NETWORK, {&source->home->entry}, &token, sizeof token};
     *out = (network *)cache_find(source->conn, &address);
     if (*out) return DIF_OK;

@@ -22,7 +22,7 @@ static void discard_from(lease **link) {
     }
 }
 
-void lease_discard_idle(connection *conn) {
+static void discard_idle(connection *conn) {
     discard_from(&conn->idle_leases);
 }
 
@@ -32,6 +32,7 @@ void lease_close(lease *held) {
     sqlite3_reset(held->probe);
     held->next = conn->idle_leases;
     conn->idle_leases = held;
+    conn->discard_leases = discard_idle;
     lease **link = &conn->idle_leases;
     /* Once the keeper is gone the connection is closing, and nothing may stay prepared. */
     for (int kept = 0; *link && conn->has_keeper && kept < MOST_IDLE_LEASES; kept++)

@@ -22,7 +22,6 @@ typedef struct lease {
 DIF_NODISCARD dif_status lease_open(connection *conn, const char *schema, const char *name,
                                     lease **out);
 void lease_close(lease *held); /* Accepts NULL. */
-void lease_discard_idle(connection *conn);
 
 static inline void lease_close_at_exit(lease **held) {
     lease_close(*held);

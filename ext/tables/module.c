@@ -1,13 +1,12 @@
 /* The life cycle, writes and transactions of both kinds of table. */
-#include "ext/model/model.h"
-#include "ext/tables/audit.h"
+#include "ext/tables/table.h"
 
 static const char *const SHADOWS[] = {"rows", "log", "config", "index"};
 static const char COMMAND_TYPE[] = "diffusion_command";
 static const cache_kind HOME = {.size = sizeof(table_home), .is_permanent = true};
 
 static void forget_writer(table *self) {
-    model_free(self->writer);
+    if (self->writer) self->kind->free_writer(self->writer);
     self->writer = NULL;
     self->highest_id.kind = KEY_NONE;
     self->conn->epoch++;
@@ -98,7 +97,7 @@ static int reconnect(sqlite3 *db, void *source, int argc, const char *const *arg
 
 /* Renames the shadow tables, or with NULL drops them. */
 static dif_status move_storage(table *self, const char *name) {
-    size_t count = DIF_COUNT(SHADOWS) - (self->kind == &edges_kind);
+    size_t count = DIF_COUNT(SHADOWS) - !self->kind->holds_signals;
     forget_writer(self);
     table_forget_statements(self);
     cache_drop_children(self->conn, &self->home->entry, NULL);
@@ -224,7 +223,7 @@ static int check_integrity(sqlite3_vtab *vtab, const char *schema, const char *n
     table *self = (table *)vtab;
     dif_status status = connection_enter(self->conn);
     (void)schema;
-    if (status == DIF_OK) status = table_audit(self, is_quick);
+    if (status == DIF_OK) status = self->kind->audit(self, is_quick);
     if (status != DIF_INVALID && !is_corruption(self->conn, status))
         return table_leave(self, status);
     int code = connection_leave_vtab(self->conn, status, name, message);

@@ -23,6 +23,7 @@ typedef struct {
 } table_home;
 
 typedef struct table table;
+struct model;
 
 /* One row to write. The values are the three columns. */
 typedef struct {
@@ -36,6 +37,7 @@ typedef struct {
 /* In SQL for these tables, `@rows`, `@log`, `@config` and `@index` stand for the shadow tables. */
 typedef struct {
     const char *module;
+    bool holds_signals;
     const char *declaration;
     const char *storage; /* Creates @rows and anything else of its own. */
     unsigned allowed_options;
@@ -50,14 +52,14 @@ typedef struct {
     dif_status (*note_change)(table *self, key id); /* Writes the new token. */
     dif_status (*write)(table *self, const table_write *row, int64_t *rowid);
     dif_status (*erase)(table *self, int64_t rowid);
-    dif_status (*before_commit)(table *self); /* May be NULL. */
+    dif_status (*audit)(table *self, bool is_quick);
+    void (*free_writer)(struct model *writer); /* NULL if it keeps none. */
+    dif_status (*before_commit)(table *self);  /* May be NULL. */
 } table_kind;
 
 #define HAS_NUMERIC_TEXT(column)                                                                   \
     "SELECT 1 FROM @rows WHERE " column " >= '+' AND " column " < ':' AND " column                 \
     " = CAST(" column " AS NUMERIC)"
-
-extern const table_kind edges_kind, signals_kind;
 
 struct table {
     sqlite3_vtab base;

@@ -2,7 +2,8 @@
 #ifndef EXT_KEYSET_H
 #define EXT_KEYSET_H
 
-#include "core/search/index.h"
+#include "core/base/archive.h"
+#include "core/base/vector.h"
 #include "ext/values/key.h"
 
 /* Starts zeroed. Its arrays live in the pool passed in, which must always be the same one. */

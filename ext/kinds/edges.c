@@ -1,5 +1,6 @@
 /* diff_edges: one undirected weighted graph. A lone node is a row whose dst is NULL. */
-#include "ext/tables/table.h"
+#include "ext/kinds/audit.h"
+#include "ext/kinds/kinds.h"
 
 #include <math.h>
 
@@ -152,4 +153,5 @@ const table_kind edges_kind = {
     .note_change = note_change,
     .write = write_edge,
     .erase = erase,
+    .audit = table_audit,
 };

@@ -1,5 +1,7 @@
 /* diff_signals: signals on a graph. Its log names the id of each changed row, so that what is
  * cached or stored about the rows catches up at the cost of the changes. */
+#include "ext/kinds/audit.h"
+#include "ext/kinds/kinds.h"
 #include "ext/model/stored_index.h"
 
 static dif_status check_options(table *self, const options *list, unsigned changed) {
@@ -102,7 +104,6 @@ static dif_status bind_to_nodes(model *with, dif_pool *pool, sqlite3_value *valu
                                 signal_view *signal) {
     dif_vector vector;
     space where = model_space(with, pool);
-    where.tolerates = NULL;
     if (where.unknown == UNKNOWN_IGNORE)
         where.unknown = UNKNOWN_ISOLATED; /* Keep the whole signal. */
     DIF_TRY(space_read(&where, pool, value, signal, &vector));
@@ -213,6 +214,7 @@ static dif_status write_signal(table *self, const table_write *row, int64_t *row
 
 const table_kind signals_kind = {
     .module = "diff_signals",
+    .holds_signals = true,
     .declaration = "CREATE TABLE x(id NUMERIC, signal BLOB, label NUMERIC)",
     .storage = "CREATE TABLE @rows(place INTEGER PRIMARY KEY, id UNIQUE, label, signal BLOB);"
                "CREATE TABLE @index(part INTEGER PRIMARY KEY, checksum INTEGER, data BLOB)",
@@ -228,5 +230,7 @@ const table_kind signals_kind = {
     .note_change = note_change,
     .write = write_signal,
     .erase = erase,
+    .audit = table_audit,
+    .free_writer = model_free,
     .before_commit = stored_index_before_commit,
 };

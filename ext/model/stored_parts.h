@@ -1,0 +1,27 @@
+/* stored_parts.h: the stored index as checksummed rows of a shadow table. */
+#ifndef EXT_STORED_PARTS_H
+#define EXT_STORED_PARTS_H
+
+#include "ext/model/corpus.h"
+
+typedef struct {
+    uint64_t layout, graph_token, filter, ignores_unknown;
+    double norm;
+} stored_stamp;
+
+/* Part 0. */
+typedef struct {
+    stored_stamp built_for;
+    table_version version;
+    uint64_t rows, entries;
+} stored_header;
+
+/* These give DIF_INVALID for what is missing, damaged or built for another model. */
+DIF_NODISCARD dif_status stored_transfer(corpus *self, model *with, bool loading);
+DIF_NODISCARD dif_status stored_read_header(table *signals, stored_header *header);
+/* Takes a row of part, checksum and data. */
+DIF_NODISCARD dif_status stored_part_data(connection *conn, sqlite3_stmt *row, span *data);
+
+bool stored_is_built_for(const stored_header *header, const model *with);
+
+#endif

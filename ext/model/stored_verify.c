@@ -1,0 +1,98 @@
+/* Checks a stored index against its checksums and against the rows. */
+#include "core/search/verify.h"
+#include "ext/model/stored_index.h"
+#include "ext/model/stored_parts.h"
+
+#define fail_index(conn, problem, ...)                                                             \
+    fail_corrupt(conn, "its stored index " problem "; run diff_optimize", __VA_ARGS__)
+
+static dif_status verify_parts(table *signals) {
+    connection *conn = signals->conn;
+    SQL_BORROWED(row);
+    bool has_row = false;
+    DIF_TRY(table_query(signals, "SELECT part, checksum, data FROM @index ORDER BY part", NULL, 0,
+                        &row, &has_row));
+    for (long long part = 0; has_row; part++) {
+        span data;
+        if (sqlite3_column_int64(row, 0) != part) return fail_index(conn, "lacks part %lld", part);
+        dif_status status = stored_part_data(conn, row, &data);
+        if (status == DIF_INVALID)
+            return fail_index(conn, "has a wrong checksum in part %lld", part);
+        DIF_TRY(status);
+        DIF_TRY(sql_step(conn, row, &has_row));
+    }
+    return DIF_OK;
+}
+
+static dif_status verify_ids_and_labels(const corpus *loaded) {
+    connection *conn = loaded->where.conn;
+    SQL_BORROWED(stored);
+    bool has_row = false;
+    size_t count = 0;
+    DIF_TRY(table_query(loaded->source, "SELECT id, label FROM @rows", NULL, 0, &stored, &has_row));
+    for (; has_row; count++) {
+        key id;
+        key label;
+        DIF_TRY(key_require(conn, sqlite3_column_value(stored, 0), "id", &id));
+        DIF_TRY(label_read(conn, sqlite3_column_value(stored, 1), &label));
+        int32_t row = corpus_row(loaded, id);
+        if (row < 0) return fail_index(conn, "lacks id %s", show_key(id).text);
+        if (key_compare(label, corpus_label(loaded, loaded->label_of_row[row])) != 0)
+            return fail_index(conn, "has another label for id %s", show_key(id).text);
+        DIF_TRY(sql_step(conn, stored, &has_row));
+    }
+    if (count == loaded->living) return DIF_OK;
+    return fail_index(conn, "lists %zu signals, but there are %zu", loaded->living, count);
+}
+
+static dif_status verify_signals(corpus *loaded, model *with) {
+    cached_index *held = NULL;
+    int32_t wrong = -1;
+    DIF_TRY(corpus_index(loaded, with, &held));
+    dif_status status = corpus_make_resident(loaded);
+    if (status == DIF_OK)
+        status = dif_index_verify(&with->conn->ctx, held->index, loaded->alive, &wrong);
+    cache_release(with->conn, held);
+    if (status != DIF_OK || wrong < 0) return status;
+    return fail_index(with->conn, "does not describe the signal of id %s",
+                      show_key(corpus_id(loaded, wrong)).text);
+}
+
+/* Loads the index as a new process would, and compares what that gives with the rows. */
+static dif_status verify_loaded(corpus *empty, model *with) {
+    bool is_current = false;
+    dif_status status = stored_transfer(empty, with, true);
+    if (status == DIF_INVALID)
+        return fail_index(with->conn, "%s", "is cut short or makes no sense");
+    DIF_TRY(status);
+    DIF_TRY(corpus_catch_up(empty, &is_current));
+    if (!is_current) return DIF_OK;
+    DIF_TRY(verify_ids_and_labels(empty));
+    return verify_signals(empty, with);
+}
+
+static dif_status verify_against_rows(table *signals) {
+    model *with = NULL;
+    corpus *loaded = NULL;
+    stored_header header;
+    DIF_TRY(stored_read_header(signals, &header));
+    dif_status status = model_new(signals, NULL, NULL, &with);
+    if (is_corruption(signals->conn, status)) return DIF_OK; /* The graph's own check says so. */
+    DIF_TRY(status);
+    if (stored_is_built_for(&header, with)) status = corpus_new_private(signals, with, &loaded);
+    if (loaded) {
+        status = verify_loaded(loaded, with);
+        cache_drop(signals->conn, &loaded->entry);
+        cache_release(signals->conn, loaded);
+    }
+    model_free(with);
+    return status;
+}
+
+dif_status stored_index_verify(table *signals, bool against_rows) {
+    DIF_TRY(verify_parts(signals));
+    dif_status status = against_rows ? verify_against_rows(signals) : DIF_OK;
+    /* No index, no graph, or no way to apply the filter: a search would not use the index either.
+     */
+    return status == DIF_INVALID || status == DIF_BUDGET || status == DIF_NUMERIC ? DIF_OK : status;
+}
