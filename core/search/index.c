@@ -42,6 +42,7 @@ static dif_status choose_screen(dif_ctx *ctx, dif_index *index) {
     const dif_rows *rows = index->rows;
     bool sparse = rows->entries / DIF_MAX(rows->count, 1) * SPARSE_RATIO < rows->dimension;
     if (rows->count < FEWEST_SCREENED_ROWS || rows->dimension == 0) return DIF_OK;
+    if (sparse && index->filter->is_scalar) return DIF_OK;
     if (dif_index_is_euclidean(index) && (sparse || rows->count < ROWS_ALWAYS_SCANNED))
         return DIF_OK;
     DIF_SCRATCH(scratch);

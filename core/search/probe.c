@@ -9,10 +9,14 @@ static const double WIDEST_INTERVAL = 1e-8; /* Relative to the distance. */
 /* A distance this small next to ‖q - s‖ is rounding error, which must not decide the order. */
 static const double NEGLIGIBLE = 1e-14;
 
-enum { FEW_CANDIDATES = 96, CHEAP_DIMENSION = 1024 };
+enum { FEW_CANDIDATES = 96 };
 
 static bool is_cosine(const dif_probe *probe) {
     return probe->index->norm == DIF_COSINE;
+}
+
+static bool is_undiffused(const dif_probe *probe) {
+    return probe->index->filter->is_scalar && !is_cosine(probe);
 }
 
 void dif_measure_raw(const dif_ctx *ctx, dif_panel raw, int count, dif_lengths *lengths) {
@@ -102,6 +106,41 @@ static double middle(const dif_candidate *candidate) {
     return candidate->lower + (candidate->upper - candidate->lower) / 2;
 }
 
+static dif_status set_distance(dif_ctx *ctx, dif_candidate *candidate, double distance) {
+    candidate->lower = candidate->upper = distance;
+    if (isfinite(distance)) return DIF_OK;
+    return dif_fail(ctx, DIF_INVALID, "a distance exceeds 1e308; scale the signals down");
+}
+
+/* Where H is a multiple of I, a distance costs only the entries that the two vectors list. */
+static dif_status subtract(dif_ctx *ctx, dif_probes *probes, const dif_probe *probe,
+                           dif_candidate *candidate) {
+    dif_vector pair[2] = {probe->query};
+    size_t rows = probe->search->dimension;
+    if (!probes->zeros) probes->zeros = dif_take_zeroed(ctx, probes->pool, rows, sizeof(double));
+    DIF_TRY(probes->pool->status);
+    DIF_TRY(dif_rows_get(ctx, probe->index->rows, candidate->row, &pair[1]));
+    DIF_TRY(dif_reserve(ctx, probes->pool, &probes->scratch[0],
+                        ((size_t)pair[0].count + (size_t)pair[1].count) * sizeof(double)));
+    double *listed = (double *)probes->scratch[0];
+    double *difference = probes->zeros;
+    size_t count = 0;
+    for (int v = 0; v < 2; v++) {
+        ctx->kernels->vector->add(&pair[v], v ? -1 : 1, (dif_panel){difference, rows, 1}, 0);
+        if (!pair[v].index) count = DIF_MAX(count, (size_t)pair[v].count);
+    }
+    memcpy(listed, difference, count * sizeof *listed);
+    memset(difference, 0, count * sizeof *listed);
+    for (int v = 0; v < 2; v++) {
+        for (int32_t i = 0; pair[v].index && i < pair[v].count; i++) {
+            listed[count++] = difference[pair[v].index[i]];
+            difference[pair[v].index[i]] = 0;
+        }
+    }
+    double norm = dif_norm(ctx, listed, NULL, count, probe->index->norm);
+    return set_distance(ctx, candidate, fabs(probe->index->filter->at_zero) * norm);
+}
+
 /* Sets both bounds to ‖H(q - s)‖, for at most one panel of candidates. */
 static dif_status solve_panel(dif_ctx *ctx, const dif_probe *probe, dif_panel panel,
                               dif_candidate *const *batch, int count) {
@@ -121,11 +160,11 @@ static dif_status solve_panel(dif_ctx *ctx, const dif_probe *probe, dif_panel pa
     DIF_TRY(dif_filter_apply(ctx, index->filter, panel, false, accuracy));
     dif_panel_norms(ctx, panel, count, is_cosine(probe) ? 2 : index->norm, after);
     for (int l = 0; l < count; l++) {
-        if (!isfinite(after[l]))
-            return dif_fail(ctx, DIF_INVALID, "a distance exceeds 1e308; scale the signals down");
+
         double negligible = is_cosine(probe) ? 10 * DIF_ROUNDING : NEGLIGIBLE * before[l];
-        if (index->filter->is_scalar && !is_cosine(probe)) negligible = 0;
-        batch[l]->lower = batch[l]->upper = after[l] > negligible ? after[l] : 0;
+
+        DIF_TRY(set_distance(ctx, batch[l],
+                             after[l] <= negligible && isfinite(after[l]) ? 0 : after[l]));
     }
     return dif_poll(ctx);
 }
@@ -133,8 +172,11 @@ static dif_status solve_panel(dif_ctx *ctx, const dif_probe *probe, dif_panel pa
 static dif_status solve_for(dif_ctx *ctx, dif_probes *probes, const dif_probe *probe,
                             dif_candidate *const *batch, size_t count) {
     size_t rows = probe->search->dimension;
-    for (size_t done = 0; done < count;) {
-        int width = probe->index->filter->is_scalar ? 1 : dif_panel_width(count - done);
+    size_t done = 0;
+    for (; is_undiffused(probe) && done < count; done++)
+        DIF_TRY(subtract(ctx, probes, probe, batch[done]));
+    while (done < count) {
+        int width = dif_panel_width(count - done);
         if (!dif_affordable(ctx, 12.0 * width * (double)rows * sizeof(double))) width = 1;
         DIF_TRY(dif_reserve(ctx, probes->pool, &probes->scratch[0], rows * width * sizeof(double)));
         int now = (int)DIF_MIN((size_t)width, count - done);
@@ -157,10 +199,7 @@ static dif_status try_without_solving(dif_ctx *ctx, const dif_probe *probe,
     }
     double widest = DIF_MIN(WIDEST_INTERVAL, probe->search->tolerance) * candidate->lower;
     /* Undiffused, the difference costs no solve, and keeps whole numbers whole. */
-    if (probe->index->filter->is_scalar &&
-        probe->search->dimension <= CHEAP_DIMENSION + 4 * (size_t)probe->query.count &&
-        !is_cosine(probe))
-        widest = 0;
+    if (is_undiffused(probe)) widest = 0;
     *known = candidate->lower > probe->limit || candidate->upper - candidate->lower <= widest;
     return DIF_OK;
 }

@@ -39,6 +39,7 @@ typedef struct {
     int count;
     dif_probe probe[DIF_LANES];
     dif_panel diffused, pulled; /* Weighted Hq and HᵀHq. */
+    double *zeros;              /* One for each coordinate, once needed. */
     dif_pool *pool;             /* Lasts as long as these arrays, which anyone may grow and use: */
     unsigned char *scratch[2];
 } dif_probes;
