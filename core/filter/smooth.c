@@ -6,7 +6,7 @@
 #include <math.h>
 
 static const double ACCURACY_OF_FLOATS = 1e-7;
-enum { PREFETCHED_ROWS = 8 };
+enum { PREFETCHED_ROWS = 8, ALIKE_ROWS = 16 };
 
 /* X is first written where the result goes, and each panel of columns is filtered in place. */
 static char *cell(const dif_smoothed *matrix, size_t row, size_t column) {
@@ -58,16 +58,22 @@ static dif_status choose_columns(dif_ctx *ctx, dif_pool *pool, const dif_vector 
     return DIF_OK;
 }
 
-/* Whether single precision holds X, and HX, with room to spare at both ends of its range. */
-static bool fits_floats(const dif_vector *rows, size_t count) {
+/* The least and the most of the rows' largest entries, leaving out rows of zeros. */
+typedef struct {
+    double least, most;
+} row_sizes;
+
+static row_sizes size_up(const dif_vector *rows, size_t count) {
+    row_sizes sizes = {INFINITY, 0};
     for (size_t row = 0; row < count; row++) {
-        if (dif_type_size(rows[row].type) == 1) continue;
-        double largest = 0;
-        for (size_t i = 0; i < (size_t)rows[row].count; i++)
+        bool is_bytes = dif_type_size(rows[row].type) == 1;
+        double largest = is_bytes && rows[row].count > 0 ? INT8_MAX : 0; /* Near enough. */
+        for (size_t i = 0; !is_bytes && i < (size_t)rows[row].count; i++)
             largest = DIF_MAX(largest, fabs(dif_value_at(rows[row].values, rows[row].type, i)));
-        if (largest > 1e20 || (largest > 0 && largest < 1e-20)) return false;
+        if (largest > 0) sizes.least = DIF_MIN(sizes.least, largest);
+        sizes.most = DIF_MAX(sizes.most, largest);
     }
-    return true;
+    return sizes;
 }
 
 typedef struct {
@@ -103,7 +109,13 @@ dif_status dif_smooth(dif_ctx *ctx, dif_pool *pool, dif_filter *filter, const di
     DIF_SCRATCH(scratch);
     int32_t *column_of = dif_take_zeroed(ctx, &scratch, dimension, sizeof *column_of);
     DIF_TRY(scratch.status);
-    bool narrow = accuracy.absolute >= ACCURACY_OF_FLOATS && fits_floats(rows, count);
+    row_sizes sizes = size_up(rows, count);
+    bool narrow =
+        accuracy.absolute >= ACCURACY_OF_FLOATS && sizes.least > 1e-20 && sizes.most < 1e20;
+    /* A column's error is set by its large entries, and must not swamp the small rows. */
+    if (sizes.most > ALIKE_ROWS * sizes.least)
+        accuracy.absolute =
+            DIF_MAX(accuracy.absolute * ALIKE_ROWS * sizes.least / sizes.most, DIF_ROUNDING);
     *out = (dif_smoothed){.rows = count, .type = narrow ? DIF_FLOAT32 : DIF_FLOAT64};
     DIF_TRY(choose_columns(ctx, pool, rows, dimension, column_of, out));
     out->values = dif_take(ctx, pool, count * out->columns, dif_type_size(out->type));
