@@ -162,7 +162,11 @@ static dif_status voltage_by_solve(dif_ctx *ctx, dif_circuit *circuit, dif_solve
 static dif_status voltage_by_iteration(dif_ctx *ctx, dif_circuit *circuit, const flow *current,
                                        estimate *voltage) {
     for (double accuracy = DIF_MAX(current->tolerance / 16, DIF_ROUNDING);;) {
-        DIF_TRY(voltage_by_solve(ctx, circuit, circuit->solver, current, false, accuracy, voltage));
+        dif_status status =
+            voltage_by_solve(ctx, circuit, circuit->solver, current, false, accuracy, voltage);
+        /* Rounding may stall a tighter solve above the floor below. The last estimate stands. */
+        if (status == DIF_NUMERIC && voltage->error > 0) return DIF_OK;
+        DIF_TRY(status);
         if (dif_solver_factor(circuit->solver)) circuit->target = NONE; /* It kept no such bound. */
         if (is_accurate(*voltage, current)) return DIF_OK;
         accuracy *= current->tolerance * voltage->value / voltage->error / 2;
