@@ -87,16 +87,30 @@ static dif_status is_in_log(table *source, table_version version, bool *found) {
                        found);
 }
 
+/* A rollback under a cursor takes from the table only the rows that its undone entries brought. */
+static dif_status require_not_rolled_back(corpus *self, int32_t row) {
+    connection *conn = self->where.conn;
+    bool stands = self->rollbacks_seen == conn->rollbacks;
+    while (!stands) {
+        size_t kept = self->history_count - self->undone;
+        DIF_TRY(is_in_log(self->source, kept > 0 ? self->history[kept - 1].version : self->base,
+                          &stands));
+        if (stands || kept == 0) break;
+        self->undone++;
+    }
+    if (stands) self->rollbacks_seen = conn->rollbacks;
+    for (size_t i = self->history_count - self->undone; stands && i < self->history_count; i++)
+        stands = self->history[i].id != self->id_of_row[row];
+    if (stands) return DIF_OK;
+    return fail_with(conn, SQLITE_ABORT_ROLLBACK,
+                     "the rows that this query reads were rolled back");
+}
+
 static dif_status fetch(dif_ctx *ctx, dif_rows *rows, int32_t row, dif_vector *out) {
     corpus *self = corpus_of(rows);
     connection *conn = self->where.conn;
-    bool found = true;
-    if (self->rollbacks_seen != conn->rollbacks)
-        DIF_TRY(is_in_log(self->source, corpus_version(self), &found));
-    if (!found)
-        return fail_with(conn, SQLITE_ABORT_ROLLBACK,
-                         "the rows that this query reads were rolled back");
-    self->rollbacks_seen = conn->rollbacks;
+    bool found = false;
+    DIF_TRY(require_not_rolled_back(self, row));
     SQL_BORROWED(stored);
     sqlite3_value *values[TABLE_COLUMNS];
     DIF_TRY(look_up(self, corpus_id(self, row), &stored, values, &found));
@@ -283,6 +297,7 @@ dif_status corpus_catch_up(corpus *self, bool *is_current) {
         if (found) break;
         if (self->history_count == 0 || corpus_version(self).step < now.step - LONGEST_HISTORY)
             return DIF_OK;
+        self->undone -= self->undone > 0;
         DIF_TRY(reread(self, self->history[--self->history_count].id));
     }
     if (now.step - corpus_version(self).step > (int64_t)(self->living + CHANGES_ALWAYS_APPLIED))

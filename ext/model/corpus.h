@@ -29,6 +29,7 @@ typedef struct {
         int32_t id; /* -1 for none. */
     } * history;
     size_t history_count;
+    size_t undone; /* How many of the last ones are known to be rolled back. */
 
     table *source; /* Where absent rows come from; set it, under a lease, before each use. */
     int readers;   /* Cursors that hold a snapshot. */

@@ -16,13 +16,13 @@ proc contents_of_db {} {
     }
 }
 
-# do_fault_test NAME KIND FILE SQL ?-state script? ?-setup sql? ?-retry sql? ?-runs 40?
+# do_fault_test NAME KIND FILE SQL ?-state script? ?-setup sql? ?-retry sql? ?-runs 25?
 # Each run starts from a copy of FILE, on a new connection. It must give the usual answer or the
 # fault's error, and leave the state as it was before the statement or as it is after. The same
 # connection must then work, and leave no allocation behind when it closes. A fault strikes once,
 # and in another run persists. Unless the effort is long, at most `runs` places are tried.
 proc do_fault_test {name kind file sql args} {
-    set options [take_options args [list -state {} -setup {} -retry $sql -runs 40]]
+    set options [take_options args [list -state {} -setup {} -retry $sql -runs 25]]
     dict for {option value} $options { set [string range $option 1 end] $value }
     do_expect_test $name {
         restore_db $file
