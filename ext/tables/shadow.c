@@ -38,8 +38,11 @@ dif_status table_take(table *self, const char *sql, sqlite3_stmt **out) {
         return DIF_OK;
     }
     char *expanded = expand(self, sql);
-    dif_status status =
-        expanded ? sql_prepare(self->conn, expanded, out) : fail_no_memory(self->conn);
+    /* A trigger could make the statement hold this very table, which would then never close. */
+    unsigned flags = SQLITE_PREPARE_PERSISTENT | SQLITE_PREPARE_NO_VTAB;
+    dif_status status = sql_status(
+        self->conn, expanded ? sqlite3_prepare_v3(self->conn->db, expanded, -1, flags, out, NULL)
+                             : SQLITE_NOMEM);
     sqlite3_free(expanded);
     if (status == DIF_HOST && self->conn->host_code == SQLITE_ERROR) {
         self->conn->host_code = SQLITE_CORRUPT_VTAB;
