@@ -297,8 +297,13 @@ dif_status corpus_catch_up(corpus *self, bool *is_current) {
         if (found) break;
         if (self->history_count == 0 || corpus_version(self).step < now.step - LONGEST_HISTORY)
             return DIF_OK;
+        int32_t id = self->history[self->history_count - 1].id;
+        int32_t row = id < 0 ? -1 : self->row_of_id[id];
+        /* A cursor must learn that a row it has yet to read is gone, so leave it these rows. */
+        if (self->readers > 0 && row >= 0 && !self->rows.vectors[row].values) return DIF_OK;
         self->undone -= self->undone > 0;
-        DIF_TRY(reread(self, self->history[--self->history_count].id));
+        self->history_count--;
+        DIF_TRY(reread(self, id));
     }
     if (now.step - corpus_version(self).step > (int64_t)(self->living + CHANGES_ALWAYS_APPLIED))
         return DIF_OK;
