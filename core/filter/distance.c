@@ -2,7 +2,6 @@
 
 #include "core/simd/kernels.h"
 
-#include <math.h>
 /* How much a p-norm can exceed, or fall short of, the 2-norm. */
 static double norm_gap(size_t rows, double p) {
     return p == 2 ? 1 : pow((double)DIF_MAX(rows, 1), fabs(1 / p - 0.5));
@@ -14,25 +13,22 @@ dif_status dif_diffuse(dif_ctx *ctx, dif_filter *filter, dif_panel x, double p, 
 }
 
 dif_status dif_diffused_init(dif_ctx *ctx, dif_filter *filter, dif_panel x, dif_diffused *out) {
-    *out = (dif_diffused){x.values, x.rows, 0, dif_norm(ctx, x.values, NULL, x.rows, 2)};
+    *out = (dif_diffused){x.values, x.rows, {.raw = dif_norm(ctx, x.values, NULL, x.rows, 2)}};
     DIF_TRY(dif_diffuse(ctx, filter, x, 2, 0));
-    out->length = dif_norm(ctx, x.values, NULL, x.rows, 2);
+    out->lengths.diffused = dif_norm(ctx, x.values, NULL, x.rows, 2);
     return DIF_OK;
 }
 
-static bool vanishes(const dif_diffused *x) {
-    return !(x->length > DIF_MAX(DIF_ROUNDING * x->raw_length, 1e-300));
-}
-
 static double cosine_distance(const dif_ctx *ctx, const dif_diffused *r, const dif_diffused *s) {
-    if (vanishes(r) || vanishes(s)) return 1;
-    if (fabs(log10(r->length)) < 100 && fabs(log10(s->length)) < 100) {
-        double dot = dif_dot(ctx, r->values, s->values, r->rows) / (r->length * s->length);
+    if (dif_vanishes(r->lengths) || dif_vanishes(s->lengths)) return 1;
+    if (fabs(log10(r->lengths.diffused)) < 100 && fabs(log10(s->lengths.diffused)) < 100) {
+        double dot = dif_dot(ctx, r->values, s->values, r->rows) /
+                     (r->lengths.diffused * s->lengths.diffused);
         if (fabs(dot) < 0.999) return 1 - dot;
     }
     double chord = 0; /* Half its square is the distance, with no cancellation near 0. */
     for (size_t i = 0; i < r->rows; i++) {
-        double gap = r->values[i] / r->length - s->values[i] / s->length;
+        double gap = r->values[i] / r->lengths.diffused - s->values[i] / s->lengths.diffused;
         chord += gap * gap;
     }
     return DIF_MIN(chord / 2, 2);
@@ -45,7 +41,7 @@ bool dif_diffused_distance(const dif_ctx *ctx, const dif_diffused *r, const dif_
         return true;
     }
     *out = dif_norm(ctx, r->values, s->values, r->rows, norm);
-    double error = DIF_ROUNDING * (r->raw_length + s->raw_length);
+    double error = DIF_ROUNDING * (r->lengths.raw + s->lengths.raw);
     if (norm < 2) error *= sqrt((double)r->rows);
     return r == s || error <= tolerance * *out;
 }

@@ -4,14 +4,35 @@
 
 #include "core/filter/filter.h"
 
+#include <math.h>
+
 /* x := Hx, accurate enough that its p-norm is within `tolerance`, relatively. */
 DIF_NODISCARD dif_status dif_diffuse(dif_ctx *ctx, dif_filter *filter, dif_panel x, double p,
                                      double tolerance);
 
 typedef struct {
+    double diffused, raw; /* ‖Hx‖₂ and ‖x‖₂ */
+} dif_lengths;
+
+/* Whether all that the filter leaves of a vector is rounding error. */
+static inline bool dif_vanishes(dif_lengths lengths) {
+    return !(lengths.diffused > DIF_MAX(DIF_ROUNDING * lengths.raw, 1e-300));
+}
+
+/* A Euclidean distance needs no solve of its own: d² = ‖Hr‖² + ‖Hs‖² - 2 (HᵀHr)·s. Sets d² and a
+ * bound on its error; false if the terms overflow or vanish. */
+static inline bool dif_squared_by_dot(dif_lengths r, dif_lengths s, double dot, double *squared,
+                                      double *error) {
+    double both = r.diffused + s.diffused;
+    *squared = r.diffused * r.diffused + s.diffused * s.diffused - 2 * dot;
+    *error = 2 * DIF_ROUNDING * both * DIF_MAX(r.raw + s.raw, both);
+    return *error > 1e-280 && *error < 1e280 && isfinite(*squared);
+}
+
+typedef struct {
     double *values;
     size_t rows;
-    double length, raw_length; /* ‖Hx‖₂ and ‖x‖₂ */
+    dif_lengths lengths;
 } dif_diffused;
 
 /* Diffuses x in place as accurately as rounding allows, so that differences keep their digits. */

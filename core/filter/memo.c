@@ -1,5 +1,7 @@
 #include "core/filter/memo.h"
 
+#include "core/simd/kernels.h"
+
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
@@ -10,8 +12,11 @@ enum {
     TRUSTING_BYTES = 32 << 20, /* Past this, only a signal that comes back is kept. */
 };
 
+static const double SECONDS_TO_READ_A_VALUE = 4e-10;
+
 typedef struct dif_memo_entry {
     dif_diffused signal;
+    dif_vector raw;
     struct dif_memo_entry *successor; /* What was asked for next, the last time. */
     uint8_t meaning;
     size_t count; /* Of the key's bytes, which follow. */
@@ -74,14 +79,19 @@ const dif_diffused *dif_memo_find(dif_memo *memo, int operand, dif_memo_key *key
         if (holds(slot->entry, key)) found = slot->entry;
         if (latest && found) latest->successor = found;
     }
+    memo->repeats[operand] = found && found == latest ? memo->repeats[operand] + 1 : 0;
     memo->latest[operand] = found;
     return found ? &found->signal : NULL;
 }
 
 dif_status dif_memo_keep(dif_ctx *ctx, dif_memo *memo, dif_memo_key key, bool seen,
-                         const dif_diffused *signal) {
+                         const dif_vector *raw, const dif_diffused *signal) {
+    size_t raw_at = (uintptr_t)raw->values - (uintptr_t)key.bytes;
+    bool key_holds_raw = !raw->index && raw_at < key.count;
     size_t values_at = sizeof(memo_entry) + key.count;
-    size_t bytes = values_at + CACHE_LINE + signal->rows * sizeof(double);
+    size_t value_bytes = signal->rows * sizeof(double);
+    size_t bytes =
+        values_at + CACHE_LINE + value_bytes + (key_holds_raw ? 0 : dif_vector_bytes(raw));
     if (!seen && memo->pool.bytes + bytes > TRUSTING_BYTES) return DIF_OK;
     memo_entry *entry = NULL;
     dif_status status = memo->pool.bytes + bytes > ctx->budget->limit / 4
@@ -89,11 +99,52 @@ dif_status dif_memo_keep(dif_ctx *ctx, dif_memo *memo, dif_memo_key key, bool se
                             : dif_arena_take(ctx, &memo->pool, &memo->arena, bytes, &entry);
     memo->refusals += status == DIF_BUDGET;
     if (status != DIF_OK) return status == DIF_BUDGET ? DIF_OK : status;
-    *entry = (memo_entry){*signal, NULL, key.meaning, key.count};
+    *entry = (memo_entry){*signal, *raw, NULL, key.meaning, key.count};
     memcpy(entry + 1, key.bytes, key.count);
     values_at += -((uintptr_t)entry + values_at) % CACHE_LINE;
-    entry->signal.values =
-        memcpy((char *)entry + values_at, signal->values, signal->rows * sizeof(double));
+    entry->signal.values = memcpy((char *)entry + values_at, signal->values, value_bytes);
+    if (key_holds_raw) {
+        entry->raw.values = (char *)(entry + 1) + raw_at;
+    } else {
+        entry->raw = dif_vector_copy(raw, entry->signal.values + signal->rows);
+    }
     slot_for(memo, key.hash)->entry = entry;
+    return DIF_OK;
+}
+
+static dif_status pull_back(dif_ctx *ctx, dif_memo *memo, dif_filter *filter,
+                            const memo_entry *entry) {
+    size_t rows = entry->signal.rows;
+    memo->pulled_from = NULL;
+    DIF_TRY(dif_reserve(ctx, &memo->pool, &memo->pulled, rows));
+    memcpy(memo->pulled, entry->signal.values, rows * sizeof(double));
+    DIF_TRY(dif_filter_apply(ctx, filter, (dif_panel){memo->pulled, rows, 1}, true,
+                             (dif_accuracy){0, DIF_ROUNDING}));
+    memo->pulled_from = entry;
+    return DIF_OK;
+}
+
+dif_status dif_memo_distance(dif_ctx *ctx, dif_memo *memo, dif_filter *filter, double tolerance,
+                             double *out) {
+    int outer = memo->repeats[1] > memo->repeats[0];
+    const memo_entry *r = memo->latest[outer];
+    const memo_entry *s = memo->latest[!outer];
+    /* Without diffusion, the plain difference keeps whole numbers whole. */
+    if (!r || !s || filter->is_scalar) return DIF_OK;
+    size_t rows = r->signal.rows;
+    if (memo->pulled_from != r) {
+        double spent = SECONDS_TO_READ_A_VALUE * (double)memo->repeats[outer] * (double)rows;
+        if (spent < dif_filter_seconds(filter, rows, 1)) return DIF_OK;
+        dif_status status = pull_back(ctx, memo, filter, r);
+        memo->repeats[outer] = 0; /* Or a failure would be tried again for each pair. */
+        if (status != DIF_OK) return status == DIF_BUDGET ? DIF_OK : status;
+    }
+    double dot = 0;
+    double squared = 0;
+    double error = 0;
+    ctx->kernels->vector->dot(&s->raw, (dif_panel){memo->pulled, rows, 1}, &dot);
+    if (dif_squared_by_dot(r->signal.lengths, s->signal.lengths, dot, &squared, &error) &&
+        error <= tolerance * squared)
+        *out = sqrt(squared);
     return DIF_OK;
 }

@@ -10,7 +10,11 @@ typedef struct {
     dif_arena arena;
     struct dif_memo_slot *slots;
     size_t slot_count, used, refusals;
-    struct dif_memo_entry *latest[2]; /* For each operand. */
+    /* For each operand: the last signal found, and how many times running. */
+    struct dif_memo_entry *latest[2];
+    size_t repeats[2];
+    double *pulled; /* HᵀH of this signal: */
+    const struct dif_memo_entry *pulled_from;
 } dif_memo;
 
 typedef struct {
@@ -26,6 +30,12 @@ DIF_NODISCARD dif_status dif_memo_prepare(dif_ctx *ctx, dif_memo *memo);
 const dif_diffused *dif_memo_find(dif_memo *memo, int operand, dif_memo_key *key, bool *seen);
 /* Keeps a copy after a dif_memo_find, if memory allows and it is likely to be needed again. */
 DIF_NODISCARD dif_status dif_memo_keep(dif_ctx *ctx, dif_memo *memo, dif_memo_key key, bool seen,
-                                       const dif_diffused *signal);
+                                       const dif_vector *raw, const dif_diffused *signal);
+
+/* The Euclidean distance between the two signals just found, if one of them keeps coming, as the
+ * outer one of a join does. That reads only the other's raw values, which are far fewer bytes.
+ * Leaves `*out` alone if it does not apply, or would miss the tolerance. */
+DIF_NODISCARD dif_status dif_memo_distance(dif_ctx *ctx, dif_memo *memo, dif_filter *filter,
+                                           double tolerance, double *out);
 
 #endif

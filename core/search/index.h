@@ -8,12 +8,8 @@
 #define DIF_INDEX_H
 
 #include "core/base/archive.h"
-#include "core/filter/filter.h"
+#include "core/filter/distance.h"
 #include "core/search/rows.h"
-
-typedef struct {
-    double diffused, raw; /* ‖Hs‖₂ and ‖s‖₂ */
-} dif_lengths;
 
 typedef struct {
     dif_pool pool;
@@ -55,8 +51,7 @@ static inline void dif_index_prefetch(const dif_index *index, int32_t row) {
  * the filter reduces to nothing. */
 static inline double dif_index_weight(const dif_index *index, dif_lengths lengths) {
     if (index->norm != DIF_COSINE) return 1;
-    return lengths.diffused > DIF_MAX(DIF_ROUNDING * lengths.raw, 1e-300) ? 1 / lengths.diffused
-                                                                          : 0;
+    return dif_vanishes(lengths) ? 0 : 1 / lengths.diffused;
 }
 
 #endif

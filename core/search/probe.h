@@ -1,14 +1,12 @@
 /* probe.h: one query in progress. It collects candidates with bounds on their distances, keeps a
  * limit beyond which no row can matter, and in the end measures as exactly as the tie rule needs.
  *
- * A Euclidean distance needs no solve of its own: d² = ‖Hq‖² + ‖Hs‖² - 2 (HᵀHq)·s. Where those
- * terms cancel, and for other norms, ‖H(q - s)‖ is solved for. */
+ * A Euclidean distance comes from one dot product with the raw row. Where that loses too many
+ * digits, and for other norms, ‖H(q - s)‖ is solved for. */
 #ifndef DIF_PROBE_H
 #define DIF_PROBE_H
 
 #include "core/search/search.h"
-
-#include <math.h>
 
 #define DIF_SEARCH_ACCURACY ((dif_accuracy){0, DIF_ROUNDING})
 
@@ -72,15 +70,14 @@ DIF_NODISCARD dif_status dif_probe_offer(dif_ctx *ctx, dif_probe *probe, dif_can
 static inline bool dif_probe_narrow(const dif_probe *probe, double dot, dif_candidate *candidate) {
     dif_lengths row = probe->index->lengths[candidate->row];
     double weight = dif_index_weight(probe->index, row);
-    double a = probe->weight * probe->lengths.diffused;
-    double b = weight * row.diffused;
-    double squared = a * a + b * b - 2 * weight * dot;
-    double raw = probe->weight * probe->lengths.raw + weight * row.raw;
-    double error = 2 * DIF_ROUNDING * (a + b) * DIF_MAX(raw, a + b);
+    dif_lengths own = {probe->weight * probe->lengths.diffused, probe->weight * probe->lengths.raw};
+    double squared = 0;
+    double error = 0;
     candidate->measured = true;
     if (weight == 0 || probe->weight == 0) {
         candidate->lower = candidate->upper = M_SQRT2; /* The chord of a cosine distance of 1. */
-    } else if (error > 1e-280 && error < 1e280 && isfinite(squared)) {
+    } else if (dif_squared_by_dot(own, (dif_lengths){weight * row.diffused, weight * row.raw},
+                                  weight * dot, &squared, &error)) {
         if (squared - error > probe->limit * probe->limit) return false;
         double lower = sqrt(DIF_MAX(squared - error, 0));
         double upper = sqrt(DIF_MAX(squared + error, 0));

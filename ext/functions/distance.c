@@ -68,15 +68,23 @@ static dif_status diffuse_missing(call *self, model *with, dif_filter *filter, d
         if (known) {
             pair[o].fresh =
                 (dif_diffused){memcpy(x.values, known->values, known->rows * sizeof(double)), rows,
-                               known->length, known->raw_length};
+                               known->lengths};
             continue;
         }
         self->ctx->kernels->vector->add(&pair[o].vector, 1, x, 0);
         DIF_TRY(dif_diffused_init(self->ctx, filter, x, &pair[o].fresh));
         if (rows == with->graph->nodes && rows > 0)
-            DIF_TRY(dif_memo_keep(self->ctx, memo, pair[o].key, pair[o].seen, &pair[o].fresh));
+            DIF_TRY(dif_memo_keep(self->ctx, memo, pair[o].key, pair[o].seen, &pair[o].vector,
+                                  &pair[o].fresh));
     }
     return DIF_OK;
+}
+
+/* A new signal may never come back, and a difference takes one solve. To diffuse a signal for
+ * keeping takes more digits, which only a factor gives for free. */
+static bool is_worth_keeping(const dif_filter *filter, const operand *pair) {
+    bool has_factor = filter->solver && dif_solver_factor(filter->solver);
+    return pair[0].seen + pair[1].seen >= (has_factor ? 1 : 2);
 }
 
 static dif_status distance_run(call *self) {
@@ -84,15 +92,17 @@ static dif_status distance_run(call *self) {
     dif_filter *filter = NULL;
     cached_memo *held = NULL;
     operand pair[2];
-    double distance = 0;
+    double distance = -1;
     DIF_TRY(call_model(self, GRAPH, 3, NULL, &with));
     DIF_TRY(model_filter(with, &filter));
     DIF_TRY(
         call_cached(self, &(cache_address){.kind = &MEMO, .parent = {with->filter}}, NULL, &held));
     DIF_TRY(dif_memo_prepare(self->ctx, &held->memo));
     for (int o = 0; o < 2; o++) DIF_TRY(look_up(self, with, &held->memo, FIRST + o, &pair[o]));
-    /* Two signals that are new to us may never come back, and their difference takes one solve. */
-    if (pair[0].seen || pair[1].seen || with->norm == DIF_COSINE) {
+    if (with->norm == 2)
+        DIF_TRY(dif_memo_distance(self->ctx, &held->memo, filter, with->tolerance, &distance));
+    if (distance >= 0) return call_return_finite(self, distance, SCALE_SIGNALS_DOWN);
+    if (with->norm == DIF_COSINE || is_worth_keeping(filter, pair)) {
         if (!pair[0].diffused || !pair[1].diffused)
             DIF_TRY(diffuse_missing(self, with, filter, &held->memo, pair));
         if (dif_diffused_distance(self->ctx, pair[0].diffused, pair[1].diffused, with->norm,
