@@ -17,6 +17,8 @@ typedef struct {
     void (*pack)(const dif_vector *vectors, int count, dif_panel panel);
     /* out[l] = v · panel[.., l] */
     void (*dot)(const dif_vector *v, dif_panel panel, double *out);
+    /* Whether no value is NaN or larger in magnitude than `limit`, which is at least 255. */
+    bool (*is_within)(const dif_vector *v, double limit);
     /* The narrowest type that holds the values exactly, and how many are not 0. False if one is NaN
      * or infinite. */
     bool (*classify)(const dif_vector *v, dif_type *narrowest, int32_t *nonzero);

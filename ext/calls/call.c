@@ -64,11 +64,6 @@ dif_status call_cached(call *self, const cache_address *address, void *argument,
     return DIF_OK;
 }
 
-void call_return_key(call *self, key value) {
-    if (self->result) key_result(self->result, value);
-    self->peeked = value;
-}
-
 dif_status call_return_finite(call *self, double value, const char *remedy) {
     if (!isfinite(value)) return fail(self->conn, "the result exceeds 1e308; %s", remedy);
     sqlite3_result_double(self->result, value);

@@ -103,7 +103,13 @@ DIF_NODISCARD dif_status call_cached(call *self, const cache_address *address, v
 void call_defer(call *self, void (*release)(connection *conn, void *held), void *held);
 
 /* Results. Every NUMERIC column must use the first. */
-void call_return_key(call *self, key value);
+static inline void call_return_key(call *self, key value) {
+    if (self->result) {
+        key_result(self->result, value);
+    } else {
+        self->peeked = value;
+    }
+}
 /* A number that overflowed is an error, which ends in `remedy`. */
 DIF_NODISCARD dif_status call_return_finite(call *self, double value, const char *remedy);
 #define SCALE_SIGNALS_DOWN "scale the signals down"

@@ -239,6 +239,9 @@ static int next(sqlite3_vtab_cursor *base) {
     function_cursor *cursor = (function_cursor *)base;
     cursor->rowid++;
     cursor->row++;
+    if (cursor->row < cursor->running.rows && cursor->plan < SIFTS_COLUMN(0) &&
+        !cursor->running.conn->progress_due)
+        return SQLITE_OK;
     return leave(cursor, find_row(cursor));
 }
 

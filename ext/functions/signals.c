@@ -103,29 +103,40 @@ static dif_status json_run(call *self) {
 
 const function diff_json = {"diff_json", {"signal?"}, PURE, .run = json_run};
 
+/* Spreads a vector that lists its coordinates over all of the graph's nodes. */
+static dif_status spread_out(call *self, size_t nodes, dif_vector *vector) {
+    dif_panel all = {dif_take_zeroed(self->ctx, &self->pool, nodes, sizeof(double)), nodes, 1};
+    DIF_TRY(self->pool.status);
+    self->ctx->kernels->vector->add(vector, 1, all, 0);
+    *vector = (dif_vector){all.values, NULL, (int32_t)nodes, DIF_FLOAT64};
+    return DIF_OK;
+}
+
 static dif_status blob_run(call *self) {
+    const dif_vector_kernels *kernels = self->ctx->kernels->vector;
     model *with = NULL;
-    space where;
-    dif_panel x;
+    dif_vector x;
     int wide = false;
     DIF_TRY(call_model(self, 0, -1, NULL, &with));
     if (self->arg[2]) DIF_TRY(call_choice(self, 2, TYPES + DIF_FLOAT32, &wide));
-    DIF_TRY(call_difference(self, with, 1, -1, &where, &x));
+    space where = call_space(self, with);
+    DIF_TRY(space_read(&where, &self->pool, self->arg[1], NULL, &x));
     size_t n = with->graph->nodes;
-    if (x.rows > n)
+    if (space_dimension(&where) > n)
         return fail(self->conn,
                     "node %s is not in the graph, so it has no place in the blob; add it, or set "
                     "unknown=ignore",
                     show_key(space_key(&where, n)).text);
-    double largest = dif_norm(self->ctx, x.values, NULL, n, INFINITY);
-    if (!wide && largest > FLT_MAX)
+    if (x.index || (size_t)x.count < n) DIF_TRY(spread_out(self, n, &x));
+    if (!wide && x.type == DIF_FLOAT64 && !kernels->is_within(&x, FLT_MAX)) {
+        DIF_TRY(spread_out(self, n, &x)); /* Aligns it. */
         return fail(self->conn, "the value %s is too large for float32; use 'float64'",
-                    show_number(largest).text);
+                    show_number(dif_norm(self->ctx, x.values, NULL, n, INFINITY)).text);
+    }
     dif_type type = wide ? DIF_FLOAT64 : DIF_FLOAT32;
     void *blob = sqlite3_malloc64(n * dif_type_size(type) + 1);
     if (!blob) return fail_no_memory(self->conn);
-    self->ctx->kernels->vector->convert(&(dif_vector){x.values, NULL, (int32_t)n, DIF_FLOAT64},
-                                        type, blob);
+    kernels->convert(&x, type, blob);
     sqlite3_result_blob64(self->result, blob, n * dif_type_size(type), sqlite3_free);
     return DIF_OK;
 }

@@ -100,10 +100,3 @@ int key_bind(sqlite3_stmt *statement, int parameter, key value) {
     default: return sqlite3_bind_null(statement, parameter);
     }
 }
-
-void key_result(sqlite3_context *result, key value) {
-    if (value.kind == KEY_INTEGER) sqlite3_result_int64(result, value.integer);
-    if (value.kind == KEY_REAL) sqlite3_result_double(result, value.real);
-    if (value.kind == KEY_TEXT)
-        sqlite3_result_text(result, value.text.bytes, (int)value.text.count, SQLITE_TRANSIENT);
-}

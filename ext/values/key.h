@@ -36,6 +36,12 @@ int key_compare(key a, key b); /* Numbers ascending, then text bytewise. */
 shown show_key(key value);
 
 int key_bind(sqlite3_stmt *statement, int parameter, key value); /* Borrows the text. */
-void key_result(sqlite3_context *result, key value);
+
+static inline void key_result(sqlite3_context *result, key value) {
+    if (value.kind == KEY_INTEGER) sqlite3_result_int64(result, value.integer);
+    if (value.kind == KEY_REAL) sqlite3_result_double(result, value.real);
+    if (value.kind == KEY_TEXT)
+        sqlite3_result_text(result, value.text.bytes, (int)value.text.count, SQLITE_TRANSIENT);
+}
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "core/simd/kernels.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -17,11 +18,7 @@ typedef struct {
 static const uint8_t MAGIC[3] = {0xd1, 0xff, 0x7f};
 
 static dif_status require_finite(connection *conn, const dif_vector *vector) {
-    dif_type narrowest = DIF_FLOAT64;
-    int32_t nonzero = 0;
-    if (dif_type_size(vector->type) == 1 ||
-        conn->ctx.kernels->vector->classify(vector, &narrowest, &nonzero))
-        return DIF_OK;
+    if (conn->ctx.kernels->vector->is_within(vector, DBL_MAX)) return DIF_OK;
     size_t at = 0;
     while (isfinite(dif_value_at(vector->values, vector->type, at))) at++;
     return fail(conn, "the signal has %s at position %zu; values must be finite",
@@ -118,24 +115,6 @@ void signal_encode(const signal_view *signal, char *out) {
     if (signal->vector.count > 0) memcpy(out, signal->vector.values, value_bytes(signal));
     if (signal->keys.count > 0)
         memcpy(out + value_bytes(signal), signal->keys.bytes, signal->keys.count);
-}
-
-bool signal_next(const signal_view *signal, signal_cursor *cursor, signal_entry *out) {
-    if (cursor->at >= signal->vector.count) return false;
-    out->value = dif_value_at(signal->vector.values, signal->vector.type, (size_t)cursor->at);
-    out->node = integer_key((int64_t)signal->first + cursor->at);
-    if (signal->form == SIGNAL_LIST) {
-        const char *listed = signal->keys.bytes + cursor->key_offset;
-        if (cursor->at < signal->integers) {
-            memcpy(&out->node.integer, listed, sizeof(int64_t));
-            cursor->key_offset += sizeof(int64_t);
-        } else {
-            out->node = (key){.kind = KEY_TEXT, .text = {listed, strlen(listed)}};
-            cursor->key_offset += out->node.text.count + 1;
-        }
-    }
-    cursor->at++;
-    return true;
 }
 
 static int by_node(const void *a, const void *b) {

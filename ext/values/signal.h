@@ -47,7 +47,25 @@ typedef struct {
     int32_t at;
     size_t key_offset;
 } signal_cursor;
-bool signal_next(const signal_view *signal, signal_cursor *cursor, signal_entry *out);
+static inline bool signal_next(const signal_view *signal, signal_cursor *cursor,
+                               signal_entry *out) {
+    if (cursor->at >= signal->vector.count) return false;
+    int32_t at = cursor->at++;
+    out->value = dif_value_at(signal->vector.values, signal->vector.type, (size_t)at);
+    out->node.kind = KEY_INTEGER;
+    out->node.integer = (int64_t)signal->first + at;
+    if (signal->form != SIGNAL_LIST) return true;
+    const char *listed = signal->keys.bytes + cursor->key_offset;
+    if (at < signal->integers) {
+        memcpy(&out->node.integer, listed, sizeof(int64_t));
+        cursor->key_offset += sizeof(int64_t);
+    } else {
+        out->node.kind = KEY_TEXT;
+        out->node.text = (span){listed, strlen(listed)};
+        cursor->key_offset += out->node.text.count + 1;
+    }
+    return true;
+}
 
 /* A list from entries with distinct nodes, which this sorts. */
 DIF_NODISCARD dif_status signal_from_entries(connection *conn, dif_pool *pool,

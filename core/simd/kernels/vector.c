@@ -1,5 +1,7 @@
 #include "core/simd/vec.h"
 
+#include <float.h>
+
 enum { CHAINS = 4 }; /* Independent sums, which hide the latency of an addition. */
 enum { PARTS = DIF_LANES / DOUBLES };
 
@@ -148,56 +150,73 @@ static void dot(const dif_vector *v, dif_panel panel, double *out) {
 }
 
 typedef struct {
-    vdouble largest, negated_smallest, fraction, beyond_float, not_finite;
-    vlong nonzero;
+    double above, below; /* The largest magnitude on each side of 0. */
+    int32_t nonzero;
+    bool has_fraction, is_beyond_float;
 } value_traits;
 
-DIF_INLINE void observe(value_traits *seen, vdouble x, dif_type type) {
-    seen->nonzero -= x != 0;
-    seen->largest = max_doubles(seen->largest, x);
-    seen->negated_smallest = max_doubles(seen->negated_smallest, -x);
-    seen->fraction = max_doubles(seen->fraction, abs_doubles(x + 0x1.8p52 - 0x1.8p52 - x));
-    seen->not_finite += x * 0;
-    if (type != DIF_FLOAT64) return;
-    vdouble rounded = __builtin_convertvector(__builtin_convertvector(x, vhalf), vdouble);
-    seen->beyond_float = max_doubles(seen->beyond_float, abs_doubles(rounded - x));
+/* Values are compared by their bits, in which infinity and NaN come after every number. Adding
+ * `rounder` leaves no room for a fraction. The compiler drops what a caller does not read. */
+#define DEFINE_SURVEY(name, real, integer, sign, rounder)                                          \
+    DIF_INLINE value_traits name(const dif_vector *v) {                                            \
+        integer above = 0, below = 0, nonzero = 0, fractions = 0, beyond_float = 0;                \
+        for (size_t i = 0; i < (size_t)v->count; i++) {                                            \
+            real x = 0;                                                                            \
+            integer bits = 0;                                                                      \
+            memcpy(&x, (const char *)v->values + i * sizeof x, sizeof x);                          \
+            memcpy(&bits, &x, sizeof x);                                                           \
+            above = DIF_MAX(above, bits);                                                          \
+            below = DIF_MAX(below, bits ^ (sign));                                                 \
+            nonzero += x != 0;                                                                     \
+            fractions += x + (rounder) - (rounder) != x;                                           \
+            if (sizeof x > sizeof(float)) beyond_float += (float)x != x;                           \
+        }                                                                                          \
+        real sides[2];                                                                             \
+        memcpy(sides, (integer[]){above, below}, sizeof sides);                                    \
+        return (value_traits){sides[0], sides[1], (int32_t)nonzero, fractions > 0,                 \
+                              beyond_float > 0};                                                   \
+    }
+DEFINE_SURVEY(survey_floats, float, int32_t, INT32_MIN, 0x1.8p23F)
+DEFINE_SURVEY(survey_doubles, double, int64_t, INT64_MIN, 0x1.8p52)
+
+DIF_INLINE value_traits survey(const dif_vector *v) {
+    return v->type == DIF_FLOAT32 ? survey_floats(v) : survey_doubles(v);
 }
 
-DIF_INLINE void observe_all(value_traits *seen, dif_vector v, dif_type type) {
+static bool is_within(const dif_vector *v, double limit) {
+    if (dif_type_size(v->type) == 1) return true;
+    value_traits seen = survey(v);
+    return seen.above <= limit && seen.below <= limit;
+}
+
+static int32_t count_nonzero_bytes(const uint8_t *bytes, size_t count) {
+    size_t zeros = 0;
     size_t i = 0;
-    for (; i + DOUBLES <= (size_t)v.count; i += DOUBLES)
-        observe(seen, load_widened(v.values, type, i), type);
-    for (; i < (size_t)v.count; i++)
-        observe(seen, (vdouble){dif_value_at(v.values, type, i)}, type);
+    while (i + VEC_BYTES <= count) {
+        vbyte tally = {0};
+        for (int step = 0; step < UINT8_MAX && i + VEC_BYTES <= count; step++, i += VEC_BYTES)
+            tally -= (vbyte)(*(const vbyte *)(bytes + i) == 0);
+        uint16_t sum = 0;
+        for (int l = 0; l < VEC_BYTES; l++) sum += tally[l];
+        zeros += sum;
+    }
+    for (; i < count; i++) zeros += bytes[i] == 0;
+    return (int32_t)(count - zeros);
 }
 
 static bool classify(const dif_vector *v, dif_type *narrowest, int32_t *nonzero) {
-    int32_t count = 0;
     *narrowest = v->type;
     if (dif_type_size(v->type) == 1) {
-        for (int32_t i = 0; i < v->count; i++) count += ((const uint8_t *)v->values)[i] != 0;
-        *nonzero = count;
+        *nonzero = count_nonzero_bytes(v->values, (size_t)v->count);
         return true;
     }
-    value_traits seen = {0};
-    if (v->type == DIF_FLOAT32) {
-        observe_all(&seen, *v, DIF_FLOAT32);
-    } else {
-        observe_all(&seen, *v, DIF_FLOAT64);
-    }
-    double largest = 0;
-    double smallest = 0;
-    for (int l = 0; l < DOUBLES; l++) {
-        count += (int32_t)seen.nonzero[l];
-        largest = DIF_MAX(largest, seen.largest[l]);
-        smallest = DIF_MIN(smallest, -seen.negated_smallest[l]);
-    }
-    bool whole = sum_doubles(seen.fraction) == 0;
-    if (sum_doubles(seen.beyond_float) == 0) *narrowest = DIF_FLOAT32;
-    if (whole && smallest >= INT8_MIN && largest <= INT8_MAX) *narrowest = DIF_INT8;
-    if (whole && smallest >= 0 && largest <= UINT8_MAX) *narrowest = DIF_UINT8;
-    *nonzero = count;
-    return sum_doubles(seen.not_finite) == 0;
+    value_traits seen = survey(v);
+    if (!seen.is_beyond_float) *narrowest = DIF_FLOAT32;
+    if (!seen.has_fraction && seen.below <= -INT8_MIN && seen.above <= INT8_MAX)
+        *narrowest = DIF_INT8;
+    if (!seen.has_fraction && seen.below == 0 && seen.above <= UINT8_MAX) *narrowest = DIF_UINT8;
+    *nonzero = seen.nonzero;
+    return seen.above <= DBL_MAX && seen.below <= DBL_MAX;
 }
 
 DIF_INLINE void convert_typed(dif_vector v, dif_type from, dif_type to, char *restrict out) {
@@ -218,5 +237,5 @@ static void convert(const dif_vector *v, dif_type type, void *out) {
     }
 }
 
-const dif_vector_kernels DIF_FOR_ISA(dif_vector) = {measure, magnitudes, add,    pack,
-                                                    dot,     classify,   convert};
+const dif_vector_kernels DIF_FOR_ISA(dif_vector) = {measure, magnitudes, add,      pack,
+                                                    dot,     is_within,  classify, convert};
