@@ -5,7 +5,7 @@ CHOLMOD_CFLAGS ?= -isystem /usr/include/suitesparse
 LDLIBS ?= -lcholmod -lopenblas
 JOBS ?= $(shell nproc)
 
-BUILD_PACKAGES = gcc libc6-dev libsqlite3-dev libsuitesparse-dev libopenblas-dev libxxhash-dev
+BUILD_PACKAGES = gcc libc6-dev libsqlite3-dev libsuitesparse-dev libopenblas-dev libxxhash-dev libstb-dev
 WARNINGS = -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wformat=2
 SOURCE_FLAGS = -std=c11 -D_GNU_SOURCE -I. $(CHOLMOD_CFLAGS) $(WARNINGS)
 COMPILE = $(CC) $(SOURCE_FLAGS) -fPIC -fvisibility=hidden -fno-math-errno -pthread -MMD -MP \

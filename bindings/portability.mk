@@ -29,7 +29,7 @@ test-conda:
 		CHOLMOD_CFLAGS='-isystem $(CONDA)/include/suitesparse -isystem $(CONDA)/include' \
 		LDFLAGS='-L$(CONDA)/lib -Wl,-rpath,$(CONDA)/lib' test
 
-# The headers of SQLite, CHOLMOD and xxHash are the same on both processors, so the host's serve.
+# The libraries' headers are the same on both processors, so the host's serve.
 test-aarch64:
 	@scripts/need-packages $(BUILD_PACKAGES) tcl gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
 	@bindings/unpack-arm64 $(dir $(ARM)) tcl8.6 libsqlite3-tcl libcholmod3 libopenblas0-pthread

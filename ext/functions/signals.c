@@ -40,7 +40,8 @@ static dif_status vector_run(call *self) {
 
 const function diff_vector = {"diff_vector", {"blob?", "type"}, PURE, .run = vector_run};
 
-static bool next_nonzero(const signal_view *signal, signal_cursor *cursor, signal_entry *entry) {
+static inline bool next_nonzero(const signal_view *signal, signal_cursor *cursor,
+                                signal_entry *entry) {
     while (signal_next(signal, cursor, entry))
         if (entry->value != 0) return true;
     return false;
@@ -60,9 +61,12 @@ static dif_status each_run(call *self) {
 
 static dif_status each_more(call *self) {
     each_state *state = self->state;
-    while (self->rows < ENTRIES_AT_ONCE &&
-           next_nonzero(&state->signal, &state->cursor, &state->entries[self->rows]))
-        self->rows++;
+    const signal_view signal = state->signal;
+    signal_cursor cursor = state->cursor;
+    size_t rows = 0;
+    while (rows < ENTRIES_AT_ONCE && next_nonzero(&signal, &cursor, &state->entries[rows])) rows++;
+    state->cursor = cursor;
+    self->rows = rows;
     return DIF_OK;
 }
 
@@ -83,6 +87,20 @@ const function diff_each = {"diff_each",
                             .more = each_more,
                             .orders = {"0"}};
 
+static void append_member(sqlite3_str *out, const signal_entry *entry) {
+    char text[2 * NUMBER_ROOM];
+    char *end = text;
+    if (entry->node.kind == KEY_TEXT) {
+        append_json_text(out, entry->node.text);
+    } else {
+        *end++ = '"';
+        end = write_integer(end, entry->node.integer);
+        *end++ = '"';
+    }
+    *end++ = ':';
+    sqlite3_str_append(out, text, (int)(write_number(end, entry->value) - text));
+}
+
 static dif_status json_run(call *self) {
     signal_view signal;
     signal_cursor cursor = {0};
@@ -91,11 +109,8 @@ static dif_status json_run(call *self) {
     sqlite3_str *out = sqlite3_str_new(self->conn->db);
     sqlite3_str_appendall(out, "{");
     for (bool first = true; next_nonzero(&signal, &cursor, &entry); first = false) {
-        if (!first) sqlite3_str_appendall(out, ",");
-        if (entry.node.kind == KEY_TEXT) append_json_text(out, entry.node.text);
-        if (entry.node.kind != KEY_TEXT)
-            sqlite3_str_appendf(out, "\"%lld\"", (long long)entry.node.integer);
-        sqlite3_str_appendf(out, ":%s", show_number(entry.value).text);
+        if (!first) sqlite3_str_appendchar(out, 1, ',');
+        append_member(out, &entry);
     }
     sqlite3_str_appendall(out, "}");
     return call_return_text(self, out);

@@ -5,6 +5,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#define STB_SPRINTF_IMPLEMENTATION
+#define STB_SPRINTF_NOUNALIGNED
+#include <stb/stb_sprintf.h>
 
 enum { LONGEST_NUMBER = 400, SHOWN_BYTES = 80 };
 
@@ -19,7 +22,14 @@ static size_t space_at(span text) {
     return starts_with(text, "\xc2\xa0") ? 2 : 0;
 }
 
+static bool is_visible_ascii(char byte) {
+    return (signed char)byte > ' ';
+}
+
 span span_trim(span text) {
+    if (text.count > 0 && is_visible_ascii(*text.bytes) &&
+        is_visible_ascii(text.bytes[text.count - 1]))
+        return text;
     for (;;) {
         size_t skipped = starts_with(text, "\xef\xbb\xbf") ? 3 : space_at(text);
         if (skipped == 0) break;
@@ -101,7 +111,10 @@ dif_status value_to_number(connection *conn, sqlite3_value *value, double *out, 
  */
 static bool reads_back(const char *text, double number) {
     double gap = fabs(number) - nextafter(fabs(number), 0);
-    return fabsl(strtold(text, NULL) - number) < 0.49L * gap && strtod(text, NULL) == number;
+    locale_t before = use_plain_locale();
+    long double read = strtold(text, NULL);
+    uselocale(before);
+    return fabsl(read - number) < 0.49L * gap;
 }
 
 /* A number typed with few digits prints, to 17 of them, with a run of zeros or nines. */
@@ -109,22 +122,30 @@ static bool may_be_shorter(const char *digits) {
     return strstr(digits, "000") || strstr(digits, "999");
 }
 
+char *write_integer(char *out, int64_t integer) {
+    return out + stbsp_sprintf(out, "%lld", (long long)integer);
+}
+
+static char *print_number(int (*print)(char *, const char *, ...), char *out, double number) {
+    if (fabs(number) < 1e15 && number == (double)(int64_t)number)
+        return write_integer(out, (int64_t)number);
+    char *end = out + print(out, "%.17g", number);
+    if (!may_be_shorter(out)) return end;
+    char shorter[NUMBER_ROOM];
+    print(shorter, "%.15g", number);
+    return reads_back(shorter, number) ? stpcpy(out, shorter) : end;
+}
+
+char *write_number(char *out, double number) {
+    return print_number(stbsp_sprintf, out, number);
+}
+
 shown show_number(double number) {
+    if (isinf(number)) return number < 0 ? (shown){"-Inf"} : (shown){"Inf"};
     shown out = {{0}};
-    if (isinf(number)) {
-        sqlite3_snprintf(sizeof out.text, out.text, "%sInf", number < 0 ? "-" : "");
-    } else if (number == floor(number) && fabs(number) < 1e15) {
-        sqlite3_snprintf(sizeof out.text, out.text, "%lld", (long long)number);
-    } else {
-        locale_t before = use_plain_locale();
-        (void)snprintf(out.text, sizeof out.text, "%.17g", number);
-        if (may_be_shorter(out.text)) {
-            shown shorter;
-            (void)snprintf(shorter.text, sizeof shorter.text, "%.15g", number);
-            if (reads_back(shorter.text, number)) out = shorter;
-        }
-        uselocale(before);
-    }
+    locale_t before = use_plain_locale();
+    print_number(sprintf, out.text, number);
+    uselocale(before);
     return out;
 }
 
@@ -152,14 +173,14 @@ shown show_value(sqlite3_value *value) {
 
 void append_json_text(sqlite3_str *out, span text) {
     sqlite3_str_appendchar(out, 1, '"');
+    size_t written = 0;
     for (size_t i = 0; i < text.count; i++) {
         unsigned char byte = (unsigned char)text.bytes[i];
-        if (byte == '"' || byte == '\\') sqlite3_str_appendchar(out, 1, '\\');
-        if (byte < ' ') {
-            sqlite3_str_appendf(out, "\\u%04x", byte);
-        } else {
-            sqlite3_str_appendchar(out, 1, (char)byte);
-        }
+        if (byte >= ' ' && byte != '"' && byte != '\\') continue;
+        sqlite3_str_append(out, text.bytes + written, (int)(i - written));
+        sqlite3_str_appendf(out, byte < ' ' ? "\\u%04x" : "\\%c", byte);
+        written = i + 1;
     }
+    sqlite3_str_append(out, text.bytes + written, (int)(text.count - written));
     sqlite3_str_appendchar(out, 1, '"');
 }

@@ -29,6 +29,13 @@ bool span_to_number(span text, double *out);
 DIF_NODISCARD dif_status value_to_number(connection *conn, sqlite3_value *value, double *out,
                                          bool *is_number);
 
+/* These write into NUMBER_ROOM bytes, and return the address of the closing NUL. */
+enum { NUMBER_ROOM = 32 };
+char *write_integer(char *out, int64_t integer);
+/* For finite numbers in bulk: thrice as fast as show_number. It too reads back exactly, though its
+ * 17th digit may be one higher. */
+char *write_number(char *out, double number);
+
 /* Text returned by value, for messages. */
 typedef struct {
     char text[256];
