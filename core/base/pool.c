@@ -7,6 +7,7 @@
 
 enum {
     ALIGNMENT = 64,
+    LEAST_RESERVED = 512,
     ROOMY_BUDGET = 512 << 20,
     HUGE_PAGE = 2 << 20,
     LARGEST_ARENA_BLOCK = 16 << 20,
@@ -93,7 +94,8 @@ dif_status dif_reserve_bytes(dif_ctx *ctx, dif_pool *pool, void *array, size_t c
     size_t held = old ? block_of(old)->bytes : 0;
     size_t wanted = 0;
     if (old && !__builtin_mul_overflow(count, size, &wanted) && wanted <= held) return DIF_OK;
-    DIF_TRY(add_block(ctx, pool, DIF_MAX(count, 2 * (held / size)), size, &grown));
+    DIF_TRY(add_block(ctx, pool, DIF_MAX(count, DIF_MAX(2 * held, LEAST_RESERVED) / size), size,
+                      &grown));
     if (old) memcpy(grown, old, held);
     dif_release(pool, old);
     memcpy(array, &grown, sizeof grown);

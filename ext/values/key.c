@@ -47,7 +47,11 @@ static dif_status read_any(connection *conn, sqlite3_value *value, const char *r
     out->kind = KEY_NONE;
     if (type == SQLITE_NULL) return DIF_OK;
     if (type == SQLITE_TEXT) return read_text(conn, value, role, out);
-    if (type == SQLITE_INTEGER) *out = integer_key(sqlite3_value_int64(value));
+    if (type == SQLITE_INTEGER) {
+        out->kind = KEY_INTEGER;
+        out->integer = sqlite3_value_int64(value);
+        return DIF_OK;
+    }
     if (type == SQLITE_FLOAT) *out = number_key(sqlite3_value_double(value));
     if (out->kind == KEY_INTEGER || (out->kind == KEY_REAL && is_label && isfinite(out->real)))
         return DIF_OK;

@@ -2,12 +2,13 @@
 
 #include "ext/values/json.h"
 
-static dif_status read_number(connection *conn, key node, sqlite3_value *value, double *out) {
+static dif_status read_number(connection *conn, const key *node, sqlite3_value *value,
+                              double *out) {
     bool is_number = false;
     DIF_TRY(value_to_number(conn, value, out, &is_number));
     if (is_number) return DIF_OK;
     return fail(conn, "node %s has the value %s; use a finite number, with a decimal point",
-                show_key(node).text, show_value(value).text);
+                show_key(*node).text, show_value(value).text);
 }
 
 dif_status signal_builder_add(connection *conn, dif_pool *pool, signal_builder *builder, key node,
@@ -15,7 +16,7 @@ dif_status signal_builder_add(connection *conn, dif_pool *pool, signal_builder *
     double number = 0;
     int32_t at = 0;
     size_t before = builder->nodes.count;
-    DIF_TRY(read_number(conn, node, value, &number));
+    DIF_TRY(read_number(conn, &node, value, &number));
     DIF_TRY(dif_reserve(&conn->ctx, pool, &builder->values, before + 1));
     DIF_TRY(keyset_add(&conn->ctx, pool, &builder->nodes, node, &at));
     if ((size_t)at < before && builder->values[at] != number)
@@ -57,7 +58,8 @@ static dif_status add_element(connection *conn, void *state, sqlite3_value *name
     int32_t at = parsed->elements++;
     (void)name;
     DIF_TRY(dif_reserve(&conn->ctx, parsed->pool, &parsed->builder.values, (size_t)at + 1));
-    return read_number(conn, integer_key(at), member, &parsed->builder.values[at]);
+    return read_number(conn, &(key){.kind = KEY_INTEGER, .integer = at}, member,
+                       &parsed->builder.values[at]);
 }
 
 dif_status signal_read(connection *conn, dif_pool *pool, sqlite3_value *value, signal_view *out) {
