@@ -7,7 +7,8 @@
 
 enum {
     ALIGNMENT = 64,
-    LEAST_RESERVED = 512,
+    SMALL_ITEM = 16,
+    FIRST_SMALL_ITEMS = 32,
     ROOMY_BUDGET = 512 << 20,
     HUGE_PAGE = 2 << 20,
     LARGEST_ARENA_BLOCK = 16 << 20,
@@ -94,8 +95,8 @@ dif_status dif_reserve_bytes(dif_ctx *ctx, dif_pool *pool, void *array, size_t c
     size_t held = old ? block_of(old)->bytes : 0;
     size_t wanted = 0;
     if (old && !__builtin_mul_overflow(count, size, &wanted) && wanted <= held) return DIF_OK;
-    DIF_TRY(add_block(ctx, pool, DIF_MAX(count, DIF_MAX(2 * held, LEAST_RESERVED) / size), size,
-                      &grown));
+    size_t least = size <= SMALL_ITEM ? FIRST_SMALL_ITEMS : 0;
+    DIF_TRY(add_block(ctx, pool, DIF_MAX(count, old ? 2 * (held / size) : least), size, &grown));
     if (old) memcpy(grown, old, held);
     dif_release(pool, old);
     memcpy(array, &grown, sizeof grown);
