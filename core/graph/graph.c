@@ -43,34 +43,53 @@ static dif_status fill_part(dif_ctx *ctx, dif_worker *worker, void *job, size_t 
     return DIF_OK;
 }
 
+static void *carve(char **rest, size_t bytes) {
+    *rest += bytes;
+    return *rest - bytes;
+}
+
+/* One block, since it may earn huge pages where the arrays alone would each fault in small ones. */
+dif_status dif_graph_allocate(dif_ctx *ctx, dif_graph *graph, bool has_weights) {
+    size_t nodes = dif_chunks(graph->nodes + 1, 16) * 16; /* So that each array is aligned. */
+    size_t entries = dif_chunks(2 * graph->edges, 16) * 16;
+    size_t words = 11 * nodes + (has_weights ? 3 : 1) * entries;
+    char *rest = dif_take(ctx, &graph->pool, words, sizeof(int32_t));
+    DIF_TRY(graph->pool.status);
+    graph->start = carve(&rest, nodes * sizeof(int64_t));
+    graph->loop = carve(&rest, nodes * sizeof(double));
+    graph->link = carve(&rest, nodes * sizeof(double));
+    graph->degree = carve(&rest, nodes * sizeof(double));
+    graph->component = carve(&rest, nodes * sizeof(int32_t));
+    graph->by_component = carve(&rest, nodes * sizeof(int32_t));
+    graph->level = carve(&rest, nodes * sizeof(int32_t));
+    graph->neighbor = carve(&rest, entries * sizeof(int32_t));
+    if (has_weights) graph->weight = carve(&rest, entries * sizeof(double));
+    return DIF_OK;
+}
+
 static dif_status build_lists(dif_ctx *ctx, dif_graph *graph, const dif_edge *edges, size_t count) {
     size_t n = graph->nodes;
     bool weighted = false;
     DIF_SCRATCH(scratch);
     int64_t *next = dif_take_zeroed(ctx, &scratch, n, sizeof *next);
     DIF_TRY(scratch.status);
-    graph->start = dif_take_zeroed(ctx, &graph->pool, n + 1, sizeof *graph->start);
-    graph->loop = dif_take_zeroed(ctx, &graph->pool, n, sizeof(double));
-    graph->link = dif_take(ctx, &graph->pool, n, sizeof(double));
-    graph->degree = dif_take(ctx, &graph->pool, n, sizeof(double));
-    DIF_TRY(graph->pool.status);
     for (size_t e = 0; e < count; e++) {
-        if (edges[e].a == edges[e].b) {
-            graph->loop[edges[e].a] += edges[e].weight;
-            continue;
-        }
+        if (edges[e].a == edges[e].b) continue;
         next[edges[e].a]++;
         next[edges[e].b]++;
         graph->edges++;
         weighted |= edges[e].weight != 1;
     }
+    DIF_TRY(dif_graph_allocate(ctx, graph, weighted));
+    graph->start[0] = 0;
     for (size_t i = 0; i < n; i++) {
+        DIF_TRY(dif_poll_sometimes(ctx, i));
         graph->start[i + 1] = graph->start[i] + next[i];
         next[i] = graph->start[i];
+        graph->loop[i] = 0;
     }
-    graph->neighbor = dif_take(ctx, &graph->pool, 2 * graph->edges, sizeof *graph->neighbor);
-    if (weighted) graph->weight = dif_take(ctx, &graph->pool, 2 * graph->edges, sizeof(double));
-    DIF_TRY(graph->pool.status);
+    for (size_t e = 0; graph->edges < count && e < count; e++)
+        if (edges[e].a == edges[e].b) graph->loop[edges[e].a] += edges[e].weight;
 
     filling fill = {graph, edges, count, count > 100000 ? DIF_MIN(ctx->threads, 4) : 1, next};
     DIF_TRY(dif_parallel(ctx, fill.parts, 1e-8 * (double)count, fill_part, &fill));
@@ -101,6 +120,7 @@ static dif_status search_from(dif_ctx *ctx, dif_graph *graph, int32_t root, bool
         graph->breadth = DIF_MAX(graph->breadth, end - head);
         for (size_t level_end = end; head < level_end; head++) {
             DIF_TRY(dif_poll_sometimes(ctx, head));
+            graph->level[queue[head]] = (int32_t)depth;
             if (head + 16 < end) __builtin_prefetch(&graph->start[queue[head + 16]]);
             if (head + 8 < end) __builtin_prefetch(&graph->neighbor[graph->start[queue[head + 8]]]);
             for (int64_t e = graph->start[queue[head]]; e < graph->start[queue[head] + 1]; e++) {
@@ -148,8 +168,6 @@ static dif_status find_components(dif_ctx *ctx, dif_graph *graph) {
     }
     qsort(found, graph->components, sizeof *found, larger_first);
 
-    graph->component = dif_take(ctx, &graph->pool, n, sizeof(int32_t));
-    graph->by_component = dif_take(ctx, &graph->pool, n, sizeof(int32_t));
     graph->component_start = dif_take(ctx, &graph->pool, graph->components + 1, sizeof(int32_t));
     DIF_TRY(graph->pool.status);
     int32_t place = 0;

@@ -29,6 +29,7 @@ typedef struct {
      * component_start[c] to component_start[c + 1] - 1. */
     int32_t *by_component;
     int32_t *component_start;
+    int32_t *level;        /* Each node's, in those searches. */
     size_t depth, breadth; /* The most levels, and the largest level, in those searches. */
 } dif_graph;
 
@@ -36,6 +37,8 @@ typedef struct {
  * only for products, as in perturbation.c. O(nodes + count). */
 DIF_NODISCARD dif_status dif_graph_new(dif_ctx *ctx, size_t nodes, const dif_edge *edges,
                                        size_t count, dif_graph **out);
+/* Takes every array but component_start, given `nodes` and `edges`, and leaves them unset. */
+DIF_NODISCARD dif_status dif_graph_allocate(dif_ctx *ctx, dif_graph *graph, bool has_weights);
 void dif_graph_free(dif_graph *graph); /* Accepts NULL, as every _free does. */
 
 static inline size_t dif_component_size(const dif_graph *graph, size_t component) {

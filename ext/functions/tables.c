@@ -1,6 +1,5 @@
 /* Looking after tables: diff_info, diff_options and diff_optimize. */
 #include "ext/calls/function.h"
-#include "ext/model/stored_index.h"
 
 /* The table's signals, and how many nodes outside the graph they name. */
 static dif_status count_signals(call *self, table *source, model *with, size_t *signals,
@@ -92,15 +91,13 @@ const function diff_options = {
 
 static dif_status rebuild(table *source, void *unused) {
     (void)unused;
-    return stored_index_rebuild(source);
+    return source->kind->optimize(source);
 }
 
-/* Nothing is derived from a diff_edges table and stored. */
 static dif_status optimize_run(call *self) {
     table *source = NULL;
     DIF_TRY(call_table(self, 0, NULL, &source));
-    if (source->kind->holds_signals)
-        DIF_TRY(table_perform(source, &(table_command){.run = rebuild}));
+    DIF_TRY(table_perform(source, &(table_command){.run = rebuild}));
     sqlite3_result_text(self->result, "ok", -1, SQLITE_STATIC);
     return DIF_OK;
 }

@@ -1,5 +1,6 @@
 #include "ext/kinds/audit.h"
 
+#include "ext/model/stored_graph.h"
 #include "ext/model/stored_index.h"
 #include "ext/values/signal.h"
 
@@ -113,7 +114,10 @@ dif_status table_audit(table *self, bool is_quick) {
                        "a.step) OR EXISTS (SELECT 1 FROM @log WHERE step = a.step - 1) "
                        "FROM @log AS a",
                        "log entry", check_log_entry));
-    if (!self->kind->holds_signals) return check_edges(self);
+    if (!self->kind->holds_signals) {
+        DIF_TRY(check_edges(self));
+        return stored_graph_verify(self, !is_quick);
+    }
     DIF_TRY(check_each(self, self->kind->scan, "row", check_signal));
     return stored_index_verify(self, !is_quick);
 }

@@ -1,6 +1,7 @@
 /* diff_edges: one undirected weighted graph. A lone node is a row whose dst is NULL. */
 #include "ext/kinds/audit.h"
 #include "ext/kinds/kinds.h"
+#include "ext/model/stored_graph.h"
 
 #include <math.h>
 
@@ -15,15 +16,22 @@ static dif_status check_options(table *self, const options *list, unsigned chang
 }
 
 /* Graphs are reloaded whole, so the log needs only its last entry. */
-static dif_status note_change(table *self, key id) {
+static dif_status renew_token(table *self) {
     key token = integer_key(connection_token(self->conn));
-    (void)id;
+    self->changes++;
     DIF_TRY(table_run(self,
                       self->is_known ? "UPDATE @log SET token = ?1 WHERE step = ?2"
                                      : "INSERT INTO @log(token, step) VALUES (?1, ?2)",
                       (key[]){token, integer_key(DIF_MAX(self->version.step, 1))}, 2));
     self->version = (table_version){DIF_MAX(self->version.step, 1), token.integer};
     return DIF_OK;
+}
+
+static dif_status note_new_options(table *self, key id) {
+    int64_t old_token = self->version.token;
+    (void)id;
+    DIF_TRY(renew_token(self));
+    return stored_graph_restamp(self, old_token);
 }
 
 /* A blank line leaves `src` as KEY_NONE. */
@@ -79,12 +87,12 @@ static dif_status merge_weights(table *self, int on_conflict, double old, edge *
 }
 
 static dif_status erase(table *self, int64_t rowid) {
-    DIF_TRY(note_change(self, (key){.kind = KEY_NONE}));
+    DIF_TRY(renew_token(self));
     return table_run(self, "DELETE FROM @rows WHERE rowid = ?1", (key[]){integer_key(rowid)}, 1);
 }
 
 static dif_status set_weight(table *self, int64_t rowid, key weight) {
-    DIF_TRY(note_change(self, (key){.kind = KEY_NONE}));
+    DIF_TRY(renew_token(self));
     return table_run(self, "UPDATE @rows SET weight = ?2 WHERE rowid = ?1",
                      (key[]){integer_key(rowid), weight}, 2);
 }
@@ -105,7 +113,7 @@ static dif_status update_edge(table *self, const table_write *row, const edge *c
                 show_key(changed->src).text, show_key(changed->dst).text);
         DIF_TRY(erase(self, *twin));
     }
-    DIF_TRY(note_change(self, (key){.kind = KEY_NONE}));
+    DIF_TRY(renew_token(self));
     return table_run(
         self, "UPDATE @rows SET src = ?2, dst = ?3, weight = ?4 WHERE rowid = ?1",
         (key[]){integer_key(row->old_rowid), changed->src, changed->dst, changed->weight}, 4);
@@ -128,7 +136,7 @@ static dif_status write_edge(table *self, const table_write *row, int64_t *rowid
     }
     key place;
     DIF_TRY(key_read(self->conn, row->rowid, "rowid", &place));
-    DIF_TRY(note_change(self, (key){.kind = KEY_NONE}));
+    DIF_TRY(renew_token(self));
     DIF_TRY(table_run(self, "INSERT OR FAIL INTO @rows VALUES (?1, ?2, ?3, ?4)",
                       (key[]){place, added.src, added.dst, added.weight}, 4));
     *rowid = sqlite3_last_insert_rowid(self->conn->db);
@@ -150,8 +158,10 @@ const table_kind edges_kind = {
     .has_numeric_text = {HAS_NUMERIC_TEXT("src"), HAS_NUMERIC_TEXT("dst")},
     .bulky_column = -1,
     .check_options = check_options,
-    .note_change = note_change,
+    .note_change = note_new_options,
     .write = write_edge,
     .erase = erase,
     .audit = table_audit,
+    .optimize = stored_graph_rebuild,
+    .after_changes = stored_graph_after_changes,
 };

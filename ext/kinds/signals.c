@@ -216,8 +216,7 @@ const table_kind signals_kind = {
     .module = "diff_signals",
     .holds_signals = true,
     .declaration = "CREATE TABLE x(id NUMERIC, signal BLOB, label NUMERIC)",
-    .storage = "CREATE TABLE @rows(place INTEGER PRIMARY KEY, id UNIQUE, label, signal BLOB);"
-               "CREATE TABLE @index(part INTEGER PRIMARY KEY, checksum INTEGER, data BLOB)",
+    .storage = "CREATE TABLE @rows(place INTEGER PRIMARY KEY, id UNIQUE, label, signal BLOB)",
     .allowed_options = OPTS_COMMON | OPT_BIT(OPT_GRAPH),
     .key_columns = 1,
     .scan = SELECT_ROWS,
@@ -231,6 +230,7 @@ const table_kind signals_kind = {
     .write = write_signal,
     .erase = erase,
     .audit = table_audit,
+    .optimize = stored_index_rebuild,
     .free_writer = model_free,
     .before_commit = stored_index_before_commit,
 };

@@ -1,6 +1,12 @@
 #include "ext/model/network.h"
 
+#include "core/graph/transfer.h"
+
 #include <math.h>
+
+/* Raise it with any change to what is stored, or to the order that dif_graph_new gives its lists.
+ */
+enum { LAYOUT = 1 };
 
 /* Until the nodes are numbered, an edge's end is the node itself if that is a small integer, which
  * saves hashing it, and otherwise -1 less its number in `others`. A weight of 0 only brings nodes.
@@ -89,7 +95,7 @@ static dif_status number_in_key_order(dif_ctx *ctx, edge_list *list, network *bu
         int32_t end = is_small ? small++ : -1 - sorted[other++];
         DIF_TRY(dif_poll_sometimes(ctx, (size_t)small + other));
         if (position[end])
-            DIF_TRY(keyset_add(ctx, &built->entry.pool, &built->nodes,
+            DIF_TRY(keyset_add(ctx, &built->node_pool, &built->nodes,
                                is_small ? integer_key(end) : node, &position[end]));
     }
     size_t kept = 0;
@@ -123,35 +129,101 @@ static dif_status build_from(table *source, edge_list *list, network *built) {
         DIF_TRY(number_in_key_order(ctx, list, built));
     } else {
         DIF_TRY(dif_require_memory(ctx, 64.0 * (double)source->dense_length));
-        for (int32_t i = 0, number = 0; i < source->dense_length; i++) {
-            DIF_TRY(dif_poll_sometimes(ctx, (size_t)i));
-            DIF_TRY(keyset_add(ctx, &built->entry.pool, &built->nodes, integer_key(i), &number));
-        }
+        DIF_TRY(keyset_fill_run(ctx, &built->node_pool, &built->nodes, 0,
+                                (size_t)source->dense_length));
     }
     return dif_graph_new(ctx, built->nodes.count, list->edges, list->count, &built->graph);
 }
 
-static dif_status build(connection *conn, cached *entry, void *source) {
-    edge_list list = {.conn = conn, .largest = -1};
-    memcpy(&((network *)entry)->token, entry->key, sizeof(int64_t));
-    dif_status status = build_from(source, &list, (network *)entry);
+static int64_t token_of(const table *source) {
+    return source->kind->holds_signals ? source->dense_length : source->version.token;
+}
+
+dif_status network_from_rows(table *source, network *built) {
+    edge_list list = {.conn = source->conn, .largest = -1};
+    built->token = token_of(source);
+    dif_status status = build_from(source, &list, built);
     dif_pool_free(&list.pool);
     return status;
 }
 
+void network_clear(network *self) {
+    dif_graph_free(self->graph);
+    dif_pool_free(&self->node_pool);
+    self->graph = NULL;
+    self->nodes = (keyset){0};
+}
+
+dif_status network_save(network *self, parts *out) {
+    dif_ctx *ctx = &out->owner->conn->ctx;
+    keyset *nodes = &self->nodes;
+    network_header header = {LAYOUT, self->token, nodes->has_gaps,
+                             nodes->count > 0 && !nodes->has_gaps ? nodes->values[0] : 0};
+    DIF_TRY(parts_move(out, &header, sizeof header));
+    DIF_TRY(dif_graph_save(ctx, self->graph, &out->archive));
+    return nodes->has_gaps ? keyset_transfer(ctx, &self->node_pool, nodes, &out->archive) : DIF_OK;
+}
+
+dif_status network_read_header(parts *in, int64_t token, network_header *header, bool *is_current) {
+    bool has_table = false;
+    *is_current = false;
+    DIF_TRY(parts_have_table(in->owner, &has_table));
+    dif_status status = has_table ? parts_move(in, header, sizeof *header) : DIF_INVALID;
+    *is_current = status == DIF_OK && header->layout == LAYOUT && header->token == token;
+    return parts_forgive(in->owner, status);
+}
+
+static dif_status load(parts *in, const network_header *header, network *empty) {
+    connection *conn = in->owner->conn;
+    dif_ctx *ctx = &conn->ctx;
+    keyset *nodes = &empty->nodes;
+    uint64_t secrets[] = {(uint64_t)connection_token(conn), (uint64_t)connection_token(conn)};
+    DIF_TRY(dif_graph_load(ctx, &in->archive, secrets, &empty->graph));
+    size_t count = empty->graph->nodes;
+    empty->token = header->token;
+    if (!header->has_gaps)
+        return count > 0 && header->first_node > INT64_MAX - (int64_t)(count - 1)
+                   ? dif_damaged_index(ctx)
+                   : keyset_fill_run(ctx, &empty->node_pool, nodes, header->first_node, count);
+    DIF_TRY(keyset_transfer(ctx, &empty->node_pool, nodes, &in->archive));
+    bool are_in_order = nodes->count == count;
+    for (int32_t i = 0; are_in_order && (size_t)i < count; i++)
+        are_in_order =
+            nodes->kinds[i] != KEY_REAL && (i == 0 || keyset_compare(nodes, i - 1, i) < 0);
+    return are_in_order ? DIF_OK : dif_damaged_index(ctx);
+}
+
+static dif_status build(connection *conn, cached *entry, void *argument) {
+    table *source = argument;
+    network *built = (network *)entry;
+    network_header header;
+    bool is_stored = false;
+    parts in = parts_start(source, PARTS_LOAD);
+    (void)conn;
+    if (!source->kind->holds_signals)
+        DIF_TRY(network_read_header(&in, source->version.token, &header, &is_stored));
+    if (is_stored) {
+        dif_status status = load(&in, &header, built);
+        if (status == DIF_OK) return DIF_OK;
+        DIF_TRY(parts_forgive(source, status));
+        network_clear(built);
+    }
+    return network_from_rows(source, built);
+}
+
 static void clear(cached *entry) {
-    dif_graph_free(((network *)entry)->graph);
+    network_clear((network *)entry);
 }
 
 static size_t bytes(const cached *entry) {
-    const dif_graph *graph = ((const network *)entry)->graph;
-    return graph ? graph->pool.bytes : 0;
+    const network *self = (const network *)entry;
+    return self->node_pool.bytes + (self->graph ? self->graph->pool.bytes : 0);
 }
 
 static const cache_kind NETWORK = {sizeof(network), build, clear, bytes, false};
 
 dif_status network_get(table *source, network **out) {
-    int64_t token = !source->kind->holds_signals ? source->version.token : source->dense_length;
+    int64_t token = token_of(source);
     cache_address address = {&NETWORK, {&source->home->entry}, &token, sizeof token};
     *out = (network *)cache_find(source->conn, &address);
     if (*out) return DIF_OK;

@@ -2,12 +2,13 @@
 #ifndef EXT_NETWORK_H
 #define EXT_NETWORK_H
 
-#include "ext/tables/table.h"
+#include "ext/tables/parts.h"
 #include "ext/values/keyset.h"
 
 typedef struct {
     cached entry; /* Its first parent is the table's home. */
     int64_t token;
+    dif_pool node_pool;
     keyset nodes; /* In key order, which is the graph's numbering. */
     dif_graph *graph;
 } network;
@@ -15,5 +16,20 @@ typedef struct {
 /* For a signals table, gives the edgeless graph on 0 to dense_length - 1. The table must be
  * refreshed. The caller releases `*out`. */
 DIF_NODISCARD dif_status network_get(table *source, network **out);
+
+/* Fills a zeroed network that no cache holds. Clear it afterwards, even if this fails. */
+DIF_NODISCARD dif_status network_from_rows(table *source, network *built);
+void network_clear(network *self);
+
+/* Part 0 of a stored network. */
+typedef struct {
+    int64_t layout, token;
+    int64_t has_gaps, first_node; /* The nodes are stored only if they are not a run of integers. */
+} network_header;
+
+DIF_NODISCARD dif_status network_save(network *self, parts *out);
+/* `*is_current` is false unless a network is stored in this layout and under this token. */
+DIF_NODISCARD dif_status network_read_header(parts *in, int64_t token, network_header *header,
+                                             bool *is_current);
 
 #endif

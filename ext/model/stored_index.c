@@ -47,7 +47,7 @@ static dif_status trim_log(table *signals, size_t rows) {
                       (key[]){integer_key(signals->version.step - LOG_ENTRIES_KEPT)}, 1));
     DIF_TRY(table_set(signals, "due", integer_key(due)));
     signals->index_due = due;
-    return table_run(signals, "DELETE FROM @index", NULL, 0);
+    return parts_clear(signals);
 }
 
 static dif_status store(table *signals, bool is_optional) {
@@ -57,11 +57,7 @@ static dif_status store(table *signals, bool is_optional) {
     dif_status status =
         is_optional && !(file && *file) ? DIF_OK : build(signals, is_optional, &built);
     bool is_built = status == DIF_OK && built.rows && built.index;
-    /* Whatever stops an optional index, such as a missing graph, is for queries to report. */
-    if (is_optional && status != DIF_HOST && status != DIF_NOMEM && status != DIF_INTERRUPTED)
-        status = DIF_OK;
-    if (is_optional && status == DIF_HOST && signals->conn->host_code == SQLITE_CORRUPT_VTAB)
-        status = DIF_OK;
+    if (is_optional) status = parts_forgive(signals, status);
     if (status == DIF_OK) status = trim_log(signals, built.rows ? built.rows->living : 0);
     if (status == DIF_OK && is_built) status = stored_transfer(built.rows, built.with, false);
     cache_release(signals->conn, built.index);

@@ -1,4 +1,4 @@
-/* stored_parts.h: the stored index as checksummed rows of a shadow table. */
+/* stored_parts.h: what the parts of a stored index hold. */
 #ifndef EXT_STORED_PARTS_H
 #define EXT_STORED_PARTS_H
 
@@ -19,8 +19,6 @@ typedef struct {
 /* These give DIF_INVALID for what is missing, damaged or built for another model. */
 DIF_NODISCARD dif_status stored_transfer(corpus *self, model *with, bool loading);
 DIF_NODISCARD dif_status stored_read_header(table *signals, stored_header *header);
-/* Takes a row of part, checksum and data. */
-DIF_NODISCARD dif_status stored_part_data(connection *conn, sqlite3_stmt *row, span *data);
 
 bool stored_is_built_for(const stored_header *header, const model *with);
 

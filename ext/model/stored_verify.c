@@ -3,27 +3,6 @@
 #include "ext/model/stored_index.h"
 #include "ext/model/stored_parts.h"
 
-#define fail_index(conn, problem, ...)                                                             \
-    fail_corrupt(conn, "its stored index " problem "; run diff_optimize", __VA_ARGS__)
-
-static dif_status verify_parts(table *signals) {
-    connection *conn = signals->conn;
-    SQL_BORROWED(row);
-    bool has_row = false;
-    DIF_TRY(table_query(signals, "SELECT part, checksum, data FROM @index ORDER BY part", NULL, 0,
-                        &row, &has_row));
-    for (long long part = 0; has_row; part++) {
-        span data;
-        if (sqlite3_column_int64(row, 0) != part) return fail_index(conn, "lacks part %lld", part);
-        dif_status status = stored_part_data(conn, row, &data);
-        if (status == DIF_INVALID)
-            return fail_index(conn, "has a wrong checksum in part %lld", part);
-        DIF_TRY(status);
-        DIF_TRY(sql_step(conn, row, &has_row));
-    }
-    return DIF_OK;
-}
-
 static dif_status verify_ids_and_labels(const corpus *loaded) {
     connection *conn = loaded->where.conn;
     SQL_BORROWED(stored);
@@ -36,13 +15,14 @@ static dif_status verify_ids_and_labels(const corpus *loaded) {
         DIF_TRY(key_require(conn, sqlite3_column_value(stored, 0), "id", &id));
         DIF_TRY(label_read(conn, sqlite3_column_value(stored, 1), &label));
         int32_t row = corpus_row(loaded, id);
-        if (row < 0) return fail_index(conn, "lacks id %s", show_key(id).text);
+        if (row < 0) return fail_stored(loaded->source, "lacks id %s", show_key(id).text);
         if (key_compare(label, corpus_label(loaded, loaded->label_of_row[row])) != 0)
-            return fail_index(conn, "has another label for id %s", show_key(id).text);
+            return fail_stored(loaded->source, "has another label for id %s", show_key(id).text);
         DIF_TRY(sql_step(conn, stored, &has_row));
     }
     if (count == loaded->living) return DIF_OK;
-    return fail_index(conn, "lists %zu signals, but there are %zu", loaded->living, count);
+    return fail_stored(loaded->source, "lists %zu signals, but there are %zu", loaded->living,
+                       count);
 }
 
 static dif_status verify_signals(corpus *loaded, model *with) {
@@ -54,8 +34,8 @@ static dif_status verify_signals(corpus *loaded, model *with) {
         status = dif_index_verify(&with->conn->ctx, held->index, loaded->alive, &wrong);
     cache_release(with->conn, held);
     if (status != DIF_OK || wrong < 0) return status;
-    return fail_index(with->conn, "does not describe the signal of id %s",
-                      show_key(corpus_id(loaded, wrong)).text);
+    return fail_stored(loaded->source, "does not describe the signal of id %s",
+                       show_key(corpus_id(loaded, wrong)).text);
 }
 
 /* Loads the index as a new process would, and compares what that gives with the rows. */
@@ -63,7 +43,7 @@ static dif_status verify_loaded(corpus *empty, model *with) {
     bool is_current = false;
     dif_status status = stored_transfer(empty, with, true);
     if (status == DIF_INVALID)
-        return fail_index(with->conn, "%s", "is cut short or makes no sense");
+        return fail_stored(empty->source, "%s", "is cut short or makes no sense");
     DIF_TRY(status);
     DIF_TRY(corpus_catch_up(empty, &is_current));
     if (!is_current) return DIF_OK;
@@ -90,7 +70,7 @@ static dif_status verify_against_rows(table *signals) {
 }
 
 dif_status stored_index_verify(table *signals, bool against_rows) {
-    DIF_TRY(verify_parts(signals));
+    DIF_TRY(parts_verify(signals));
     dif_status status = against_rows ? verify_against_rows(signals) : DIF_OK;
     /* No index, no graph, or no way to apply the filter: a search would not use the index either.
      */

@@ -1,5 +1,6 @@
 /* The life cycle, writes and transactions of both kinds of table. */
-#include "ext/tables/table.h"
+#include "ext/tables/lease.h"
+#include "ext/tables/parts.h"
 
 static const char *const SHADOWS[] = {"rows", "log", "config", "index"};
 static const char COMMAND_TYPE[] = "diffusion_command";
@@ -64,6 +65,7 @@ static dif_status create_storage(table *self, int argc, const char *const *argv)
     DIF_TRY(table_exec(self, "CREATE TABLE @config(name TEXT PRIMARY KEY, value) WITHOUT ROWID;"
                              "CREATE TABLE @log(step INTEGER PRIMARY KEY, token INTEGER, id)"));
     DIF_TRY(table_exec(self, self->kind->storage));
+    DIF_TRY(parts_create_table(self));
     DIF_TRY(table_set(self, "format", integer_key(FORMAT_VERSION)));
     return table_store_options(self, &list);
 }
@@ -97,7 +99,9 @@ static int reconnect(sqlite3 *db, void *source, int argc, const char *const *arg
 
 /* Renames the shadow tables, or with NULL drops them. */
 static dif_status move_storage(table *self, const char *name) {
-    size_t count = DIF_COUNT(SHADOWS) - !self->kind->holds_signals;
+    bool has_index = self->kind->holds_signals;
+    if (!has_index) DIF_TRY(parts_have_table(self, &has_index));
+    size_t count = DIF_COUNT(SHADOWS) - !has_index;
     forget_writer(self);
     table_forget_statements(self);
     cache_drop_children(self->conn, &self->home->entry, NULL);
@@ -181,11 +185,22 @@ static int on_boundary(sqlite3_vtab *vtab) {
     return SQLITE_OK;
 }
 
+static dif_status finish_changes(table *self) {
+    SCOPED_LEASE(current);
+    int64_t changes = self->changes;
+    self->changes = 0;
+    if (changes < MANY_CHANGES || !self->kind->after_changes) return DIF_OK;
+    /* After a schema change, `self` may stand for a table that is gone. */
+    DIF_TRY(lease_open(self->conn, self->schema, self->name, &current));
+    if (!current || current->table->kind != self->kind) return DIF_OK;
+    return self->kind->after_changes(current->table, changes);
+}
+
 static int before_commit(sqlite3_vtab *vtab) {
     table *self = (table *)vtab;
-    if (!self->kind->before_commit) return SQLITE_OK;
     int64_t last_rowid = sqlite3_last_insert_rowid(self->conn->db);
-    dif_status status = self->kind->before_commit(self);
+    dif_status status = finish_changes(self);
+    if (status == DIF_OK && self->kind->before_commit) status = self->kind->before_commit(self);
     sqlite3_set_last_insert_rowid(self->conn->db, last_rowid);
     return table_leave(self, status);
 }
@@ -193,6 +208,7 @@ static int before_commit(sqlite3_vtab *vtab) {
 static int on_rollback(sqlite3_vtab *vtab) {
     ((table *)vtab)->conn->rollbacks++;
     ((table *)vtab)->is_known = false;
+    ((table *)vtab)->changes = 0;
     return on_boundary(vtab);
 }
 

@@ -10,7 +10,7 @@
 #include "ext/values/key.h"
 #include "ext/values/options.h"
 
-enum { FORMAT_VERSION = 1, TABLE_COLUMNS = 3, MOST_TABLE_STATEMENTS = 32 };
+enum { FORMAT_VERSION = 1, TABLE_COLUMNS = 3, MOST_TABLE_STATEMENTS = 32, MANY_CHANGES = 256 };
 
 typedef struct {
     int64_t step, token;
@@ -39,7 +39,7 @@ typedef struct {
     const char *module;
     bool holds_signals;
     const char *declaration;
-    const char *storage; /* Creates @rows and anything else of its own. */
+    const char *storage; /* Creates @rows. */
     unsigned allowed_options;
     /* The first columns are keys. For each: its rows with that key, as `scan` gives them; and
      * whether it has text keys that look like numbers. */
@@ -53,6 +53,9 @@ typedef struct {
     dif_status (*write)(table *self, const table_write *row, int64_t *rowid);
     dif_status (*erase)(table *self, int64_t rowid);
     dif_status (*audit)(table *self, bool is_quick);
+    dif_status (*optimize)(table *self); /* Rebuilds and stores what is derived from the rows. */
+    /* Before a commit of at least MANY_CHANGES; may be NULL. */
+    dif_status (*after_changes)(table *self, int64_t changes);
     void (*free_writer)(struct model *writer); /* NULL if it keeps none. */
     dif_status (*before_commit)(table *self);  /* May be NULL. */
 } table_kind;
@@ -80,6 +83,8 @@ struct table {
     options options;
     int64_t dense_length; /* Of a signals table without a graph; 0 until it has a dense signal. */
     int64_t index_due;    /* The log step at which a commit next stores the index. */
+
+    int64_t changes; /* Rows that this transaction has written through this object. */
 
     /* While conn->epoch equals this, the above and `writer` still hold in a write transaction. */
     uint64_t write_epoch;

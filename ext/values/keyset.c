@@ -72,6 +72,18 @@ dif_status keyset_add(dif_ctx *ctx, dif_pool *pool, keyset *set, key added, int3
     return DIF_OK;
 }
 
+dif_status keyset_fill_run(dif_ctx *ctx, dif_pool *pool, keyset *set, int64_t first, size_t count) {
+    DIF_TRY(dif_reserve(ctx, pool, &set->values, count));
+    DIF_TRY(dif_reserve(ctx, pool, &set->kinds, count));
+    memset(set->kinds, KEY_INTEGER, count);
+    for (size_t number = 0; number < count; number++) {
+        DIF_TRY(dif_poll_sometimes(ctx, number));
+        set->values[number] = first + (int64_t)number;
+    }
+    set->count = count;
+    return DIF_OK;
+}
+
 int keyset_compare(const keyset *set, int32_t a, int32_t b) {
     if (set->kinds[a] == KEY_TEXT && set->kinds[b] == KEY_TEXT)
         return strcmp(set->text + set->values[a], set->text + set->values[b]);
@@ -106,7 +118,9 @@ dif_status keyset_transfer(dif_ctx *ctx, dif_pool *pool, keyset *set, dif_archiv
     for (size_t number = 0; number < set->count; number++) {
         uint8_t kind = set->kinds[number];
         if (kind == KEY_NONE || kind > KEY_TEXT ||
-            (kind == KEY_TEXT && (uint64_t)set->values[number] >= set->text_bytes))
+            (kind == KEY_TEXT &&
+             ((uint64_t)set->values[number] >= set->text_bytes ||
+              strnlen(set->text + set->values[number], LONGEST_KEY + 1) > LONGEST_KEY)))
             return dif_damaged_index(ctx);
         is_run = is_run && continues_run(set, number, keyset_at(set, number));
     }

@@ -31,6 +31,10 @@ int32_t keyset_find(const keyset *set, key wanted); /* -1 if absent. */
 DIF_NODISCARD dif_status keyset_add(dif_ctx *ctx, dif_pool *pool, keyset *set, key added,
                                     int32_t *number);
 
+/* Fills an empty set with consecutive integers, the last of which must fit 64 bits. */
+DIF_NODISCARD dif_status keyset_fill_run(dif_ctx *ctx, dif_pool *pool, keyset *set, int64_t first,
+                                         size_t count);
+
 int keyset_compare(const keyset *set, int32_t a, int32_t b);
 /* Sorts key numbers into key order. */
 DIF_NODISCARD dif_status keyset_sort(dif_ctx *ctx, const keyset *set, int32_t *numbers,

@@ -17,6 +17,7 @@ static const char MORE_TABLES[] =
     "    FROM diff_grid(1, 521);"
     "CREATE VIRTUAL TABLE copies USING diff_signals(norm=1);"
     "INSERT INTO copies SELECT 'id' || id, signal, 'label' || label FROM tree LIMIT 70;"
+    "SELECT diff_optimize('g');"
     "SELECT diff_optimize('s'), diff_optimize('tree'), diff_optimize('copies');"
     "DELETE FROM tree WHERE id = 7; UPDATE s SET label = 9 WHERE id = 3;"
     "DELETE FROM tree_difflog WHERE step < 510";

@@ -1,0 +1,73 @@
+#include "ext/model/stored_graph.h"
+
+enum { ROWS_PER_CHANGE = 16 }; /* Storing that many costs about what one change does. */
+
+static dif_status store(table *edges) {
+    network *built = NULL;
+    parts out = parts_start(edges, PARTS_SAVE);
+    DIF_TRY(parts_clear(edges));
+    DIF_TRY(network_get(edges, &built));
+    dif_status status = network_save(built, &out);
+    cache_release(edges->conn, built);
+    return status;
+}
+
+dif_status stored_graph_rebuild(table *edges) {
+    cache_drop_children(edges->conn, &edges->home->entry, NULL);
+    DIF_TRY(parts_create_table(edges));
+    return store(edges);
+}
+
+static dif_status is_worth_storing(table *edges, int64_t changes, bool *is_worth) {
+    sqlite3 *db = edges->conn->db;
+    const char *file = sqlite3_db_filename(db, edges->schema);
+    SQL_BORROWED(beyond);
+    bool has_more = false;
+    /* A database without a file has no next process. */
+    if (!file || !*file || sqlite3_limit(db, SQLITE_LIMIT_LENGTH, -1) < 2 * PART_BYTES)
+        return DIF_OK;
+    /* Counting the rows would cost more than the changes did. */
+    DIF_TRY(table_query(edges,
+                        "SELECT 1 FROM @rows LIMIT (SELECT max(rowid) FROM @rows) > ?1 OFFSET ?1",
+                        (key[]){integer_key(ROWS_PER_CHANGE * changes)}, 1, &beyond, &has_more));
+    return has_more ? DIF_OK : parts_have_table(edges, is_worth);
+}
+
+dif_status stored_graph_after_changes(table *edges, int64_t changes) {
+    bool is_worth = false;
+    dif_status status = is_worth_storing(edges, changes, &is_worth);
+    if (status == DIF_OK && is_worth) status = store(edges);
+    return parts_forgive(edges, status);
+}
+
+dif_status stored_graph_restamp(table *edges, int64_t old_token) {
+    network_header header;
+    bool is_current = false;
+    parts in = parts_start(edges, PARTS_LOAD);
+    parts out = parts_start(edges, PARTS_SAVE);
+    DIF_TRY(network_read_header(&in, old_token, &header, &is_current));
+    header.token = edges->version.token;
+    return is_current ? parts_move(&out, &header, sizeof header) : DIF_OK;
+}
+
+static dif_status compare_with_rows(table *edges) {
+    network built = {0};
+    parts stored = parts_start(edges, PARTS_COMPARE);
+    dif_status status = network_from_rows(edges, &built);
+    if (status == DIF_OK) status = network_save(&built, &stored);
+    network_clear(&built);
+    if (status == DIF_INVALID)
+        return fail_stored(edges, "departs from the rows in part %lld", (long long)stored.next);
+    return status == DIF_BUDGET ? DIF_OK : status;
+}
+
+dif_status stored_graph_verify(table *edges, bool against_rows) {
+    network_header header;
+    bool has_table = false;
+    bool is_current = false;
+    parts in = parts_start(edges, PARTS_LOAD);
+    DIF_TRY(parts_have_table(edges, &has_table));
+    if (has_table) DIF_TRY(parts_verify(edges));
+    if (against_rows) DIF_TRY(network_read_header(&in, edges->version.token, &header, &is_current));
+    return is_current ? compare_with_rows(edges) : DIF_OK;
+}

@@ -1,0 +1,20 @@
+/* stored_graph.h: when a diff_edges table keeps its network in the file, for network_get to load.
+ *
+ * Any change to the rows outdates it, so only a commit that has changed many of them stores it. */
+#ifndef EXT_STORED_GRAPH_H
+#define EXT_STORED_GRAPH_H
+
+#include "ext/model/network.h"
+
+/* Builds the network from the rows, and stores it. */
+DIF_NODISCARD dif_status stored_graph_rebuild(table *edges);
+/* The same, if `changes` are a good share of the rows and nothing stands in the way. */
+DIF_NODISCARD dif_status stored_graph_after_changes(table *edges, int64_t changes);
+/* Call when the table's token has changed from `old_token` but its rows have not. */
+DIF_NODISCARD dif_status stored_graph_restamp(table *edges, int64_t old_token);
+
+/* Fails as corrupt unless every part matches its checksum and, with `against_rows`, a graph that a
+ * query would load is the one that the rows give. */
+DIF_NODISCARD dif_status stored_graph_verify(table *edges, bool against_rows);
+
+#endif
