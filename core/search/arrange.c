@@ -6,10 +6,6 @@ enum { SAMPLED_POINTS = 64, MOST_BRANCHES = 64 };
 static const float EMPTY = 1e17F;
 
 typedef float point[DIF_FAN];
-typedef struct {
-    float key;
-    int32_t place;
-} entry;
 
 typedef struct {
     size_t first, count;
@@ -17,7 +13,7 @@ typedef struct {
 
 typedef struct {
     point *points;
-    entry *entries;
+    dif_placed *entries;
     branch branches[MOST_BRANCHES];
 } arrangement;
 
@@ -45,10 +41,10 @@ static int widest_axis(const arrangement *work, branch part) {
 
 /* Moves the entries with a key below `pivot` (or equal, if asked) to the front, without branching.
  */
-static size_t partition(entry *entries, size_t count, float pivot, bool with_equal) {
+static size_t partition(dif_placed *entries, size_t count, float pivot, bool with_equal) {
     size_t front = 0;
     for (size_t i = 0; i < count; i++) {
-        entry moved = entries[i];
+        dif_placed moved = entries[i];
         entries[i] = entries[front];
         entries[front] = moved;
         front += with_equal ? !(moved.key > pivot) : moved.key < pivot;
@@ -56,8 +52,7 @@ static size_t partition(entry *entries, size_t count, float pivot, bool with_equ
     return front;
 }
 
-/* Brings the `wanted` smallest keys to the front. */
-static void select_smallest(entry *entries, size_t count, size_t wanted) {
+void dif_select_smallest(dif_placed *entries, size_t count, size_t wanted) {
     while (wanted > 0 && wanted < count) {
         float pivot = entries[(size_t)((double)count * (1 + dif_noise(count + wanted)) / 2)].key;
         size_t front = partition(entries, count, pivot, false);
@@ -80,9 +75,9 @@ static branch split(const arrangement *work, branch *part) {
     size_t unit = part->count > DIF_GROUP ? DIF_GROUP : DIF_FAN;
     size_t front = dif_chunks(part->count, unit) / 2 * unit;
     int axis = widest_axis(work, *part);
-    entry *entries = work->entries + part->first;
+    dif_placed *entries = work->entries + part->first;
     for (size_t i = 0; i < part->count; i++) entries[i].key = work->points[entries[i].place][axis];
-    select_smallest(entries, part->count, front);
+    dif_select_smallest(entries, part->count, front);
     branch back = {part->first + front, part->count - front};
     part->count = front;
     return back;
@@ -105,7 +100,7 @@ static dif_status sort_branch(dif_ctx *ctx, dif_worker *worker, void *job, size_
 }
 
 /* Puts one stage in the order of the entries. `rows` has room for a copy of it. */
-static void permute(dif_tile *tiles, size_t places, const entry *entries,
+static void permute(dif_tile *tiles, size_t places, const dif_placed *entries,
                     uint16_t (*rows)[DIF_FAN]) {
     for (size_t i = 0; i < places; i++)
         for (int d = 0; d < DIF_FAN; d++) rows[i][d] = tiles[i / DIF_FAN][d][i % DIF_FAN];

@@ -167,24 +167,30 @@ static double raised(double x, double power) {
     return power == 1 ? x : power == 2 ? x * x : power == 0.5 ? sqrt(x) : pow(x, power);
 }
 
-static dif_status offer_pass(dif_ctx *ctx, const copy_pass *pass, dif_probe *probe, int lane) {
+/* Offers the rows that could lie within the limit; or only those that surely do, and so lower it.
+ * Taking these first spares most of the others. */
+static dif_status offer_pass(dif_ctx *ctx, const copy_pass *pass, dif_probe *probe, int lane,
+                             bool only_sure) {
     const dif_copies *copies = pass->copies;
-    const float *results = pass->results + lane * pass->stride;
+    float *results = pass->results + lane * pass->stride;
     struct dif_copy_error own = pass->errors[lane];
     double slack = probe->noise / copies->step + pass->least;
+    double doubt = own.rounding + copies->worst_rounding + slack;
     for (size_t i = 0;; i++) {
-        double reach = probe->limit / copies->step + own.rounding + copies->worst_rounding + slack;
-        float limit = round_up(raised(reach / pass->shrink, copies->power));
+        double reach = probe->limit / copies->step + (only_sure ? -doubt : doubt);
+        float limit = round_up(raised(DIF_MAX(reach, 0) / pass->shrink, copies->power));
         i = ctx->kernels->copies->next_within(results, i, pass->rows, limit);
         if (i >= pass->rows) return DIF_OK;
         int32_t row = (int32_t)(pass->first + i);
         if (!dif_probe_allows(probe, row)) continue;
         double distance = raised(results[i], 1 / copies->power);
+        results[i] = NAN; /* Within no limit. */
         double lower =
             distance * pass->shrink - own.rounding - copies->errors[row].rounding - slack;
         double upper = distance * pass->grow + own.total + copies->errors[row].total + slack;
         /* Under cosine a zero vector is farther from everything than its copy, the origin. */
-        if (probe->weight == 0 || dif_index_weight(probe->index, probe->index->lengths[row]) == 0)
+        if (probe->index->norm == DIF_COSINE &&
+            (probe->weight == 0 || dif_vanishes(probe->index->lengths[row])))
             upper = INFINITY;
         DIF_TRY(dif_probe_offer(
             ctx, probe,
@@ -229,7 +235,14 @@ static dif_status propose(dif_ctx *ctx, const dif_index *index, dif_probes *prob
         double seconds = 2e-10 * (double)(pass.rows * copies->words);
         DIF_TRY(dif_parallel(ctx, dif_chunks(pass.rows, (size_t)DIF_SHELF * SHELVES_PER_TASK),
                              seconds, compare_shelves, &pass));
-        for (int l = 0; l < pass.count; l++) DIF_TRY(offer_pass(ctx, &pass, &probes->probe[l], l));
+        for (int l = 0; l < pass.count; l++) {
+            if (pass.first == 0) {
+                DIF_TRY(offer_pass(ctx, &pass, &probes->probe[l], l, true));
+                if (dif_index_is_euclidean(index))
+                    DIF_TRY(dif_probe_tighten(ctx, &probes->probe[l]));
+            }
+            DIF_TRY(offer_pass(ctx, &pass, &probes->probe[l], l, false));
+        }
     }
     return DIF_OK;
 }

@@ -9,8 +9,6 @@ static const double WIDEST_INTERVAL = 1e-8; /* Relative to the distance. */
 /* A distance this small next to ‖q - s‖ is rounding error, which must not decide the order. */
 static const double NEGLIGIBLE = 1e-14;
 
-enum { FEW_CANDIDATES = 96 };
-
 static bool is_cosine(const dif_probe *probe) {
     return probe->index->norm == DIF_COSINE;
 }
@@ -102,6 +100,19 @@ dif_status dif_probe_measure(dif_ctx *ctx, const dif_probe *probe, dif_candidate
     return DIF_OK;
 }
 
+dif_status dif_probe_tighten(dif_ctx *ctx, dif_probe *probe) {
+    double limit = probe->limit;
+    probe->uppers.count = 0;
+    for (size_t i = 0; i < probe->count; i++) {
+        dif_candidate *candidate = &probe->candidates[i];
+        DIF_TRY(dif_poll_sometimes(ctx, i));
+        if (candidate->upper > limit) continue;
+        DIF_TRY(dif_probe_measure(ctx, probe, candidate));
+        if (candidate->lower <= limit) count_upper_bound(probe, candidate->upper);
+    }
+    return DIF_OK;
+}
+
 static double middle(const dif_candidate *candidate) {
     return candidate->lower + (candidate->upper - candidate->lower) / 2;
 }
@@ -187,20 +198,21 @@ static dif_status solve_for(dif_ctx *ctx, dif_probes *probes, const dif_probe *p
     return DIF_OK;
 }
 
-/* Does what needs no solve; `*known` says whether that was enough. */
-static dif_status try_without_solving(dif_ctx *ctx, const dif_probe *probe,
-                                      dif_candidate *candidate, bool *known) {
+static bool is_known(const dif_probe *probe, const dif_candidate *candidate) {
+    /* Undiffused, the difference costs no solve, and keeps whole numbers whole. */
+    double widest = is_undiffused(probe) ? 0 : DIF_MIN(WIDEST_INTERVAL, probe->search->tolerance);
+    return candidate->lower > probe->limit ||
+           candidate->upper - candidate->lower <= widest * candidate->lower;
+}
+
+static dif_status narrow_without_solving(dif_ctx *ctx, const dif_probe *probe,
+                                         dif_candidate *candidate) {
     if (!candidate->measured && dif_index_is_euclidean(probe->index))
         DIF_TRY(dif_probe_measure(ctx, probe, candidate));
-    if (candidate->lower == 0) {
-        dif_vector row;
-        DIF_TRY(dif_rows_get(ctx, probe->index->rows, candidate->row, &row));
-        if (dif_vectors_identical(&row, &probe->query)) candidate->upper = 0;
-    }
-    double widest = DIF_MIN(WIDEST_INTERVAL, probe->search->tolerance) * candidate->lower;
-    /* Undiffused, the difference costs no solve, and keeps whole numbers whole. */
-    if (is_undiffused(probe)) widest = 0;
-    *known = candidate->lower > probe->limit || candidate->upper - candidate->lower <= widest;
+    if (candidate->lower > 0) return DIF_OK;
+    dif_vector row;
+    DIF_TRY(dif_rows_get(ctx, probe->index->rows, candidate->row, &row));
+    if (dif_vectors_identical(&row, &probe->query)) candidate->upper = 0;
     return DIF_OK;
 }
 
@@ -208,31 +220,39 @@ static dif_status try_without_solving(dif_ctx *ctx, const dif_probe *probe,
 static dif_status measure_contenders(dif_ctx *ctx, dif_probes *probes, dif_probe *probe) {
     drop_beyond_limit(probe);
     DIF_TRY(dif_reserve(ctx, probes->pool, &probes->scratch[1], probe->count * sizeof(dif_keyed)));
-    dif_heap queue = {(dif_keyed *)probes->scratch[1], probe->count};
+    dif_heap queue = {(dif_keyed *)probes->scratch[1], 0};
+    probe->uppers.count = 0;
     for (size_t i = 0; i < probe->count; i++) {
-        queue.entries[i] = (dif_keyed){probe->candidates[i].lower, (int32_t)i};
-        if (!probe->candidates[i].measured && probe->count <= FEW_CANDIDATES)
-            dif_index_prefetch(probe->index, probe->candidates[i].row);
+        const dif_candidate *candidate = &probe->candidates[i];
+        if (is_known(probe, candidate)) {
+            count_upper_bound(probe, candidate->upper);
+        } else {
+            queue.entries[queue.count++] = (dif_keyed){candidate->lower, (int32_t)i};
+            __builtin_prefetch(&probe->index->rows->vectors[candidate->row]);
+        }
     }
     dif_heap_arrange(&queue);
-    probe->uppers.count = 0;
+    dif_candidate *loading[DIF_LOADING];
     dif_candidate *unknown[DIF_LANES];
+    size_t queued = 0;
     size_t waiting = 0;
-    for (bool more = true; more;) {
-        more = queue.count > 0 && queue.entries[0].key <= probe->limit;
+    for (size_t next = 0, more = true; more; next++) {
+        while (queued < next + DIF_LOADING && queue.count > 0 &&
+               queue.entries[0].key <= probe->limit) {
+            dif_candidate *soon = loading[queued++ % DIF_LOADING] =
+                &probe->candidates[dif_heap_pop(&queue).item];
+            if (!soon->measured) dif_index_prefetch(probe->index, soon->row);
+        }
+        more = next < queued && loading[next % DIF_LOADING]->lower <= probe->limit;
         if (more) {
-            dif_candidate *candidate = &probe->candidates[dif_heap_pop(&queue).item];
-            bool known = false;
-            for (size_t next = 0; probe->count > FEW_CANDIDATES && next < DIF_MIN(queue.count, 2);
-                 next++) {
-                const dif_candidate *soon = &probe->candidates[queue.entries[next].item];
-                if (!soon->measured) dif_index_prefetch(probe->index, soon->row);
-            }
-            DIF_TRY(dif_poll_sometimes(ctx, queue.count));
-            DIF_TRY(try_without_solving(ctx, probe, candidate, &known));
-            if (!known) unknown[waiting++] = candidate;
-            if (known && candidate->lower <= probe->limit)
+            dif_candidate *candidate = loading[next % DIF_LOADING];
+            DIF_TRY(dif_poll_sometimes(ctx, next));
+            DIF_TRY(narrow_without_solving(ctx, probe, candidate));
+            if (!is_known(probe, candidate)) {
+                unknown[waiting++] = candidate;
+            } else if (candidate->lower <= probe->limit) {
                 count_upper_bound(probe, candidate->upper);
+            }
             if (waiting < DIF_LANES) continue;
         }
         DIF_TRY(solve_for(ctx, probes, probe, unknown, waiting));

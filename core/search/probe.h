@@ -10,6 +10,8 @@
 
 #define DIF_SEARCH_ACCURACY ((dif_accuracy){0, DIF_ROUNDING})
 
+enum { DIF_LOADING = 8 }; /* Rows whose values load ahead of being measured. */
+
 typedef struct {
     double lower, upper;
     int32_t row;
@@ -91,6 +93,9 @@ static inline bool dif_probe_narrow(const dif_probe *probe, double dot, dif_cand
 /* Narrows the bounds by the dot product; a row beyond the limit gets an infinite lower bound. */
 DIF_NODISCARD dif_status dif_probe_measure(dif_ctx *ctx, const dif_probe *probe,
                                            dif_candidate *candidate);
+
+/* Lowers the limit by measuring the candidates that set it. */
+DIF_NODISCARD dif_status dif_probe_tighten(dif_ctx *ctx, dif_probe *probe);
 
 /* Decides among the candidates; see dif_search for `matches`. */
 DIF_NODISCARD dif_status dif_probe_settle(dif_ctx *ctx, dif_probes *probes, dif_probe *probe,

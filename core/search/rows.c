@@ -6,7 +6,10 @@ dif_status dif_rows_pack(dif_ctx *ctx, dif_rows *rows, const int32_t *list, int 
                          dif_panel panel) {
     dif_vector vectors[DIF_LANES];
     if (rows->absent == 0) {
-        for (int l = 0; l < count; l++) vectors[l] = rows->vectors[list[l]];
+        for (int l = 0; l < count; l++) {
+            vectors[l] = rows->vectors[list[l]];
+            dif_rows_prefetch(rows, list[l]);
+        }
         ctx->kernels->vector->pack(vectors, count, panel);
         return DIF_OK;
     }

@@ -51,9 +51,11 @@ static dif_status propose(dif_ctx *ctx, const dif_index *index, dif_probes *prob
     scan_pass pass = {index->rows, probes, (int32_t *)probes->scratch[1], 0,
                       (double *)probes->scratch[0]};
     for (size_t row = 0; row < search->row_limit;) {
-        for (pass.count = 0; row < search->row_limit && pass.count < most; row++) {
-            if (search->allowed[row / 64] == 0) row |= 63;
-            if (dif_search_allows(search, row)) pass.list[pass.count++] = (int32_t)row;
+        for (pass.count = 0; row < search->row_limit && pass.count < most;) {
+            uint64_t ahead = search->allowed[row / 64] >> row % 64;
+            row = ahead ? row + (size_t)__builtin_ctzll(ahead) : row | 63;
+            if (ahead && row < search->row_limit) pass.list[pass.count++] = (int32_t)row;
+            row++;
         }
         if (dif_index_is_euclidean(index))
             DIF_TRY(dif_parallel_on(ctx, index->rows->absent > 0 ? 1 : ctx->threads,

@@ -100,9 +100,9 @@ typedef struct {
     dif_probe *probe;
     const float *stages;
     double stretch, margin; /* bound ≤ stretch · distance + margin */
-    /* Promising rows, whose values load while the next group is sifted. */
-    dif_keyed loading[DIF_FAN];
-    size_t loading_count;
+    /* A queue of promising rows, whose values load while other work goes on. */
+    dif_keyed loading[DIF_LOADING];
+    size_t queued, measured;
 } descent;
 
 static float squared_reach(const descent *query) {
@@ -110,47 +110,65 @@ static float squared_reach(const descent *query) {
     return reach < 1e18 ? (float)(reach * reach) : INFINITY;
 }
 
-static dif_status measure_loaded(dif_ctx *ctx, descent *query) {
-    for (size_t i = 0; i < query->loading_count; i++) {
-        dif_candidate candidate = {query->loading[i].key, INFINITY, query->loading[i].item, false};
+/* Measures the queue's rows until at most `left` wait. */
+static dif_status measure_loaded(dif_ctx *ctx, descent *query, size_t left) {
+    while (query->queued - query->measured > left) {
+        dif_keyed next = query->loading[query->measured++ % DIF_LOADING];
+        dif_candidate candidate = {next.key, INFINITY, next.item, false};
         if (candidate.lower > query->probe->limit) continue;
         DIF_TRY(dif_probe_measure(ctx, query->probe, &candidate));
         DIF_TRY(dif_probe_offer(ctx, query->probe, candidate));
     }
-    query->loading_count = 0;
+    return DIF_OK;
+}
+
+/* Takes survivors whose `place` has become their row. */
+static dif_status consider(dif_ctx *ctx, descent *query, dif_placed *rows, size_t count) {
+    dif_probe *probe = query->probe;
+    float reach = squared_reach(query);
+    double shrink = 1 / query->stretch;
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        rows[kept] = rows[i];
+        kept += rows[i].key <= reach;
+    }
+    for (size_t i = 0; i < kept; i++)
+        __builtin_prefetch(&probe->index->rows->vectors[rows[i].place]);
+    for (size_t i = 0; i < kept; i++) {
+        double lower = (sqrtf(rows[i].key) - query->margin) * shrink;
+        if (!(lower > 0 && isfinite(lower))) lower = 0;
+        if (lower < PROMISING * probe->limit) {
+            dif_index_prefetch(probe->index, rows[i].place);
+            DIF_TRY(measure_loaded(ctx, query, DIF_LOADING - 1));
+            query->loading[query->queued++ % DIF_LOADING] = (dif_keyed){lower, rows[i].place};
+        } else {
+            DIF_TRY(dif_probe_offer(ctx, probe,
+                                    (dif_candidate){lower, INFINITY, rows[i].place, false}));
+        }
+    }
     return DIF_OK;
 }
 
 static dif_status visit(dif_ctx *ctx, descent *query, size_t group) {
-    dif_probe *probe = query->probe;
-    const dif_index *index = probe->index;
-    dif_keyed survivors[DIF_GROUP + 1];
-    size_t count = ctx->kernels->tree->sift(query->tree, group, query->stages, squared_reach(query),
-                                            survivors);
-    dif_heap queue = {survivors, 0};
-    double shrink = 1 / query->stretch;
-    for (size_t i = 0; i < count; i++) {
-        int32_t row = query->tree->row_at[survivors[i].item];
-        if (!dif_probe_allows(probe, row)) continue;
-        double lower = (sqrt(survivors[i].key) - query->margin) * shrink;
-        survivors[queue.count++] = (dif_keyed){lower > 0 && isfinite(lower) ? lower : 0, row};
-        if (count <= DIF_FAN) __builtin_prefetch(&index->rows->vectors[row]);
+    const dif_probe *probe = query->probe;
+    dif_placed rows[DIF_GROUP + 1];
+    size_t survivors =
+        ctx->kernels->tree->sift(query->tree, group, query->stages, squared_reach(query), rows);
+    size_t count = 0;
+    for (size_t i = 0; i < survivors; i++) {
+        rows[count] = (dif_placed){rows[i].key, query->tree->row_at[rows[i].place]};
+        count += dif_probe_allows(probe, rows[count].place);
     }
-    dif_heap_arrange(&queue);
-    DIF_TRY(measure_loaded(ctx, query));
-    while (queue.count > 0 && survivors[0].key < PROMISING * probe->limit) {
-        query->loading[query->loading_count++] = dif_heap_pop(&queue);
-        dif_index_prefetch(index, query->loading[query->loading_count - 1].item);
-        bool sets_first_limit = probe->uppers.count < probe->search->k &&
-                                probe->uppers.count + query->loading_count == probe->search->k;
-        if (query->loading_count == DIF_FAN || sets_first_limit)
-            DIF_TRY(measure_loaded(ctx, query));
+    DIF_TRY(measure_loaded(ctx, query, 0));
+    /* The first limit comes from the likeliest rows. */
+    size_t lacking = probe->search->k - probe->uppers.count;
+    size_t first = lacking < count ? lacking : 0;
+    if (first > 0) {
+        dif_select_smallest(rows, count, first);
+        DIF_TRY(consider(ctx, query, rows, first));
+        DIF_TRY(measure_loaded(ctx, query, 0));
     }
-    for (size_t i = 0; i < queue.count; i++)
-        if (survivors[i].key <= probe->limit)
-            DIF_TRY(dif_probe_offer(
-                ctx, probe, (dif_candidate){survivors[i].key, INFINITY, survivors[i].item, false}));
-    return DIF_OK;
+    return consider(ctx, query, rows + first, count - first);
 }
 
 /* Visits the groups nearest first. */
@@ -159,8 +177,12 @@ static dif_status descend(dif_ctx *ctx, descent *query, float *reach, dif_keyed 
     size_t nearest = 0;
     ctx->kernels->tree->reach_boxes(query->tree->group_boxes, dif_chunks(groups, DIF_FAN),
                                     query->stages, reach);
-    for (size_t g = 1; g < groups; g++)
-        if (reach[g] < reach[nearest]) nearest = g;
+    float least = INFINITY;
+    for (size_t g = 0; g < groups; g++) {
+        if (reach[g] >= least) continue;
+        least = reach[g];
+        nearest = g;
+    }
     DIF_TRY(visit(ctx, query, nearest));
     dif_heap queue = {entries, 0};
     float limit = squared_reach(query);
@@ -176,7 +198,7 @@ static dif_status descend(dif_ctx *ctx, descent *query, float *reach, dif_keyed 
             __builtin_prefetch((const char *)&query->tree->block_boxes[entries[0].item] + at);
         DIF_TRY(visit(ctx, query, group));
     }
-    return measure_loaded(ctx, query);
+    return measure_loaded(ctx, query, 0);
 }
 
 static dif_status propose(dif_ctx *ctx, const dif_index *index, dif_probes *probes) {
@@ -191,7 +213,7 @@ static dif_status propose(dif_ctx *ctx, const dif_index *index, dif_probes *prob
     double stretch = (hypot(1, DIF_TREE_FLOOR) + DIF_TREE_SLACK) * tree->basis.scale;
     for (int l = 0; l < probes->count; l++) {
         double margin = DIF_TREE_SLACK * (2 * spread[l] + 1) + stretch * probes->probe[l].noise;
-        descent query = {tree, &probes->probe[l], stages[l], stretch, margin, .loading_count = 0};
+        descent query = {tree, &probes->probe[l], stages[l], stretch, margin, .queued = 0};
         DIF_TRY(descend(ctx, &query, (float *)probes->scratch[0], (dif_keyed *)probes->scratch[1]));
     }
     return DIF_OK;

@@ -62,6 +62,13 @@ void dif_basis_project(const dif_ctx *ctx, const dif_basis *basis, dif_panel dif
 #define DIF_TREE_SLACK 9e-4
 #define DIF_TREE_FLOOR 0.05 /* See dif_basis_project. */
 
+typedef struct {
+    float key;
+    int32_t place;
+} dif_placed;
+/* Brings the `wanted` smallest keys to the front. */
+void dif_select_smallest(dif_placed *entries, size_t count, size_t wanted);
+
 /* Sorts the places so that blocks and groups are compact. */
 DIF_NODISCARD dif_status dif_tree_arrange(dif_ctx *ctx, dif_tree *tree, size_t places);
 /* Recomputes the boxes that cover the places from `first` on. */
@@ -79,7 +86,7 @@ typedef struct dif_tree_kernels {
     void (*reach_boxes)(const dif_boxes *boxes, size_t count, const float *query, float *out);
     /* Lists (squared bound, place) for the group's places whose bound is at most `limit`. */
     size_t (*sift)(const dif_tree *tree, size_t group, const float *query, float limit,
-                   dif_keyed *out);
+                   dif_placed *out);
 } dif_tree_kernels;
 
 #endif

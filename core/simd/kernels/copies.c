@@ -130,13 +130,15 @@ DIF_INLINE vhalf fold(dif_comparison how, vint sum, const int32_t *row_bias, int
 }
 
 DIF_INLINE void compare_shelf(const dif_copies *copies, dif_comparison how, size_t shelf,
-                              const dif_copy_query *queries, int count, float *out, size_t stride) {
+                              const dif_copy_query *queries, int count, size_t ahead, float *out,
+                              size_t stride) {
     size_t words = copies->words;
     float power = (float)copies->power;
     for (size_t row = 0; row < DIF_SHELF; row += (size_t)ROW_VECTORS * DOUBLES) {
         const dif_word *rows = copies->shelves + shelf * words * DIF_SHELF + row;
         vint sum[MOST_QUERIES][ROW_VECTORS] = {{{0}}};
         for (size_t w = 0; w < words; w++, rows += DIF_SHELF) {
+            if (count > 1) __builtin_prefetch(rows + ahead, 0, 2);
             UNROLLED_FOR(int q = 0; q < count; q++) {
                 vword query = (vword){0} + queries[q].words[w];
                 UNROLLED_FOR(int r = 0; r < ROW_VECTORS; r++)
@@ -155,10 +157,13 @@ DIF_INLINE void compare_as(const dif_copies *copies, dif_comparison how, size_t 
                            const dif_copy_query *queries, int count, float *out, size_t stride) {
     for (size_t shelf = first; shelf < end; shelf++, out += DIF_SHELF) {
         int q = 0;
+        /* Each turn of queries loads its share of the next shelf. */
+        size_t next = shelf + 1 < end ? copies->words * DIF_SHELF : 0;
         for (; how != DIF_FLOATS_POWER && q + MOST_QUERIES <= count; q += MOST_QUERIES)
-            compare_shelf(copies, how, shelf, queries + q, MOST_QUERIES, out + q * stride, stride);
+            compare_shelf(copies, how, shelf, queries + q, MOST_QUERIES,
+                          next + q * DIF_SHELF / DIF_LANES, out + q * stride, stride);
         for (; q < count; q++)
-            compare_shelf(copies, how, shelf, queries + q, 1, out + q * stride, stride);
+            compare_shelf(copies, how, shelf, queries + q, 1, 0, out + q * stride, stride);
     }
 }
 

@@ -111,7 +111,7 @@ DIF_INLINE vfloat load_halves(const uint16_t *halves, int part) {
 }
 
 static size_t sift(const dif_tree *tree, size_t group, const float *query, float limit,
-                   dif_keyed *out) {
+                   dif_placed *out) {
     float along[DIF_FAN][DIF_FAN]; /* By block: the part of the bound that later stages keep. */
     float bound[DIF_FAN];
     size_t found = 0;
@@ -146,7 +146,7 @@ static size_t sift(const dif_tree *tree, size_t group, const float *query, float
             }
             for (; rows; rows &= rows - 1) {
                 size_t place = (first + block) * DIF_FAN + __builtin_ctz(rows);
-                out[found] = (dif_keyed){bound[__builtin_ctz(rows)], (int32_t)place};
+                out[found] = (dif_placed){bound[__builtin_ctz(rows)], (int32_t)place};
                 found += place < tree->places;
             }
         }
