@@ -54,7 +54,12 @@ static size_t partition(dif_placed *entries, size_t count, float pivot, bool wit
 
 void dif_select_smallest(dif_placed *entries, size_t count, size_t wanted) {
     while (wanted > 0 && wanted < count) {
-        float pivot = entries[(size_t)((double)count * (1 + dif_noise(count + wanted)) / 2)].key;
+        /* The least of a few keys, if only a few are wanted. */
+        size_t step = DIF_MIN(DIF_MAX(2 * wanted, count / 16), count);
+        float pivot = INFINITY;
+        for (size_t i = (size_t)((double)step * (1 + dif_noise(count + wanted)) / 2); i < count;
+             i += step)
+            pivot = DIF_MIN(pivot, entries[i].key);
         size_t front = partition(entries, count, pivot, false);
         if (front == 0) {
             front = partition(entries, count, pivot, true);

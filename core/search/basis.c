@@ -1,38 +1,61 @@
 /* Principal axes by subspace iteration. Any orthonormal axes give valid bounds; better ones only
  * prune more. */
+#include "core/base/parallel.h"
 #include "core/search/tree.h"
 #include "core/simd/kernels.h"
 
-enum { ITERATIONS = 4, ROWS_PER_STEP = 256, TYPICAL_SPREAD = 64 };
+enum { ITERATIONS = 4, ROWS_PER_STEP = 256, ROWS_PER_PART = 64, TYPICAL_SPREAD = 64 };
 
 static bool holds_coordinate(size_t column) {
     return column % DIF_FAN != DIF_FAN - 1;
 }
 
-/* Gram-Schmidt, twice over, from `raw` into the basis. A dependent column becomes 0. */
-static void orthonormalize(const dif_ctx *ctx, const double (*raw)[DIF_AXES], double *columns,
-                           dif_basis *basis) {
-    const dif_vector_kernels *kernels = ctx->kernels->vector;
+/* Gram-Schmidt from `raw` into the basis; it takes two passes to be exact. A dependent column
+ * becomes 0. */
+static void orthonormalize(const dif_ctx *ctx, const double (*raw)[DIF_AXES], size_t passes,
+                           double *columns, dif_basis *basis) {
     size_t n = basis->dimension;
     for (size_t a = 0; a < DIF_AXES; a++) {
-        dif_panel column = {columns + a * n, n, 1};
-        for (size_t i = 0; i < n; i++) column.values[i] = holds_coordinate(a) ? raw[i][a] : 0;
-        double before = dif_norm(ctx, column.values, NULL, n, 2);
-        for (size_t step = 0; before > 0 && step < 2 * a; step++) {
-            dif_vector earlier = {columns + step % a * n, NULL, (int32_t)n, DIF_FLOAT64};
-            double overlap = 0;
-            kernels->dot(&earlier, column, &overlap);
-            kernels->add(&earlier, -overlap, column, 0);
+        double *column = columns + a * n;
+        for (size_t i = 0; i < n; i++) column[i] = holds_coordinate(a) ? raw[i][a] : 0;
+        double before = dif_norm(ctx, column, NULL, n, 2);
+        for (size_t step = 0; before > 0 && step < passes * a; step++) {
+            const double *earlier = columns + step % a * n;
+            dif_add(ctx, earlier, -dif_dot(ctx, earlier, column, n), column, n);
         }
-        double after = dif_norm(ctx, column.values, NULL, n, 2);
+        double after = dif_norm(ctx, column, NULL, n, 2);
         double scale = after > 1e-7 * before && after > 1e-100 ? 1 / after : 0;
-        for (size_t i = 0; i < n; i++) basis->axes[i][a] = (float)(column.values[i] *= scale);
+        for (size_t i = 0; i < n; i++) basis->axes[i][a] = (float)(column[i] *= scale);
     }
+}
+
+/* The arguments of the `multiply` kernel. */
+typedef struct {
+    const float *x;
+    size_t apart, step, count, length;
+    float (*factor)[DIF_AXES];
+    double (*out)[DIF_AXES];
+} product;
+
+static dif_status multiply_part(dif_ctx *ctx, dif_worker *worker, void *job, size_t part) {
+    const product *p = job;
+    size_t first = part * ROWS_PER_PART;
+    size_t count = DIF_MIN(p->count - first, ROWS_PER_PART);
+    (void)worker;
+    memset(p->out + first, 0, count * sizeof *p->out);
+    ctx->kernels->tree->multiply(p->x + first * p->apart, p->apart, p->step, count, p->length,
+                                 (const float(*)[DIF_AXES])p->factor, p->out + first);
+    return DIF_OK;
+}
+
+static dif_status multiply(dif_ctx *ctx, product job) {
+    return dif_parallel(ctx, dif_chunks(job.count, ROWS_PER_PART),
+                        1e-9 * (double)(job.count * job.length), multiply_part, &job);
 }
 
 dif_status dif_basis_train(dif_ctx *ctx, dif_pool *pool, const dif_sample *sample,
                            dif_basis *basis) {
-    const dif_tree_kernels *kernels = ctx->kernels->tree;
+
     size_t n = sample->dimension;
     size_t count = sample->count;
     *basis =
@@ -54,18 +77,16 @@ dif_status dif_basis_train(dif_ctx *ctx, dif_pool *pool, const dif_sample *sampl
         spread += dif_norm(ctx, sample->values + r * n, sample->mean, n, 2) / (double)count;
     basis->scale = spread > 1e-300 && isfinite(spread) ? TYPICAL_SPREAD / spread : 1;
     for (size_t r = 0; r < count; r++) {
-        kernels->center(basis, (dif_panel){sample->values + r * n, n, 1}, 0, n, centred + r * n,
-                        &unused);
+        ctx->kernels->tree->center(basis, (dif_panel){sample->values + r * n, n, 1}, 0, n,
+                                   centred + r * n, &unused);
         for (size_t a = 0; a < DIF_AXES; a++) scores[r][a] = (float)dif_noise(r * DIF_AXES + a);
     }
     for (int iteration = 1;; iteration++) {
-        memset(sums, 0, n * sizeof *sums);
-        kernels->multiply(centred, 1, n, n, count, (const float(*)[DIF_AXES])scores, sums);
-        orthonormalize(ctx, (const double(*)[DIF_AXES])sums, columns, basis);
+        DIF_TRY(multiply(ctx, (product){centred, 1, n, n, count, scores, sums}));
+        orthonormalize(ctx, (const double(*)[DIF_AXES])sums, iteration == ITERATIONS ? 2 : 1,
+                       columns, basis);
         if (iteration == ITERATIONS) return DIF_OK;
-        DIF_TRY(dif_poll(ctx));
-        memset(sums, 0, count * sizeof *sums);
-        kernels->multiply(centred, n, 1, count, n, (const float(*)[DIF_AXES])basis->axes, sums);
+        DIF_TRY(multiply(ctx, (product){centred, n, 1, count, n, basis->axes, sums}));
         for (size_t r = 0; r < count; r++)
             for (size_t a = 0; a < DIF_AXES; a++) scores[r][a] = (float)sums[r][a];
     }

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { MOST_ROWS = 1024, FEWEST_ROWS = 32, MOST_VALUES = 1 << 22 };
+enum { MOST_ROWS = 1024, FEWEST_ROWS = 32, ROWS_TAKEN_WHOLE = 256, MOST_VALUES = 1 << 22 };
 static const double OUTLIER_RATIO = 1000; /* To the median length. */
 
 typedef struct {
@@ -62,8 +62,9 @@ dif_status dif_sample_init(dif_ctx *ctx, dif_pool *pool, const dif_index *index,
                            dif_sample *sample) {
     size_t n = index->rows->dimension;
     size_t wanted = DIF_MAX(DIF_MIN(MOST_VALUES, ctx->budget->limit / 64) / n, FEWEST_ROWS);
-    *sample = (dif_sample){.count = DIF_MIN(DIF_MIN(wanted, MOST_ROWS), index->rows->count),
-                           .dimension = n};
+    /* Training should cost a small table no more than indexing it does. */
+    size_t share = DIF_MAX(index->rows->count / 4, DIF_MIN(index->rows->count, ROWS_TAKEN_WHOLE));
+    *sample = (dif_sample){.count = DIF_MIN(DIF_MIN(wanted, MOST_ROWS), share), .dimension = n};
     sample->values = dif_take(ctx, pool, sample->count * n, sizeof(double));
     sample->mean = dif_take_zeroed(ctx, pool, n, sizeof(double));
     sampling run = {index, sample, dif_take(ctx, pool, sample->count, sizeof(dif_lengths))};
@@ -87,7 +88,7 @@ dif_status dif_sample_init(dif_ctx *ctx, dif_pool *pool, const dif_index *index,
     for (size_t q = 0; q < sample->queries; q++) sample->nearest[q] = INFINITY;
     for (size_t r = 0; r < sample->count; r++) {
         const double *row = sample->values + r * n;
-        for (size_t i = 0; i < n; i++) sample->mean[i] += row[i] / (double)sample->count;
+        dif_add(ctx, row, 1 / (double)sample->count, sample->mean, n);
         for (size_t q = 0; q < sample->queries; q++) {
             double distance = q == r ? 0 : dif_norm(ctx, sample->values + q * n, row, n, p);
             if (distance > 0) sample->nearest[q] = DIF_MIN(sample->nearest[q], distance);

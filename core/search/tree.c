@@ -13,12 +13,14 @@ static const double LARGEST_SURVIVING_SHARE = 0.02;
  * limit. The rest wait for the final limit, which most of them miss. */
 static const double PROMISING = 0.92;
 
+enum { TRIED_ROWS = 256 }; /* Of the sample, to find the share that survives. */
+
 static double surviving_share(const dif_sample *sample, const dif_basis *basis,
-                              float (*stages)[DIF_AXES]) {
+                              float (*stages)[DIF_AXES], size_t rows) {
     size_t survivors = 0;
     size_t last = basis->stages * DIF_FAN - 1;
     for (size_t q = 0; q < sample->queries; q++) {
-        for (size_t r = sample->queries; r < sample->count; r++) {
+        for (size_t r = sample->queries; r < rows; r++) {
             double bound = 0;
             for (size_t a = 0; a <= last; a++)
                 if (a == last || a % DIF_FAN != DIF_FAN - 1)
@@ -26,19 +28,20 @@ static double surviving_share(const dif_sample *sample, const dif_basis *basis,
             survivors += bound > 0 && sqrt(bound) < 0.999 * basis->scale * sample->nearest[q];
         }
     }
-    return (double)survivors / (double)(sample->queries * sample->count);
+    return (double)survivors / (double)(sample->queries * rows);
 }
 
 static dif_status train(dif_ctx *ctx, dif_index *index, const dif_sample *sample) {
     size_t n = sample->dimension;
     if (!dif_index_is_euclidean(index)) return DIF_OK;
     DIF_SCRATCH(scratch);
-    float(*stages)[DIF_AXES] = dif_take(ctx, &scratch, sample->count, sizeof *stages);
+    size_t tried = DIF_MIN(sample->count, TRIED_ROWS);
+    float(*stages)[DIF_AXES] = dif_take(ctx, &scratch, tried, sizeof *stages);
     DIF_TRY(scratch.status);
     dif_tree *tree = dif_take_zeroed(ctx, &index->screen_pool, 1, sizeof *tree);
     DIF_TRY(index->screen_pool.status);
     DIF_TRY(dif_basis_train(ctx, &index->screen_pool, sample, &tree->basis));
-    for (size_t r = 0; r < sample->count; r++) {
+    for (size_t r = 0; r < tried; r++) {
         double spread = 0;
         dif_basis_project(ctx, &tree->basis, (dif_panel){sample->values + r * n, n, 1}, 1,
                           stages + r, &spread);
@@ -47,7 +50,7 @@ static dif_status train(dif_ctx *ctx, dif_index *index, const dif_sample *sample
     double stage_bytes = 2.0 * DIF_FAN * sizeof(uint16_t) * (double)index->rows->count;
     while (tree->basis.stages > 1 && !dif_affordable(ctx, stage_bytes * (double)tree->basis.stages))
         tree->basis.stages--;
-    if (surviving_share(sample, &tree->basis, stages) <= LARGEST_SURVIVING_SHARE)
+    if (surviving_share(sample, &tree->basis, stages, tried) <= LARGEST_SURVIVING_SHARE)
         index->state = tree;
     return DIF_OK;
 }
@@ -149,11 +152,11 @@ static dif_status consider(dif_ctx *ctx, descent *query, dif_placed *rows, size_
     return DIF_OK;
 }
 
-static dif_status visit(dif_ctx *ctx, descent *query, size_t group) {
+static dif_status visit(dif_ctx *ctx, descent *query, const int32_t *groups, size_t group_count) {
     const dif_probe *probe = query->probe;
-    dif_placed rows[DIF_GROUP + 1];
-    size_t survivors =
-        ctx->kernels->tree->sift(query->tree, group, query->stages, squared_reach(query), rows);
+    dif_placed rows[DIF_GROUPS_AT_ONCE * DIF_GROUP + 1];
+    size_t survivors = ctx->kernels->tree->sift(query->tree, groups, group_count, query->stages,
+                                                squared_reach(query), rows);
     size_t count = 0;
     for (size_t i = 0; i < survivors; i++) {
         rows[count] = (dif_placed){rows[i].key, query->tree->row_at[rows[i].place]};
@@ -174,29 +177,38 @@ static dif_status visit(dif_ctx *ctx, descent *query, size_t group) {
 /* Visits the groups nearest first. */
 static dif_status descend(dif_ctx *ctx, descent *query, float *reach, dif_keyed *entries) {
     size_t groups = dif_chunks(query->tree->places, DIF_GROUP);
-    size_t nearest = 0;
+    int32_t nearest = 0;
     ctx->kernels->tree->reach_boxes(query->tree->group_boxes, dif_chunks(groups, DIF_FAN),
                                     query->stages, reach);
     float least = INFINITY;
     for (size_t g = 0; g < groups; g++) {
         if (reach[g] >= least) continue;
         least = reach[g];
-        nearest = g;
+        nearest = (int32_t)g;
     }
-    DIF_TRY(visit(ctx, query, nearest));
+    DIF_TRY(visit(ctx, query, &nearest, 1));
     dif_heap queue = {entries, 0};
     float limit = squared_reach(query);
     for (size_t g = 0; g < groups; g++) {
         entries[queue.count] = (dif_keyed){reach[g], (int32_t)g};
-        queue.count += reach[g] <= limit && g != nearest;
+        queue.count += reach[g] <= limit && (int32_t)g != nearest;
     }
     dif_heap_arrange(&queue);
-    for (size_t visits = 1; queue.count > 0 && entries[0].key <= squared_reach(query); visits++) {
-        if (visits % 64 == 0) DIF_TRY(dif_poll(ctx));
-        size_t group = (size_t)dif_heap_pop(&queue).item;
-        for (size_t at = 0; queue.count > 0 && at < sizeof(dif_boxes); at += 64)
-            __builtin_prefetch((const char *)&query->tree->block_boxes[entries[0].item] + at);
-        DIF_TRY(visit(ctx, query, group));
+    /* As the limit settles, less is lost by taking several groups at once. */
+    for (size_t visits = 1;; visits++) {
+        int32_t next[DIF_GROUPS_AT_ONCE];
+        size_t count = 0;
+        limit = squared_reach(query);
+        while (count < DIF_MIN(2 * visits, DIF_GROUPS_AT_ONCE) && queue.count > 0 &&
+               entries[0].key <= limit) {
+            next[count] = dif_heap_pop(&queue).item;
+            for (size_t at = 0; at < sizeof(dif_boxes); at += 64)
+                __builtin_prefetch((const char *)&query->tree->block_boxes[next[count]] + at);
+            count++;
+        }
+        if (count == 0) break;
+        if (visits % 16 == 0) DIF_TRY(dif_poll(ctx));
+        DIF_TRY(visit(ctx, query, next, count));
     }
     return measure_loaded(ctx, query, 0);
 }

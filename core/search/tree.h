@@ -7,6 +7,7 @@
 enum {
     DIF_FAN = 16,                    /* Rows in a block, blocks in a group, values in a stage. */
     DIF_GROUP = DIF_FAN * DIF_FAN,   /* Rows in a group. */
+    DIF_GROUPS_AT_ONCE = 8,          /* At most, in one sift. */
     DIF_STAGES = 4,                  /* At most. */
     DIF_AXES = DIF_STAGES * DIF_FAN, /* Columns of the basis; the last of each stage is unused. */
 };
@@ -84,9 +85,9 @@ typedef struct dif_tree_kernels {
                    double *squares);
     /* Squared distances from the query's first stage to count · DIF_FAN boxes. */
     void (*reach_boxes)(const dif_boxes *boxes, size_t count, const float *query, float *out);
-    /* Lists (squared bound, place) for the group's places whose bound is at most `limit`. */
-    size_t (*sift)(const dif_tree *tree, size_t group, const float *query, float limit,
-                   dif_placed *out);
+    /* Lists (squared bound, place) for the groups' places whose bound is at most `limit`. */
+    size_t (*sift)(const dif_tree *tree, const int32_t *groups, size_t count, const float *query,
+                   float limit, dif_placed *out);
 } dif_tree_kernels;
 
 #endif

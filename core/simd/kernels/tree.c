@@ -93,6 +93,8 @@ DIF_INLINE unsigned within(const float *values, float limit) {
     return bits;
 }
 
+enum { TILES_AHEAD = 6 };
+
 DIF_INLINE void prefetch_tile(const dif_tile *tile) {
     UNROLLED_FOR(size_t at = 0; at < sizeof *tile; at += 64)
         __builtin_prefetch((const char *)tile + at);
@@ -110,45 +112,67 @@ DIF_INLINE vfloat load_halves(const uint16_t *halves, int part) {
 #endif
 }
 
-static size_t sift(const dif_tree *tree, size_t group, const float *query, float limit,
-                   dif_placed *out) {
-    float along[DIF_FAN][DIF_FAN]; /* By block: the part of the bound that later stages keep. */
-    float bound[DIF_FAN];
+/* Adds one stage to `along`, the part of the bounds that later stages keep. */
+DIF_INLINE void bound_block(const dif_tile *tile, const float *query, const float *before,
+                            float *along, float *bound) {
+    EACH_PART(p) {
+        vfloat sum[3] = {((const vfloat *)before)[p]};
+        UNROLLED_FOR(int d = 0; d < DIF_FAN - 1; d++) {
+            vfloat gap = load_halves((*tile)[d], p) - query[d];
+            sum[d % 3] += gap * gap;
+        }
+        vfloat rest = load_halves((*tile)[DIF_FAN - 1], p) - query[DIF_FAN - 1];
+        ((vfloat *)along)[p] = sum[0] + sum[1] + sum[2];
+        ((vfloat *)bound)[p] = ((vfloat *)along)[p] + rest * rest;
+    }
+}
+
+/* Each stage takes all blocks still in the running, without branching on any, so that their loads
+ * overlap. */
+static size_t sift(const dif_tree *tree, const int32_t *groups, size_t count, const float *query,
+                   float limit, dif_placed *out) {
+    enum { MOST_BLOCKS = DIF_GROUPS_AT_ONCE * DIF_FAN };
+    static const float ZEROS[DIF_FAN];
+    _Alignas(64) float along[MOST_BLOCKS][DIF_FAN];
+    _Alignas(64) float bounds[MOST_BLOCKS][DIF_FAN];
+    size_t blocks[MOST_BLOCKS];
+    size_t alive = 0;
+    for (size_t g = 0; g < count; g++)
+        reach_boxes(&tree->block_boxes[groups[g]], 1, query, bounds[g]);
+    for (size_t g = 0; g < count; g++) {
+        size_t first = (size_t)groups[g] * DIF_FAN;
+        size_t filled = DIF_MIN((tree->places + DIF_FAN - 1) / DIF_FAN - first, DIF_FAN);
+        unsigned near = within(bounds[g], limit) & ((1U << filled) - 1);
+        UNROLLED_FOR(size_t b = 0; b < DIF_FAN; b++) {
+            blocks[alive] = first + b;
+            alive += near >> b & 1;
+        }
+    }
+    for (size_t stage = 0; stage < tree->basis.stages; stage++, query += DIF_FAN) {
+        const dif_tile *tiles = tree->tiles[stage];
+        size_t kept = 0;
+        for (size_t b = 0; b < DIF_MIN(alive, TILES_AHEAD); b++) prefetch_tile(&tiles[blocks[b]]);
+        for (size_t b = 0; b < alive; b++) {
+            prefetch_tile(&tiles[blocks[DIF_MIN(b + TILES_AHEAD, alive - 1)]]);
+            bound_block(&tiles[blocks[b]], query, stage > 0 ? along[b] : ZEROS, along[b],
+                        bounds[b]);
+        }
+        for (size_t b = 0; b < alive; b++) {
+            size_t to = kept;
+            kept += within(bounds[b], limit) != 0;
+            blocks[to] = blocks[b];
+            EACH_PART(p) ((vfloat *)along[to])[p] = ((vfloat *)along[b])[p];
+            EACH_PART(p) ((vfloat *)bounds[to])[p] = ((vfloat *)bounds[b])[p];
+        }
+        alive = kept;
+    }
     size_t found = 0;
-    size_t first = group * DIF_FAN;
-    size_t blocks = DIF_MIN((tree->places + DIF_FAN - 1) / DIF_FAN - first, DIF_FAN);
-    reach_boxes(&tree->block_boxes[group], 1, query, bound);
-    unsigned alive = within(bound, limit) & ((1U << blocks) - 1);
-    for (unsigned left = alive; left; left &= left - 1)
-        prefetch_tile(&tree->tiles[0][first + __builtin_ctz(left)]);
-    for (size_t stage = 0; alive && stage < tree->basis.stages; stage++, query += DIF_FAN) {
-        for (unsigned left = alive; left; left &= left - 1) {
-            int block = __builtin_ctz(left);
-            const dif_tile *tile = &tree->tiles[stage][first + block];
-            EACH_PART(p) {
-                vfloat sum[3] = {{0}};
-                if (stage > 0) sum[0] = ((vfloat *)along[block])[p];
-                UNROLLED_FOR(int d = 0; d < DIF_FAN - 1; d++) {
-                    vfloat gap = load_halves((*tile)[d], p) - query[d];
-                    sum[d % 3] += gap * gap;
-                }
-                vfloat rest = load_halves((*tile)[DIF_FAN - 1], p) - query[DIF_FAN - 1];
-                ((vfloat *)along[block])[p] = sum[0] + sum[1] + sum[2];
-                ((vfloat *)bound)[p] = ((vfloat *)along[block])[p] + rest * rest;
-            }
-            unsigned rows = within(bound, limit);
-            if (!rows) {
-                alive &= ~(1U << block);
-            } else if (stage + 1 < tree->basis.stages) {
-                prefetch_tile(&tree->tiles[stage + 1][first + block]);
-                __builtin_prefetch(&tree->row_at[(first + block) * DIF_FAN]);
-                continue;
-            }
-            for (; rows; rows &= rows - 1) {
-                size_t place = (first + block) * DIF_FAN + __builtin_ctz(rows);
-                out[found] = (dif_placed){bound[__builtin_ctz(rows)], (int32_t)place};
-                found += place < tree->places;
-            }
+    for (size_t b = 0; b < alive; b++) {
+        __builtin_prefetch(&tree->row_at[blocks[b] * DIF_FAN]);
+        for (unsigned rows = within(bounds[b], limit); rows; rows &= rows - 1) {
+            size_t place = blocks[b] * DIF_FAN + __builtin_ctz(rows);
+            out[found] = (dif_placed){bounds[b][__builtin_ctz(rows)], (int32_t)place};
+            found += place < tree->places;
         }
     }
     return found;
