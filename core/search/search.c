@@ -1,14 +1,18 @@
 #include "core/filter/batch.h"
 #include "core/search/screen.h"
+#include "core/search/twins.h"
 #include "core/simd/kernels.h"
 
-enum { FEW_CANDIDATES = 1024, QUERIES_WORTH_SORTING = 256 };
+enum { FEW_CANDIDATES = 1024, LARGE_BATCH = 256 };
 
 typedef struct {
     dif_index *index;
-    const dif_search *search;
+    dif_search *search;
     const dif_screen *screen;
-    int32_t *order; /* The queries in the order they are run, or NULL. */
+    size_t count; /* Of the queries that are run. */
+    /* For a large batch, or else NULL: those queries in their order; and by row, see
+     * dif_thin_twins, and one more than the number of the query that is run for it. */
+    int32_t *order, *stand_in, *query_of_row;
 } search_run;
 
 typedef struct {
@@ -86,38 +90,55 @@ static dif_status answer_queries(dif_ctx *ctx, void *job, const dif_slice *slice
     return DIF_OK;
 }
 
-/* Similar queries visit the same rows, which then are still in the processor's cache. */
-static dif_status sort_queries(dif_ctx *ctx, dif_pool *pool, search_run *run) {
-    const dif_search *search = run->search;
+/* Runs twins once, and similar queries together: they visit the same rows, which then are still in
+ * the processor's cache. */
+static dif_status plan_large_batch(dif_ctx *ctx, dif_pool *pool, search_run *run) {
+    dif_search *search = run->search;
     size_t rows = run->index->covered;
-    if (!run->screen->rows_in_order || search->queries || search->count < QUERIES_WORTH_SORTING ||
-        search->count < rows / 256)
-        return DIF_OK;
-    int32_t *query_of_row = dif_take_zeroed(ctx, pool, rows, sizeof(int32_t));
     run->order = dif_take(ctx, pool, search->count, sizeof(int32_t));
+    run->stand_in = dif_take(ctx, pool, rows, sizeof(int32_t));
+    run->query_of_row = dif_take_zeroed(ctx, pool, rows, sizeof(int32_t));
     DIF_TRY(pool->status);
-    const int32_t *in_order = run->screen->rows_in_order(run->index);
-    size_t sorted = 0;
-    for (size_t q = 0; q < search->count; q++) query_of_row[search->query_rows[q]] = (int32_t)q + 1;
-    for (size_t i = 0; i < rows; i++)
-        if (query_of_row[in_order[i]]) run->order[sorted++] = query_of_row[in_order[i]] - 1;
-    if (sorted < search->count) run->order = NULL; /* A row was asked for twice. */
+    DIF_TRY(dif_thin_twins(ctx, pool, run->index, search, run->stand_in));
+    for (size_t q = 0; q < search->count; q++)
+        run->query_of_row[run->stand_in[search->query_rows[q]]] = (int32_t)q + 1;
+    const int32_t *in_order =
+        run->screen->rows_in_order ? run->screen->rows_in_order(run->index) : NULL;
+    run->count = 0;
+    for (size_t i = 0; i < rows; i++) {
+        int32_t query = run->query_of_row[in_order ? (size_t)in_order[i] : i];
+        if (query) run->order[run->count++] = query - 1;
+    }
     return DIF_OK;
 }
 
-dif_status dif_search_run(dif_ctx *ctx, dif_index *index, const dif_search *search) {
+static void answer_twins(const search_run *run) {
+    const dif_search *search = run->search;
+    for (size_t q = 0; run->count < search->count && q < search->count; q++) {
+        size_t twin = (size_t)run->query_of_row[run->stand_in[search->query_rows[q]]] - 1;
+        search->found[q] = search->found[twin];
+        memmove(search->matches + q * search->k, search->matches + twin * search->k,
+                search->found[q] * sizeof *search->matches);
+    }
+}
+
+dif_status dif_search_run(dif_ctx *ctx, dif_index *index, const dif_search *asked) {
+    dif_search narrowed = *asked;
+    const dif_search *search = &narrowed;
     memset(search->found, 0, search->count * sizeof *search->found);
     if (search->k == 0 || search->allowed_count == 0 || search->radius < 0) return DIF_OK;
     DIF_TRY(dif_index_extend(ctx, index));
     bool euclidean = dif_index_is_euclidean(index);
-    search_run run = {index, search, index->screen, NULL};
+    search_run run = {index, &narrowed, index->screen, .count = search->count};
+    DIF_SCRATCH(scratch);
+    if (!search->queries && search->count >= DIF_MAX(LARGE_BATCH, index->covered / 256) &&
+        dif_affordable(ctx, 4.0 * sizeof(int32_t) * (double)index->covered))
+        DIF_TRY(plan_large_batch(ctx, &scratch, &run));
     if (euclidean && search->allowed_count <= DIF_MIN(FEW_CANDIDATES, index->covered / 8))
         run.screen = &dif_scan_screen;
-    DIF_SCRATCH(scratch);
-    DIF_TRY(sort_queries(ctx, &scratch, &run));
     dif_batch batch = {.filter = index->filter,
                        .rows = search->dimension,
-                       .count = search->count,
+                       .count = run.count,
                        .accuracy = DIF_SEARCH_ACCURACY,
                        .fill = fill_queries,
                        .drain = answer_queries,
@@ -126,5 +147,7 @@ dif_status dif_search_run(dif_ctx *ctx, dif_index *index, const dif_search *sear
                        .extra_bytes = 24.0 * (double)search->dimension + 64.0 * (double)search->k,
                        .extra_solves = euclidean ? 1 : (double)search->k + 2,
                        .needs_host = index->rows->absent > 0};
-    return dif_batch_run(ctx, &batch);
+    DIF_TRY(dif_batch_run(ctx, &batch));
+    answer_twins(&run);
+    return DIF_OK;
 }
