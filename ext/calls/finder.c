@@ -1,6 +1,6 @@
 #include "ext/calls/finder.h"
 
-#include "ext/values/json.h"
+#include "ext/model/among.h"
 #include "ext/values/wanted.h"
 
 #include <math.h>
@@ -8,50 +8,25 @@
 /* Fetching one signal costs about what reading this many in order does. */
 enum { ROWS_PER_FETCH = 8, FETCHES_PER_QUERY = 32, QUERIES_BEFORE_LOADING = 8 };
 
-typedef struct {
-    const corpus *rows;
-    uint64_t *allowed;
-} among_list;
-
-static dif_status allow_id(connection *conn, void *state, sqlite3_value *name,
-                           sqlite3_value *member) {
-    const among_list *list = state;
-    key id;
-    (void)name;
-    DIF_TRY(key_read(conn, member, "an id in among", &id));
-    int32_t row = id.kind == KEY_NONE ? -1 : corpus_row(list->rows, id);
-    if (row >= 0) dif_set_put(list->allowed, (size_t)row, true);
-    return DIF_OK;
-}
-
 static dif_status choose_candidates(finder *self, sqlite3_value *among, bool only_labelled) {
     call *owner = self->owner;
     const corpus *rows = self->rows;
     size_t count = rows->rows.count;
-    among_list list = {
-        rows, dif_take_zeroed(owner->ctx, &owner->pool, dif_set_words(count), sizeof(uint64_t))};
+    size_t allowed = rows->living;
+    self->allowed =
+        dif_take_zeroed(owner->ctx, &owner->pool, dif_set_words(count), sizeof(uint64_t));
     DIF_TRY(owner->pool.status);
     if (among) {
-        span text;
-        char opening = 0;
-        DIF_TRY(json_opening(owner->conn, among, &text, &opening));
-        if (opening != '[')
-            return fail(owner->conn,
-                        "among is %s; use a JSON array of ids, as json_group_array(id) makes",
-                        show_value(among).text);
-        DIF_TRY(json_visit(owner->conn, text, "among", allow_id, &list));
+        DIF_TRY(among_mark(self->rows, among, self->allowed, &allowed));
     } else {
-        memcpy(list.allowed, rows->alive, (count + 63) / 64 * sizeof(uint64_t));
+        memcpy(self->allowed, rows->alive, (count + 63) / 64 * sizeof(uint64_t));
     }
-    size_t allowed = among ? 0 : rows->living;
-    for (size_t word = 0; among && word < dif_set_words(count); word++)
-        allowed += (size_t)__builtin_popcountll(list.allowed[word]);
     for (size_t row = 0; only_labelled && rows->has_unlabelled && row < count; row++) {
-        if (rows->label_of_row[row] >= 0 || !dif_set_has(list.allowed, row)) continue;
-        dif_set_put(list.allowed, row, false);
+        if (rows->label_of_row[row] >= 0 || !dif_set_has(self->allowed, row)) continue;
+        dif_set_put(self->allowed, row, false);
         allowed--;
     }
-    self->search = (dif_search){.allowed = list.allowed,
+    self->search = (dif_search){.allowed = self->allowed,
                                 .row_limit = count,
                                 .allowed_count = allowed,
                                 .radius = INFINITY,
@@ -125,6 +100,11 @@ dif_status finder_search(finder *self, const int32_t *query_rows, size_t count, 
     DIF_TRY(dif_reserve(owner->ctx, &owner->pool, &search->found, count));
     DIF_TRY(load_if_busy(self, count));
     return dif_search_run(owner->ctx, self->index, search);
+}
+
+void finder_exclude(finder *self, const dif_keyed *matches, size_t count) {
+    for (size_t i = 0; i < count; i++) dif_set_put(self->allowed, (size_t)matches[i].item, false);
+    self->search.allowed_count -= count;
 }
 
 dif_status finder_vote(finder *self, size_t query, dif_verdict *out) {

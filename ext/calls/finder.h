@@ -15,7 +15,8 @@ typedef struct {
     dif_index *index;
     dif_vector query;
     size_t query_extras; /* Its nodes that neither the graph nor the rows have; they come last. */
-    dif_search search;   /* Holds the candidates, and the last results. */
+    uint64_t *allowed;
+    dif_search search; /* Holds the candidates, and the last results. */
     double *tally;
 } finder;
 
@@ -27,6 +28,9 @@ DIF_NODISCARD dif_status finder_read_query(finder *self, int argument);
 /* Finds up to k neighbours of the query, or else of each listed row. */
 DIF_NODISCARD dif_status finder_search(finder *self, const int32_t *query_rows, size_t count,
                                        size_t k);
+
+/* Leaves these candidates out of later searches. */
+void finder_exclude(finder *self, const dif_keyed *matches, size_t count);
 
 /* The vote of the last search's query number `query`. */
 DIF_NODISCARD dif_status finder_vote(finder *self, size_t query, dif_verdict *out);

@@ -5,13 +5,16 @@
 
 enum { SIGNALS, QUERY, K, OPTIONS, AMONG };
 enum { COL_ID, COL_DISTANCE, COL_RANK, COL_LABEL };
-/* Without k, each search asks for this many times more rows than the last, and skips those it gave.
- */
-enum { FIRST_STREAMED = 16, FIRST_STREAMED_IN_RADIUS = 1024, GROWTH = 4 };
+/* Without k, the rows come from one search after another, each among the rows not yet given. Small
+ * ones cost much the same, so they grow faster. */
+enum { FIRST_STREAMED = 16, FIRST_STREAMED_IN_RADIUS = 1024, SMALL_SEARCH = 256 };
 
 typedef struct {
     finder finder;
-    size_t k, returned;
+    size_t k;
+    size_t excluded,
+        repeated;  /* Of the rows given before the last search: those it left out, and the rest. */
+    double radius; /* That of the WHERE clause; a search may stop short of it. */
     bool is_finished;
 } knn_state;
 
@@ -20,30 +23,65 @@ static dif_status knn_run(call *self) {
     DIF_TRY(finder_open(self, OPTIONS, AMONG, false, &state->finder));
     if (self->arg[K]) DIF_TRY(call_count(self, K, &state->k));
     finder_set_radius(&state->finder, 0);
-    if (!self->arg[K])
-        state->k = isinf(state->finder.search.radius) ? FIRST_STREAMED : FIRST_STREAMED_IN_RADIUS;
+    state->radius = state->finder.search.radius;
+    if (!self->arg[K]) state->k = isinf(state->radius) ? FIRST_STREAMED : FIRST_STREAMED_IN_RADIUS;
     return finder_read_query(&state->finder, QUERY);
+}
+
+/* A radius that should hold `growth` times the rows given so far, if distance goes on rising as a
+ * power of rank. A search that starts from it measures few rows in vain. */
+static double guess_radius(const knn_state *state, double growth) {
+    const dif_search *search = &state->finder.search;
+    size_t last = search->found[0] - 1;
+    if (last < FIRST_STREAMED) return INFINITY;
+    size_t earlier = last / 4;
+    double ranks = (double)(state->excluded + last + 1) / (double)(state->excluded + earlier + 1);
+    double stretch =
+        pow(search->matches[last].key / search->matches[earlier].key, log(growth) / log(ranks));
+    return stretch > 1 + 1e-6 ? stretch * search->matches[last].key : INFINITY;
+}
+
+/* The last tie may go on beyond the rows found, so the next search must find it again. */
+static void plan_next_search(knn_state *state) {
+    dif_search *search = &state->finder.search;
+    size_t found = search->found[0];
+    size_t given = state->excluded + found;
+    size_t growth = given < SMALL_SEARCH ? 4 : 2;
+    size_t settled = found - 1;
+    while (settled > 0 && search->matches[settled - 1].key == search->matches[settled].key)
+        settled--;
+    search->radius = fmin(guess_radius(state, (double)growth), state->radius);
+    finder_exclude(&state->finder, search->matches, settled);
+    state->excluded += settled;
+    state->repeated = found - settled;
+    state->k = state->repeated + growth * given;
 }
 
 static dif_status knn_more(call *self) {
     knn_state *state = self->state;
     const dif_search *search = &state->finder.search;
-    if (state->is_finished) return DIF_OK;
-    state->returned = search->found ? search->found[0] : 0;
-    DIF_TRY(finder_search(&state->finder, NULL, 1, state->k));
-    self->rows = DIF_MAX(search->found[0], state->returned) - state->returned;
-    for (size_t row = 0; row < DIF_MIN(self->rows, FIRST_STREAMED); row++)
-        corpus_prefetch_id(state->finder.rows, search->matches[state->returned + row].item);
-    state->is_finished = self->arg[K] || search->found[0] < state->k;
-    if (!state->is_finished) state->k *= GROWTH;
+    while (self->rows == 0 && !state->is_finished) {
+        if (search->found) plan_next_search(state);
+        DIF_TRY(finder_search(&state->finder, NULL, 1, state->k));
+        size_t *found = search->found;
+        bool stops_short = search->radius < state->radius;
+        /* Past the radius a tie may be incomplete. */
+        while (stops_short && *found > state->repeated &&
+               search->matches[*found - 1].key > search->radius)
+            --*found;
+        self->rows = DIF_MAX(*found, state->repeated) - state->repeated;
+        state->is_finished = self->arg[K] || *found == 0 || (*found < state->k && !stops_short);
+    }
+    for (size_t row = 0; row < self->rows; row++)
+        corpus_prefetch_id(state->finder.rows, search->matches[state->repeated + row].item);
     return DIF_OK;
 }
 
 static dif_status knn_column(call *self, size_t row, int column) {
     const knn_state *state = self->state;
     const corpus *rows = state->finder.rows;
-    size_t rank = state->returned + row;
-    dif_keyed match = state->finder.search.matches[rank];
+    size_t rank = state->excluded + state->repeated + row;
+    dif_keyed match = state->finder.search.matches[state->repeated + row];
     if (column == COL_ID) call_return_key(self, corpus_id(rows, match.item));
     if (column == COL_DISTANCE) sqlite3_result_double(self->result, match.key);
     if (column == COL_RANK) sqlite3_result_int64(self->result, (int64_t)rank + 1);
