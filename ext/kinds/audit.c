@@ -78,7 +78,8 @@ static dif_status check_log_entry(connection *conn, sqlite3_stmt *row) {
     if (sqlite3_column_type(row, 1) != SQLITE_INTEGER)
         return fail(conn, "its token is %s", show_value(sqlite3_column_value(row, 1)).text);
     if (!sqlite3_column_int(row, 3)) return fail(conn, "the entry before it is missing");
-    return check_key(conn, row, 2, "id", true);
+    bool is_open = sqlite3_column_type(row, 2) == SQLITE_BLOB && sqlite3_column_bytes(row, 2) == 0;
+    return is_open ? DIF_OK : check_key(conn, row, 2, "id", true);
 }
 
 static dif_status refuse_setting(connection *conn, sqlite3_stmt *row) {

@@ -2,6 +2,7 @@
 #include "ext/kinds/audit.h"
 #include "ext/kinds/kinds.h"
 #include "ext/model/stored_graph.h"
+#include "ext/tables/log.h"
 
 #include <math.h>
 
@@ -15,22 +16,11 @@ static dif_status check_options(table *self, const options *list, unsigned chang
     return options_check(self->conn, list, changed);
 }
 
-/* Graphs are reloaded whole, so the log needs only its last entry. */
-static dif_status renew_token(table *self) {
-    key token = integer_key(connection_token(self->conn));
-    self->changes++;
-    DIF_TRY(table_run(self,
-                      self->is_known ? "UPDATE @log SET token = ?1 WHERE step = ?2"
-                                     : "INSERT INTO @log(token, step) VALUES (?1, ?2)",
-                      (key[]){token, integer_key(DIF_MAX(self->version.step, 1))}, 2));
-    self->version = (table_version){DIF_MAX(self->version.step, 1), token.integer};
-    return DIF_OK;
-}
-
-static dif_status note_new_options(table *self, key id) {
+/* Graphs are reloaded whole, so the log needs only its last entry, which creation adds. */
+static dif_status note_options(table *self) {
     int64_t old_token = self->version.token;
-    (void)id;
-    DIF_TRY(renew_token(self));
+    if (!self->is_known) return log_add(self, (key){.kind = KEY_NONE});
+    DIF_TRY(log_replace(self));
     return stored_graph_restamp(self, old_token);
 }
 
@@ -87,12 +77,12 @@ static dif_status merge_weights(table *self, int on_conflict, double old, edge *
 }
 
 static dif_status erase(table *self, int64_t rowid) {
-    DIF_TRY(renew_token(self));
+    DIF_TRY(log_replace(self));
     return table_run(self, "DELETE FROM @rows WHERE rowid = ?1", (key[]){integer_key(rowid)}, 1);
 }
 
 static dif_status set_weight(table *self, int64_t rowid, key weight) {
-    DIF_TRY(renew_token(self));
+    DIF_TRY(log_replace(self));
     return table_run(self, "UPDATE @rows SET weight = ?2 WHERE rowid = ?1",
                      (key[]){integer_key(rowid), weight}, 2);
 }
@@ -113,10 +103,25 @@ static dif_status update_edge(table *self, const table_write *row, const edge *c
                 show_key(changed->src).text, show_key(changed->dst).text);
         DIF_TRY(erase(self, *twin));
     }
-    DIF_TRY(renew_token(self));
+    DIF_TRY(log_replace(self));
     return table_run(
         self, "UPDATE @rows SET src = ?2, dst = ?3, weight = ?4 WHERE rowid = ?1",
         (key[]){integer_key(row->old_rowid), changed->src, changed->dst, changed->weight}, 4);
+}
+
+/* Looks for the edge and inserts it in one statement: a twin's rowid, or its ends, conflict. */
+static dif_status append_unless_there(table *self, const edge *added, bool *is_new) {
+    DIF_TRY(table_run(self,
+                      "INSERT OR IGNORE INTO @rows VALUES "
+                      "((SELECT rowid FROM @rows WHERE src = ?2 AND dst = ?1), ?1, ?2, ?3)",
+                      (key[]){added->src, added->dst, added->weight}, 3));
+    *is_new = sqlite3_changes(self->conn->db) > 0;
+    return DIF_OK;
+}
+
+static dif_status note_inserted(table *self, bool appends, int64_t *rowid) {
+    *rowid = sqlite3_last_insert_rowid(self->conn->db);
+    return appends ? log_appended(self, *rowid, self->unread_changes >= MANY_CHANGES) : DIF_OK;
 }
 
 static dif_status write_edge(table *self, const table_write *row, int64_t *rowid) {
@@ -126,6 +131,12 @@ static dif_status write_edge(table *self, const table_write *row, int64_t *rowid
     double old = 0;
     DIF_TRY(read_edge(self->conn, row, &added));
     if (added.src.kind == KEY_NONE) return DIF_OK;
+    bool appends = sqlite3_value_type(row->rowid) == SQLITE_NULL;
+    if (appends && self->log == LOG_APPENDING && added.dst.kind != KEY_NONE) {
+        bool is_new = false;
+        DIF_TRY(append_unless_there(self, &added, &is_new));
+        if (is_new) return note_inserted(self, true, rowid);
+    }
     DIF_TRY(find_twin(self, &added, &has_twin, &twin, &old));
     if (row->is_update) return update_edge(self, row, &added, has_twin ? &twin : NULL);
     if (has_twin) {
@@ -136,11 +147,10 @@ static dif_status write_edge(table *self, const table_write *row, int64_t *rowid
     }
     key place;
     DIF_TRY(key_read(self->conn, row->rowid, "rowid", &place));
-    DIF_TRY(renew_token(self));
+    if (!appends || self->log != LOG_APPENDING) DIF_TRY(log_replace(self));
     DIF_TRY(table_run(self, "INSERT OR FAIL INTO @rows VALUES (?1, ?2, ?3, ?4)",
                       (key[]){place, added.src, added.dst, added.weight}, 4));
-    *rowid = sqlite3_last_insert_rowid(self->conn->db);
-    return DIF_OK;
+    return note_inserted(self, appends, rowid);
 }
 
 #define SELECT_ROWS "SELECT rowid, src, dst, weight FROM @rows"
@@ -158,7 +168,7 @@ const table_kind edges_kind = {
     .has_numeric_text = {HAS_NUMERIC_TEXT("src"), HAS_NUMERIC_TEXT("dst")},
     .bulky_column = -1,
     .check_options = check_options,
-    .note_change = note_new_options,
+    .note_options = note_options,
     .write = write_edge,
     .erase = erase,
     .audit = table_audit,

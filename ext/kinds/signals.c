@@ -3,6 +3,7 @@
 #include "ext/kinds/audit.h"
 #include "ext/kinds/kinds.h"
 #include "ext/model/stored_index.h"
+#include "ext/tables/log.h"
 
 static dif_status check_options(table *self, const options *list, unsigned changed) {
     SCOPED_LEASE(graph);
@@ -15,17 +16,14 @@ static dif_status check_options(table *self, const options *list, unsigned chang
     return options_check(self->conn, &merged, changed);
 }
 
-static dif_status note_change(table *self, key id) {
-    key token = integer_key(connection_token(self->conn));
-    DIF_TRY(table_run(self, "INSERT INTO @log(token, id) VALUES (?1, ?2)", (key[]){token, id}, 2));
-    self->version = (table_version){sqlite3_last_insert_rowid(self->conn->db), token.integer};
-    return DIF_OK;
+static dif_status note_options(table *self) {
+    return log_add(self, (key){.kind = KEY_NONE});
 }
 
 /* Call before a stored row changes or goes. */
 static dif_status retire(table *self, key id) {
     DIF_TRY(corpus_keep_for_readers(self, id));
-    return note_change(self, id);
+    return log_add(self, id);
 }
 
 /* The id lives in `pool`, and is KEY_NONE if there is no such row. */
@@ -167,6 +165,18 @@ static dif_status store(table *self, const char *sql, key place, key id, key lab
     return table_run(self, sql, (key[]){place, id, label}, 3);
 }
 
+/* Once a load has doubled the table, reading it anew beats catching up, and the index is due at
+ * commit. From then on, appended rows are not logged. */
+static dif_status insert(table *self, key place, key id, key label, span blob, int64_t *rowid) {
+    bool appends = place.kind == KEY_NONE;
+    if (!appends || self->log != LOG_APPENDING) DIF_TRY(log_add(self, id));
+    DIF_TRY(
+        store(self, "INSERT OR FAIL INTO @rows VALUES (?1, ?2, ?3, ?4)", place, id, label, blob));
+    *rowid = sqlite3_last_insert_rowid(self->conn->db);
+    bool has_doubled = self->unread_changes >= DIF_MAX(FEWEST_CHANGES, *rowid / 2);
+    return appends ? log_appended(self, *rowid, has_doubled) : DIF_OK;
+}
+
 static dif_status write_signal(table *self, const table_write *row, int64_t *rowid) {
     connection *conn = self->conn;
     DIF_SCRATCH(scratch);
@@ -191,8 +201,8 @@ static dif_status write_signal(table *self, const table_write *row, int64_t *row
     if (!is_automatic) DIF_TRY(find_rival(self, row, id, &has_rival, &rival));
 
     if (row->is_update && key_compare(old_id, id) != 0) DIF_TRY(retire(self, old_id));
-    DIF_TRY(row->is_update || has_rival ? retire(self, id) : note_change(self, id));
     if (row->is_update || has_rival) {
+        DIF_TRY(retire(self, id));
         if (!row->is_update) place = integer_key(*rowid = rival);
         DIF_TRY(
             store(self,
@@ -200,9 +210,7 @@ static dif_status write_signal(table *self, const table_write *row, int64_t *row
                   "WHERE rowid = ?1",
                   place, id, label, blob));
     } else {
-        DIF_TRY(store(self, "INSERT OR FAIL INTO @rows VALUES (?1, ?2, ?3, ?4)", place, id, label,
-                      blob));
-        *rowid = sqlite3_last_insert_rowid(conn->db);
+        DIF_TRY(insert(self, place, id, label, blob, rowid));
     }
     if (length == self->dense_length) return DIF_OK;
     DIF_TRY(table_set(self, "length", integer_key(length)));
@@ -226,7 +234,7 @@ const table_kind signals_kind = {
     .first_key_is_unique = true,
     .bulky_column = 1,
     .check_options = check_options,
-    .note_change = note_change,
+    .note_options = note_options,
     .write = write_signal,
     .erase = erase,
     .audit = table_audit,

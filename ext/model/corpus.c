@@ -1,5 +1,7 @@
 #include "ext/model/corpus.h"
 
+#include "ext/tables/log.h"
+
 enum { LONGEST_HISTORY = 1 << 16, CHANGES_ALWAYS_APPLIED = 256, BYTES_PER_ROW = 48 };
 static const char ONE_ROW[] = "SELECT id, label, signal FROM @rows WHERE id = ?1";
 
@@ -80,21 +82,14 @@ static bool has_room(const corpus *self) {
     return self->resident_bytes + bookkeeping < budget->limit / 3;
 }
 
-static dif_status is_in_log(table *source, table_version version, bool *found) {
-    SQL_BORROWED(entry);
-    return table_query(source, "SELECT 1 FROM @log WHERE step = ?1 AND token = ?2",
-                       (key[]){integer_key(version.step), integer_key(version.token)}, 2, &entry,
-                       found);
-}
-
 /* A rollback under a cursor takes from the table only the rows that its undone entries brought. */
 static dif_status require_not_rolled_back(corpus *self, int32_t row) {
     connection *conn = self->where.conn;
     bool stands = self->rollbacks_seen == conn->rollbacks;
     while (!stands) {
         size_t kept = self->history_count - self->undone;
-        DIF_TRY(is_in_log(self->source, kept > 0 ? self->history[kept - 1].version : self->base,
-                          &stands));
+        DIF_TRY(log_has(self->source, kept > 0 ? self->history[kept - 1].version : self->base,
+                        &stands));
         if (stands || kept == 0) break;
         self->undone++;
     }
@@ -293,7 +288,7 @@ dif_status corpus_catch_up(corpus *self, bool *is_current) {
     *is_current = corpus_version(self).token == now.token && corpus_version(self).step == now.step;
     if (*is_current || self->rows.count > 2 * self->living + CHANGES_ALWAYS_APPLIED) return DIF_OK;
     for (bool found = false;;) {
-        DIF_TRY(is_in_log(self->source, corpus_version(self), &found));
+        DIF_TRY(log_has(self->source, corpus_version(self), &found));
         if (found) break;
         if (self->history_count == 0 || corpus_version(self).step < now.step - LONGEST_HISTORY)
             return DIF_OK;

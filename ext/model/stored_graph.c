@@ -27,9 +27,9 @@ static dif_status is_worth_storing(table *edges, int64_t changes, bool *is_worth
     if (!file || !*file || sqlite3_limit(db, SQLITE_LIMIT_LENGTH, -1) < 2 * PART_BYTES)
         return DIF_OK;
     /* Counting the rows would cost more than the changes did. */
-    DIF_TRY(table_query(edges,
-                        "SELECT 1 FROM @rows LIMIT (SELECT max(rowid) FROM @rows) > ?1 OFFSET ?1",
-                        (key[]){integer_key(ROWS_PER_CHANGE * changes)}, 1, &beyond, &has_more));
+    DIF_TRY(table_query(
+        edges, "SELECT 1 FROM @rows LIMIT EXISTS (SELECT 1 FROM @rows WHERE rowid > ?1) OFFSET ?1",
+        (key[]){integer_key(ROWS_PER_CHANGE * changes)}, 1, &beyond, &has_more));
     return has_more ? DIF_OK : parts_have_table(edges, is_worth);
 }
 

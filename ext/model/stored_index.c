@@ -2,10 +2,7 @@
 
 #include "ext/model/stored_parts.h"
 
-enum {
-    FEWEST_CHANGES = 1000,  /* Between two stores at commit; also 1/16 of the rows. */
-    LOG_ENTRIES_KEPT = 512, /* So that other connections can still catch up. */
-};
+enum { LOG_ENTRIES_KEPT = 512 }; /* So that other connections can still catch up. */
 /* A commit builds an index only if diffusing a value costs about what writing it does. */
 static const double MOST_SECONDS_PER_VALUE = 1e-7;
 

@@ -7,6 +7,8 @@
 
 #include "ext/model/corpus.h"
 
+enum { FEWEST_CHANGES = 1000 }; /* Between two stores at commit; also 1/16 of the rows. */
+
 /* Fills an empty corpus, and its index for the model. If not `*usable`, drop the corpus. */
 DIF_NODISCARD dif_status stored_index_load(corpus *empty, model *with, bool *usable);
 

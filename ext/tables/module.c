@@ -1,5 +1,6 @@
 /* The life cycle, writes and transactions of both kinds of table. */
 #include "ext/tables/lease.h"
+#include "ext/tables/log.h"
 #include "ext/tables/parts.h"
 
 static const char *const SHADOWS[] = {"rows", "log", "config", "index"};
@@ -189,10 +190,12 @@ static dif_status finish_changes(table *self) {
     SCOPED_LEASE(current);
     int64_t changes = self->changes;
     self->changes = 0;
-    if (changes < MANY_CHANGES || !self->kind->after_changes) return DIF_OK;
+    if (changes < MANY_CHANGES && self->log == LOG_SEALED) return DIF_OK;
     /* After a schema change, `self` may stand for a table that is gone. */
     DIF_TRY(lease_open(self->conn, self->schema, self->name, &current));
     if (!current || current->table->kind != self->kind) return DIF_OK;
+    DIF_TRY(log_seal(current->table));
+    if (changes < MANY_CHANGES || !self->kind->after_changes) return DIF_OK;
     return self->kind->after_changes(current->table, changes);
 }
 

@@ -1,5 +1,5 @@
-/* Statements on a table's shadow tables, and the version and settings they hold. */
-#include "ext/tables/table.h"
+/* Statements on a table's shadow tables, and the settings they hold. */
+#include "ext/tables/log.h"
 
 #include <string.h>
 
@@ -103,7 +103,7 @@ dif_status table_store_options(table *self, const options *list) {
     dif_status status = sql_status(self->conn, sqlite3_str_errcode(out));
     if (status == DIF_OK) /* Printing may have taken the list over its length limit. */
         status = options_parse(self->conn, &scratch, text, self->kind->allowed_options, &read_back);
-    if (status == DIF_OK) status = self->kind->note_change(self, (key){.kind = KEY_NONE});
+    if (status == DIF_OK) status = self->kind->note_options(self);
     if (status == DIF_OK)
         status = table_set(self, "options", (key){.kind = KEY_TEXT, .text = text});
     sqlite3_free(sqlite3_str_finish(out));
@@ -140,24 +140,13 @@ static dif_status read_settings(table *self) {
     return status == DIF_INVALID ? fail_corrupt(conn, "its stored options cannot be read") : status;
 }
 
-static dif_status read_version(table *self, table_version *version) {
-    SQL_BORROWED(last);
-    bool has_row = false;
-    DIF_TRY(table_query(self, "SELECT step, token FROM @log ORDER BY step DESC LIMIT 1", NULL, 0,
-                        &last, &has_row));
-    if (has_row)
-        *version = (table_version){sqlite3_column_int64(last, 0), sqlite3_column_int64(last, 1)};
-    if (has_row && version->step > 0 && version->step < INT64_MAX / 2) return DIF_OK;
-    return fail_corrupt(self->conn, "its log has no version");
-}
-
 dif_status table_refresh(table *self) {
     table_version version;
     bool was_known = self->is_known;
     self->is_known = false;
     /* The format comes first: a newer one may keep its version differently. */
     if (!was_known) DIF_TRY(read_settings(self));
-    DIF_TRY(read_version(self, &version));
+    DIF_TRY(log_read_version(self, &version));
     if (was_known && (version.token != self->version.token || version.step != self->version.step))
         DIF_TRY(read_settings(self));
     self->version = version;

@@ -1,6 +1,6 @@
 /* table.h: what diff_edges and diff_signals share. docs/format.md describes the shadow tables.
  *
- * Every write first puts a fresh random token in the table's log. The last entry is the table's
+ * Every write changes the token in the last entry of the table's log. That entry is the table's
  * version: it rolls back with the data and other connections see it with the data, so whatever is
  * cached under it is never stale. */
 #ifndef EXT_TABLE_H
@@ -49,7 +49,7 @@ typedef struct {
     int bulky_column; /* Not read for an UPDATE that leaves it alone; or -1. */
 
     dif_status (*check_options)(table *self, const options *list, unsigned changed);
-    dif_status (*note_change)(table *self, key id); /* Writes the new token. */
+    dif_status (*note_options)(table *self); /* Logs that they change. */
     dif_status (*write)(table *self, const table_write *row, int64_t *rowid);
     dif_status (*erase)(table *self, int64_t rowid);
     dif_status (*audit)(table *self, bool is_quick);
@@ -84,7 +84,10 @@ struct table {
     int64_t dense_length; /* Of a signals table without a graph; 0 until it has a dense signal. */
     int64_t index_due;    /* The log step at which a commit next stores the index. */
 
-    int64_t changes; /* Rows that this transaction has written through this object. */
+    enum { LOG_SEALED, LOG_OPEN, LOG_APPENDING } log; /* Its last entry; see log.h. */
+    /* Written through this object: in this transaction, and since the version was read or sealed.
+     */
+    int64_t changes, unread_changes;
 
     /* While conn->epoch equals this, the above and `writer` still hold in a write transaction. */
     uint64_t write_epoch;
