@@ -86,6 +86,44 @@ dif_status call_difference(call *self, model *with, int first, int second, space
     return fail(self->conn, "the signals differ by more than 1e308; scale them down");
 }
 
+/* JSON, parsed and left with the statement. SQLite keeps it only while the argument is constant. */
+typedef struct {
+    dif_pool pool;
+    signal_view signal;
+    sqlite3_context *result;
+    int argument;
+} parsed_signal;
+
+static void forget_signal(void *parsed) {
+    dif_pool_free(&((parsed_signal *)parsed)->pool);
+}
+
+static void remember_signal(connection *conn, void *held) {
+    parsed_signal *parsed = held;
+    (void)conn;
+    sqlite3_set_auxdata(parsed->result, parsed->argument, parsed, forget_signal);
+}
+
+dif_status call_signal(call *self, int argument, signal_view *out) {
+    if (sqlite3_value_type(self->arg[argument]) != SQLITE_TEXT)
+        return signal_read_alone(self->conn, &self->pool, self->arg[argument], out);
+    parsed_signal *parsed = sqlite3_get_auxdata(self->result, argument);
+    if (!parsed) {
+        DIF_TRY(dif_object_new(self->ctx, sizeof *parsed, &parsed));
+        dif_status status =
+            signal_read_alone(self->conn, &parsed->pool, self->arg[argument], &parsed->signal);
+        if (status != DIF_OK) {
+            forget_signal(parsed);
+            return status;
+        }
+        parsed->result = self->result;
+        parsed->argument = argument;
+        call_defer(self, remember_signal, parsed);
+    }
+    *out = parsed->signal;
+    return DIF_OK;
+}
+
 static void close_lease(connection *conn, void *held) {
     (void)conn;
     lease_close(held);

@@ -90,6 +90,8 @@ DIF_NODISCARD dif_status call_node(call *self, const model *with, int argument, 
 DIF_NODISCARD dif_status call_count(call *self, int argument, size_t *out);
 /* One of a NULL-terminated list of keywords. */
 DIF_NODISCARD dif_status call_choice(call *self, int argument, const char *const *words, int *out);
+/* For a scalar function: as signal_read_alone, but constant JSON is parsed once for all rows. */
+DIF_NODISCARD dif_status call_signal(call *self, int argument, signal_view *out);
 /* A fresh space for the call's signals. */
 space call_space(call *self, model *with);
 /* The signal `first`, less the signal `second` unless that is -1, as one value for each coordinate

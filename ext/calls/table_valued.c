@@ -239,6 +239,7 @@ static int next(sqlite3_vtab_cursor *base) {
     function_cursor *cursor = (function_cursor *)base;
     cursor->rowid++;
     cursor->row++;
+    /* Most rows are ready, have no IN list to pass, and leave no progress bar to clear. */
     if (cursor->row < cursor->running.rows && cursor->plan < SIFTS_COLUMN(0) &&
         !cursor->running.conn->progress_due)
         return SQLITE_OK;

@@ -158,29 +158,50 @@ static dif_status blob_run(call *self) {
 
 const function diff_blob = {"diff_blob", {"graph", "signal?", "[type]"}, .run = blob_run};
 
+static double dot_lists(const signal_view *r, const signal_view *s) {
+    signal_cursor in_r = {0};
+    signal_cursor in_s = {0};
+    signal_entry a = {0};
+    signal_entry b = {0};
+    double sum = 0;
+    for (int order = 0;
+         (order > 0 || signal_next(r, &in_r, &a)) && (order < 0 || signal_next(s, &in_s, &b));) {
+        order = key_compare(a.node, b.node);
+        if (order == 0) sum += a.value * b.value;
+    }
+    return sum;
+}
+
+/* Looks up the entries of `any` in a signal that is not a list. */
+static double dot_by_position(const signal_view *any, const signal_view *dense) {
+    signal_cursor cursor = {0};
+    signal_entry entry;
+    double sum = 0;
+    while (signal_next(any, &cursor, &entry) && entry.node.kind == KEY_INTEGER) {
+        uint64_t at = (uint64_t)entry.node.integer - (uint64_t)dense->first;
+        if (at < (uint64_t)dense->vector.count)
+            sum += entry.value * dif_value_at(dense->vector.values, dense->vector.type, at);
+    }
+    return sum;
+}
+
 static dif_status dot_run(call *self) {
     signal_view r;
     signal_view s;
     double sum = 0;
-    DIF_TRY(signal_read_alone(self->conn, &self->pool, self->arg[0], &r));
-    DIF_TRY(signal_read_alone(self->conn, &self->pool, self->arg[1], &s));
-    if (r.form != SIGNAL_LIST && s.form != SIGNAL_LIST && r.first == s.first) {
+    DIF_TRY(call_signal(self, 0, &r));
+    DIF_TRY(call_signal(self, 1, &s));
+    if (s.form == SIGNAL_LIST) {
+        sum = r.form == SIGNAL_LIST ? dot_lists(&r, &s) : dot_by_position(&s, &r);
+    } else if (r.form == SIGNAL_LIST || r.first != s.first) {
+        sum = dot_by_position(&r, &s);
+    } else {
         r.vector.count = s.vector.count = DIF_MIN(r.vector.count, s.vector.count);
         dif_panel wide = {dif_take(self->ctx, &self->pool, (size_t)s.vector.count, sizeof(double)),
                           0, 1};
         DIF_TRY(self->pool.status);
         self->ctx->kernels->vector->convert(&s.vector, DIF_FLOAT64, wide.values);
         self->ctx->kernels->vector->dot(&r.vector, wide, &sum);
-    } else {
-        signal_cursor in_r = {0};
-        signal_cursor in_s = {0};
-        signal_entry a;
-        signal_entry b;
-        for (int order = 0; (order > 0 || signal_next(&r, &in_r, &a)) &&
-                            (order < 0 || signal_next(&s, &in_s, &b));) {
-            order = key_compare(a.node, b.node);
-            if (order == 0) sum += a.value * b.value;
-        }
     }
     return call_return_finite(self, sum, SCALE_SIGNALS_DOWN);
 }
