@@ -122,8 +122,11 @@ static bool may_be_shorter(const char *digits) {
     return strstr(digits, "000") || strstr(digits, "999");
 }
 
+/* stb's %lld overflows on the lowest integer. */
 char *write_integer(char *out, int64_t integer) {
-    return out + stbsp_sprintf(out, "%lld", (long long)integer);
+    unsigned long long bits = (unsigned long long)integer;
+    if (integer < 0) *out++ = '-';
+    return out + stbsp_sprintf(out, "%llu", integer < 0 ? -bits : bits);
 }
 
 static char *print_number(int (*print)(char *, const char *, ...), char *out, double number) {
