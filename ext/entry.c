@@ -5,7 +5,6 @@
 
 SQLITE_EXTENSION_INIT1
 
-/* diff_version stays last: is_loaded takes it to mean that all are there. */
 #define EACH_FUNCTION(X)                                                                           \
     X(diff_signal)                                                                                 \
     X(diff_vector)                                                                                 \
@@ -64,10 +63,10 @@ static void adopt_api(const sqlite3_api_routines *api) {
     pthread_mutex_unlock(&lock);
 }
 
-static int note_last_function(void *is_found, int count, char **values, char **names) {
+static int note_keeper(void *is_found, int count, char **values, char **names) {
     (void)count;
     (void)names;
-    *(bool *)is_found |= strcmp(values[0], diff_version.name) == 0;
+    *(bool *)is_found |= strcmp(values[0], KEEPER_MODULE) == 0;
     return 0;
 }
 
@@ -75,7 +74,7 @@ static int note_last_function(void *is_found, int count, char **values, char **n
  * modules, leave the shadow tables unprotected in defensive mode. */
 static bool is_loaded(sqlite3 *db) {
     bool is_found = false;
-    (void)sqlite3_exec(db, "PRAGMA function_list", note_last_function, &is_found, NULL);
+    (void)sqlite3_exec(db, "PRAGMA module_list", note_keeper, &is_found, NULL);
     return is_found;
 }
 
@@ -95,12 +94,13 @@ int sqlite3_diffusion_init(sqlite3 *db, char **message, const sqlite3_api_routin
     if (is_loaded(db)) return SQLITE_OK;
     connection *conn = connection_new(db);
     if (!conn) return SQLITE_NOMEM;
-    int code = sql_register_internals(conn);
-    if (code == SQLITE_OK) code = table_register(conn, &edges_kind);
+    int code = table_register(conn, &edges_kind);
     if (code == SQLITE_OK) code = table_register(conn, &signals_kind);
     for (size_t f = 0; code == SQLITE_OK && FUNCTIONS[f]; f++)
         code = FUNCTIONS[f]->columns ? function_register_table_valued(conn, FUNCTIONS[f])
                                      : function_register_scalar(conn, FUNCTIONS[f]);
+    /* Last, since is_loaded takes it to mean that all is there. */
+    if (code == SQLITE_OK) code = sql_register_internals(conn);
     connection_release(conn);
     return code;
 }

@@ -120,14 +120,14 @@ int sql_register_internals(connection *conn) {
         sqlite3_create_function(conn->db, "diff_internal_row", 4, SQLITE_UTF8 | SQLITE_DIRECTONLY,
                                 NULL, hand_over_row, NULL, NULL);
     if (code != SQLITE_OK) return code;
-    return sqlite3_create_module_v2(conn->db, "diff_internal_keeper", &module,
-                                    connection_retain(conn), connection_release);
+    return sqlite3_create_module_v2(conn->db, KEEPER_MODULE, &module, connection_retain(conn),
+                                    connection_release);
 }
 
 dif_status sql_keep(connection *conn, const char *sql, sqlite3_stmt **out) {
     if (!conn->has_keeper) {
         /* This connects the table, and then fails to find a plan. */
-        int code = sqlite3_exec(conn->db, "SELECT 1 FROM diff_internal_keeper", NULL, NULL, NULL);
+        int code = sqlite3_exec(conn->db, "SELECT 1 FROM " KEEPER_MODULE, NULL, NULL, NULL);
         if (!conn->has_keeper) return sql_status(conn, code == SQLITE_OK ? SQLITE_MISUSE : code);
     }
     return sql_prepare(conn, sql, out);

@@ -10,7 +10,8 @@ DIF_NODISCARD dif_status sql_status(connection *conn, int code);
 DIF_NODISCARD dif_status sql_prepare(connection *conn, const char *sql, sqlite3_stmt **out);
 /* For a statement that `conn` holds until it closes. */
 DIF_NODISCARD dif_status sql_keep(connection *conn, const char *sql, sqlite3_stmt **out);
-/* Registers what finalizes those statements, and what sql_visit needs. */
+/* Registers what sql_visit needs, and then the module that finalizes those statements. */
+#define KEEPER_MODULE "diff_internal_keeper"
 int sql_register_internals(connection *conn);
 
 DIF_NODISCARD dif_status sql_step(connection *conn, sqlite3_stmt *statement, bool *has_row);

@@ -111,27 +111,40 @@ dif_status table_store_options(table *self, const options *list) {
     return status;
 }
 
+/* Stops on the row of the options, which sort last. One row of them all would take longer to
+ * prepare. */
+static dif_status read_numbers(table *self, sqlite3_stmt **row, int64_t *format,
+                               bool *has_options) {
+    self->dense_length = self->index_due = 0;
+    DIF_TRY(table_query(self, "SELECT name, value FROM @config ORDER BY name", NULL, 0, row,
+                        has_options));
+    while (*has_options) {
+        span name = {"", 0};
+        if (sqlite3_column_type(*row, 0) == SQLITE_TEXT)
+            DIF_TRY(sql_bytes(self->conn, sqlite3_column_value(*row, 0), &name.bytes, &name.count));
+        if (strcmp(name.bytes, "options") == 0) break;
+        if (strcmp(name.bytes, "format") == 0 && sqlite3_column_type(*row, 1) == SQLITE_INTEGER)
+            *format = sqlite3_column_int64(*row, 1);
+        if (strcmp(name.bytes, "length") == 0) self->dense_length = sqlite3_column_int64(*row, 1);
+        if (strcmp(name.bytes, "due") == 0) self->index_due = sqlite3_column_int64(*row, 1);
+        DIF_TRY(sql_step(self->conn, *row, has_options));
+    }
+    return DIF_OK;
+}
+
 static dif_status read_settings(table *self) {
     connection *conn = self->conn;
     SQL_BORROWED(row);
-    bool has_row = false;
-    DIF_TRY(table_query(self,
-                        "SELECT max(iif(name = 'format', value, NULL)), "
-                        "max(iif(name = 'options', value, NULL)), "
-                        "max(iif(name = 'length', value, NULL)), "
-                        "max(iif(name = 'due', value, NULL)) FROM @config",
-                        NULL, 0, &row, &has_row));
-    int64_t format =
-        sqlite3_column_type(row, 0) == SQLITE_INTEGER ? sqlite3_column_int64(row, 0) : 0;
+    int64_t format = 0;
+    bool has_options = false;
+    DIF_TRY(read_numbers(self, &row, &format, &has_options));
     if (format > FORMAT_VERSION)
         return fail(conn,
                     "it is stored in format %lld, but this version of the extension reads up to "
                     "format %d; upgrade the extension",
                     (long long)format, FORMAT_VERSION);
-    self->dense_length = sqlite3_column_int64(row, 2);
-    self->index_due = sqlite3_column_int64(row, 3);
-    if (format < 1 || sqlite3_column_type(row, 1) != SQLITE_TEXT || self->dense_length < 0 ||
-        self->dense_length > INT32_MAX)
+    if (format < 1 || !has_options || sqlite3_column_type(row, 1) != SQLITE_TEXT ||
+        self->dense_length < 0 || self->dense_length > INT32_MAX)
         return fail_corrupt(conn, "its settings are missing or make no sense");
     dif_pool_free(&self->options_pool);
     self->options = (options){0};
