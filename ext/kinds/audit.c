@@ -31,13 +31,7 @@ static dif_status check_each(table *self, const char *sql, const char *place, ro
 /* Look-ups compare stored values as they are, so a key must be stored as reading it gives it. */
 static dif_status require_canonical(connection *conn, sqlite3_value *value, const char *role,
                                     key parsed) {
-    static const int TYPES[] = {[KEY_NONE] = SQLITE_NULL,
-                                [KEY_INTEGER] = SQLITE_INTEGER,
-                                [KEY_REAL] = SQLITE_FLOAT,
-                                [KEY_TEXT] = SQLITE_TEXT};
-    if (sqlite3_value_type(value) == TYPES[parsed.kind] &&
-        (parsed.kind != KEY_TEXT || (size_t)sqlite3_value_bytes(value) == parsed.text.count))
-        return DIF_OK;
+    if (key_is_stored_as(parsed, value)) return DIF_OK;
     return fail(conn, "%s is stored as %s, but should be %s", role, show_value(value).text,
                 show_key(parsed).text);
 }
@@ -77,7 +71,9 @@ static dif_status refuse_repeat(connection *conn, sqlite3_stmt *row) {
 static dif_status check_log_entry(connection *conn, sqlite3_stmt *row) {
     if (sqlite3_column_type(row, 1) != SQLITE_INTEGER)
         return fail(conn, "its token is %s", show_value(sqlite3_column_value(row, 1)).text);
-    if (!sqlite3_column_int(row, 3)) return fail(conn, "the entry before it is missing");
+    if (sqlite3_column_type(row, 3) != SQLITE_NULL &&
+        sqlite3_column_int64(row, 3) + 1 != sqlite3_column_int64(row, 0))
+        return fail(conn, "the entry before it is missing");
     bool is_open = sqlite3_column_type(row, 2) == SQLITE_BLOB && sqlite3_column_bytes(row, 2) == 0;
     return is_open ? DIF_OK : check_key(conn, row, 2, "id", true);
 }
@@ -95,30 +91,61 @@ static dif_status check_settings(table *self) {
                       "setting", refuse_setting);
 }
 
-static dif_status check_edges(table *self) {
+static dif_status find_repeated_neighbor(dif_ctx *ctx, const dif_graph *graph, bool *found) {
+    DIF_SCRATCH(scratch);
+    uint32_t *listed_by = dif_take_zeroed(ctx, &scratch, graph->nodes, sizeof *listed_by);
+    DIF_TRY(scratch.status);
+    for (uint32_t i = 0; i < graph->nodes; i++) {
+        DIF_TRY(dif_poll_sometimes(ctx, i));
+        for (int64_t e = graph->start[i]; e < graph->start[i + 1]; e++) {
+            *found |= listed_by[graph->neighbor[e]] == i + 1;
+            listed_by[graph->neighbor[e]] = i + 1;
+        }
+    }
+    return DIF_OK;
+}
+
+#define SAME_ROWS                                                                                  \
+    "SELECT b.rowid, a.rowid FROM @rows AS a CROSS JOIN @rows AS b ON "                            \
+    "b.src = a.src AND b.dst IS a.dst AND b.rowid > a.rowid "
+
+/* Building the graph vouches for the edges much sooner than SQL does, but cannot name a bad row. */
+static dif_status check_edge_rows(table *self, network *built, bool *fits) {
+    bool is_doubtful = false;
+    dif_status status = network_from_rows(self, built);
+    *fits = status != DIF_BUDGET;
+    if (status == DIF_OK)
+        status = find_repeated_neighbor(&self->conn->ctx, built->graph, &is_doubtful);
+    DIF_TRY(parts_forgive(self, status));
+    if (status == DIF_OK && !is_doubtful && !built->has_zero_weights)
+        return check_each(self, SAME_ROWS "WHERE a.dst IS NULL", "row", refuse_repeat);
+    DIF_TRY(check_each(self, self->kind->scan, "row", check_edge));
+    return check_each(self,
+                      SAME_ROWS "UNION ALL "
+                                "SELECT b.rowid, a.rowid FROM @rows AS a CROSS JOIN @rows AS b ON "
+                                "b.src = a.dst AND b.dst = a.src AND b.rowid > a.rowid",
+                      "row", refuse_repeat);
+}
+
+static dif_status check_edges(table *self, bool is_quick) {
+    network built = {0};
+    bool fits = false;
     if (self->version.step != 1)
         return fail_corrupt(self->conn, "its log has the entry %lld, but should have only entry 1",
                             (long long)self->version.step);
-    DIF_TRY(check_each(self, self->kind->scan, "row", check_edge));
-    return check_each(self,
-                      "SELECT b.rowid, a.rowid FROM @rows AS a CROSS JOIN @rows AS b ON "
-                      "b.src = a.src AND b.dst IS a.dst AND b.rowid > a.rowid UNION ALL "
-                      "SELECT b.rowid, a.rowid FROM @rows AS a CROSS JOIN @rows AS b ON "
-                      "b.src = a.dst AND b.dst = a.src AND b.rowid > a.rowid",
-                      "row", refuse_repeat);
+    dif_status status = check_edge_rows(self, &built, &fits);
+    if (status == DIF_OK) status = stored_graph_verify(self, fits && !is_quick ? &built : NULL);
+    network_clear(&built);
+    return status;
 }
 
 dif_status table_audit(table *self, bool is_quick) {
     DIF_TRY(check_settings(self));
     DIF_TRY(check_each(self,
-                       "SELECT step, token, id, NOT EXISTS (SELECT 1 FROM @log WHERE step < "
-                       "a.step) OR EXISTS (SELECT 1 FROM @log WHERE step = a.step - 1) "
+                       "SELECT step, token, id, (SELECT max(step) FROM @log WHERE step < a.step) "
                        "FROM @log AS a",
                        "log entry", check_log_entry));
-    if (!self->kind->holds_signals) {
-        DIF_TRY(check_edges(self));
-        return stored_graph_verify(self, !is_quick);
-    }
+    if (!self->kind->holds_signals) return check_edges(self, is_quick);
     DIF_TRY(check_each(self, self->kind->scan, "row", check_signal));
     return stored_index_verify(self, !is_quick);
 }

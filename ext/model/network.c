@@ -18,6 +18,7 @@ typedef struct {
     int32_t largest; /* Of the small integers, or -1. */
     dif_edge *edges;
     size_t count, capacity;
+    bool has_zero_weights;
 } edge_list;
 
 static dif_status read_end(edge_list *list, sqlite3_value *value, int type, int32_t *end) {
@@ -30,9 +31,7 @@ static dif_status read_end(edge_list *list, sqlite3_value *value, int type, int3
     }
     key node;
     dif_status status = key_require(conn, value, "node", &node);
-    if (status == DIF_INVALID ||
-        (status == DIF_OK && (node.kind == KEY_TEXT) != (type == SQLITE_TEXT)) ||
-        type == SQLITE_FLOAT)
+    if (status == DIF_INVALID || (status == DIF_OK && !key_is_stored_as(node, value)))
         return fail_corrupt(conn, "an edge has the node %s", show_value(value).text);
     DIF_TRY(status);
     DIF_TRY(keyset_add(&conn->ctx, &list->pool, &list->others, node, end));
@@ -46,13 +45,15 @@ static dif_status read_edge(void *state, sqlite3_value **row) {
     int dst_type = sqlite3_value_type(row[1]);
     DIF_TRY(read_end(list, row[0], sqlite3_value_type(row[0]), &edge.a));
     edge.b = edge.a;
+    int weight_type = sqlite3_value_type(row[2]);
     if (dst_type != SQLITE_NULL) {
         DIF_TRY(read_end(list, row[1], dst_type, &edge.b));
-        edge.weight =
-            sqlite3_value_type(row[2]) == SQLITE_FLOAT ? sqlite3_value_double(row[2]) : -1;
-        if (edge.weight < 0 || !isfinite(edge.weight))
-            return fail_corrupt(list->conn, "an edge has the weight %s", show_value(row[2]).text);
+        edge.weight = weight_type == SQLITE_FLOAT ? sqlite3_value_double(row[2]) : -1;
+        list->has_zero_weights |= edge.weight == 0;
     }
+    if (dst_type == SQLITE_NULL ? weight_type != SQLITE_NULL
+                                : edge.weight < 0 || !isfinite(edge.weight))
+        return fail_corrupt(list->conn, "an edge has the weight %s", show_value(row[2]).text);
     if (list->count == list->capacity) {
         list->capacity = 2 * list->capacity + 256;
         DIF_TRY(dif_reserve(&list->conn->ctx, &list->pool, &list->edges, list->capacity));
@@ -143,6 +144,7 @@ dif_status network_from_rows(table *source, network *built) {
     edge_list list = {.conn = source->conn, .largest = -1};
     built->token = token_of(source);
     dif_status status = build_from(source, &list, built);
+    built->has_zero_weights = list.has_zero_weights;
     dif_pool_free(&list.pool);
     return status;
 }

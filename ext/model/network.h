@@ -11,13 +11,15 @@ typedef struct {
     dif_pool node_pool;
     keyset nodes; /* In key order, which is the graph's numbering. */
     dif_graph *graph;
+    bool has_zero_weights; /* Edges that the graph leaves out; known only from network_from_rows. */
 } network;
 
 /* For a signals table, gives the edgeless graph on 0 to dense_length - 1. The table must be
  * refreshed. The caller releases `*out`. */
 DIF_NODISCARD dif_status network_get(table *source, network **out);
 
-/* Fills a zeroed network that no cache holds. Clear it afterwards, even if this fails. */
+/* Fills a zeroed network that no cache holds, and fails on any damaged row. Clear it afterwards,
+ * even if this fails. */
 DIF_NODISCARD dif_status network_from_rows(table *source, network *built);
 void network_clear(network *self);
 

@@ -50,24 +50,20 @@ dif_status stored_graph_restamp(table *edges, int64_t old_token) {
     return is_current ? parts_move(&out, &header, sizeof header) : DIF_OK;
 }
 
-static dif_status compare_with_rows(table *edges) {
-    network built = {0};
-    parts stored = parts_start(edges, PARTS_COMPARE);
-    dif_status status = network_from_rows(edges, &built);
-    if (status == DIF_OK) status = network_save(&built, &stored);
-    network_clear(&built);
-    if (status == DIF_INVALID)
-        return fail_stored(edges, "departs from the rows in part %lld", (long long)stored.next);
-    return status == DIF_BUDGET ? DIF_OK : status;
-}
-
-dif_status stored_graph_verify(table *edges, bool against_rows) {
+dif_status stored_graph_verify(table *edges, network *from_rows) {
     network_header header;
     bool has_table = false;
     bool is_current = false;
     parts in = parts_start(edges, PARTS_LOAD);
+    parts compared = parts_start(edges, PARTS_COMPARE);
     DIF_TRY(parts_have_table(edges, &has_table));
-    if (has_table) DIF_TRY(parts_verify(edges));
-    if (against_rows) DIF_TRY(network_read_header(&in, edges->version.token, &header, &is_current));
-    return is_current ? compare_with_rows(edges) : DIF_OK;
+    if (!has_table) return DIF_OK;
+    if (from_rows) DIF_TRY(network_read_header(&in, edges->version.token, &header, &is_current));
+    dif_status status = !is_current        ? DIF_OK
+                        : from_rows->graph ? network_save(from_rows, &compared)
+                                           : DIF_INVALID;
+    if (status != DIF_INVALID) DIF_TRY(status);
+    DIF_TRY(parts_verify(edges, compared.next));
+    if (status == DIF_OK) return DIF_OK;
+    return fail_stored(edges, "departs from the rows in part %lld", (long long)compared.next);
 }

@@ -13,8 +13,8 @@ DIF_NODISCARD dif_status stored_graph_after_changes(table *edges, int64_t change
 /* Call when the table's token has changed from `old_token` but its rows have not. */
 DIF_NODISCARD dif_status stored_graph_restamp(table *edges, int64_t old_token);
 
-/* Fails as corrupt unless every part matches its checksum and, with `against_rows`, a graph that a
- * query would load is the one that the rows give. */
-DIF_NODISCARD dif_status stored_graph_verify(table *edges, bool against_rows);
+/* Fails as corrupt unless every part matches its checksum and a graph that a query would load is
+ * `from_rows`. That may be NULL, to compare nothing, or lack a graph, if the rows give none. */
+DIF_NODISCARD dif_status stored_graph_verify(table *edges, network *from_rows);
 
 #endif

@@ -70,7 +70,7 @@ static dif_status verify_against_rows(table *signals) {
 }
 
 dif_status stored_index_verify(table *signals, bool against_rows) {
-    DIF_TRY(parts_verify(signals));
+    DIF_TRY(parts_verify(signals, 0));
     dif_status status = against_rows ? verify_against_rows(signals) : DIF_OK;
     /* No index, no graph, or no way to apply the filter: a search would not use the index either.
      */

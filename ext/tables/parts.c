@@ -86,12 +86,13 @@ dif_status parts_forgive(const table *owner, dif_status status) {
     return is_fatal ? status : DIF_OK;
 }
 
-dif_status parts_verify(table *owner) {
+dif_status parts_verify(table *owner, int64_t first) {
     SQL_BORROWED(row);
     bool has_row = false;
-    DIF_TRY(table_query(owner, "SELECT part, checksum, data FROM @index ORDER BY part", NULL, 0,
-                        &row, &has_row));
-    for (long long part = 0; has_row; part++) {
+    DIF_TRY(table_query(owner,
+                        "SELECT part, checksum, data FROM @index WHERE part >= ?1 ORDER BY part",
+                        (key[]){integer_key(first)}, 1, &row, &has_row));
+    for (long long part = first; has_row; part++) {
         span data;
         if (sqlite3_column_int64(row, 0) != part)
             return fail_stored(owner, "lacks part %lld", part);

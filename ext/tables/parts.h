@@ -30,8 +30,9 @@ DIF_NODISCARD dif_status parts_clear(table *owner);
  * else stops it, such as a missing graph or a tight budget, is for queries to report. */
 dif_status parts_forgive(const table *owner, dif_status status);
 
-/* Fails as corrupt unless the parts are numbered without a gap and match their checksums. */
-DIF_NODISCARD dif_status parts_verify(table *owner);
+/* Fails as corrupt unless the parts from `first` on are numbered without a gap and match their
+ * checksums. */
+DIF_NODISCARD dif_status parts_verify(table *owner, int64_t first);
 
 #define fail_stored(owner, problem, ...)                                                           \
     fail_corrupt((owner)->conn, "its stored %s " problem "; run diff_optimize",                    \

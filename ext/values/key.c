@@ -74,6 +74,15 @@ dif_status key_require(connection *conn, sqlite3_value *value, const char *role,
                 show_value(value).text);
 }
 
+bool key_is_stored_as(key parsed, sqlite3_value *value) {
+    static const int TYPES[] = {[KEY_NONE] = SQLITE_NULL,
+                                [KEY_INTEGER] = SQLITE_INTEGER,
+                                [KEY_REAL] = SQLITE_FLOAT,
+                                [KEY_TEXT] = SQLITE_TEXT};
+    return sqlite3_value_type(value) == TYPES[parsed.kind] &&
+           (parsed.kind != KEY_TEXT || (size_t)sqlite3_value_bytes(value) == parsed.text.count);
+}
+
 int key_compare(key a, key b) {
     if (a.kind == KEY_INTEGER && b.kind == KEY_INTEGER) return DIF_COMPARE(a.integer, b.integer);
     if (a.kind == KEY_TEXT && b.kind == KEY_TEXT) {

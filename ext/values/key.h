@@ -32,6 +32,9 @@ DIF_NODISCARD dif_status label_read(connection *conn, sqlite3_value *value, key 
 DIF_NODISCARD dif_status key_require(connection *conn, sqlite3_value *value, const char *role,
                                      key *out);
 
+/* Whether `value`, which was read as `parsed`, already has that form. */
+bool key_is_stored_as(key parsed, sqlite3_value *value);
+
 int key_compare(key a, key b); /* Numbers ascending, then text bytewise. */
 shown show_key(key value);
 
