@@ -39,12 +39,14 @@ static int widest_axis(const arrangement *work, branch part) {
     return widest;
 }
 
-/* Moves the entries with a key below `pivot` (or equal, if asked) to the front, without branching.
- */
-static size_t partition(dif_placed *entries, size_t count, float pivot, bool with_equal) {
+/* Moves the entries with a key below `pivot` (or equal, if asked) to the front. A branch on each
+ * pays only where few will move. */
+static inline size_t partition(dif_placed *entries, size_t count, float pivot, bool with_equal,
+                               bool are_few) {
     size_t front = 0;
     for (size_t i = 0; i < count; i++) {
         dif_placed moved = entries[i];
+        if (are_few && moved.key > pivot) continue;
         entries[i] = entries[front];
         entries[front] = moved;
         front += with_equal ? !(moved.key > pivot) : moved.key < pivot;
@@ -60,9 +62,10 @@ void dif_select_smallest(dif_placed *entries, size_t count, size_t wanted) {
         for (size_t i = (size_t)((double)step * (1 + dif_noise(count + wanted)) / 2); i < count;
              i += step)
             pivot = DIF_MIN(pivot, entries[i].key);
-        size_t front = partition(entries, count, pivot, false);
+        size_t front = 8 * step < count ? partition(entries, count, pivot, false, true)
+                                        : partition(entries, count, pivot, false, false);
         if (front == 0) {
-            front = partition(entries, count, pivot, true);
+            front = partition(entries, count, pivot, true, false);
             if (front >= wanted) return;
         }
         if (front >= wanted) {
@@ -108,8 +111,10 @@ static dif_status sort_branch(dif_ctx *ctx, dif_worker *worker, void *job, size_
 static void permute(dif_tile *tiles, size_t places, const dif_placed *entries,
                     uint16_t (*rows)[DIF_FAN]) {
     for (size_t i = 0; i < places; i++)
+#pragma GCC unroll 16
         for (int d = 0; d < DIF_FAN; d++) rows[i][d] = tiles[i / DIF_FAN][d][i % DIF_FAN];
     for (size_t i = 0; i < places; i++)
+#pragma GCC unroll 16
         for (int d = 0; d < DIF_FAN; d++)
             tiles[i / DIF_FAN][d][i % DIF_FAN] = rows[entries[i].place][d];
 }

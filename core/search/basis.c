@@ -92,6 +92,11 @@ dif_status dif_basis_train(dif_ctx *ctx, dif_pool *pool, const dif_sample *sampl
     }
 }
 
+static float within_half(double value) {
+    float below = DIF_MIN((float)value, DIF_LARGEST_HALF);
+    return DIF_MAX(below, -DIF_LARGEST_HALF);
+}
+
 void dif_basis_project(const dif_ctx *ctx, const dif_basis *basis, dif_panel diffused, int count,
                        float (*stages)[DIF_AXES], double *spread) {
     double sums[DIF_LANES][DIF_AXES];
@@ -109,10 +114,12 @@ void dif_basis_project(const dif_ctx *ctx, const dif_basis *basis, dif_panel dif
          * its square root would magnify the rounding; a floor in proportion to the whole length
          * prevents it, and stretches bounds by at most √(1 + floor²). */
         double left = squares[l] * (1 + DIF_TREE_FLOOR * DIF_TREE_FLOOR);
-        for (size_t a = 0; a < DIF_AXES; a++) {
-            left -= sums[l][a] * sums[l][a];
-            double value = holds_coordinate(a) ? sums[l][a] : sqrt(DIF_MAX(left, 0));
-            stages[l][a] = (float)DIF_MAX(-DIF_LARGEST_HALF, DIF_MIN(value, DIF_LARGEST_HALF));
+        for (size_t a = 0; a < DIF_AXES; a++) stages[l][a] = within_half(sums[l][a]);
+        for (size_t first = 0; first < DIF_AXES; first += DIF_FAN) {
+            double taken = 0;
+            for (size_t a = first; a < first + DIF_FAN; a++) taken += sums[l][a] * sums[l][a];
+            left -= taken;
+            stages[l][first + DIF_FAN - 1] = within_half(sqrt(DIF_MAX(left, 0)));
         }
         spread[l] = sqrt(squares[l]);
     }

@@ -78,9 +78,13 @@ static dif_status add(dif_ctx *ctx, dif_index *index, size_t first, int count, d
     dif_basis_project(ctx, &tree->basis, diffused, count, stages, spread);
     for (size_t place = first; place < first + (size_t)count; place++) {
         tree->row_at[place] = (int32_t)place;
-        for (size_t a = 0; a < tree->basis.stages * DIF_FAN; a++)
-            tree->tiles[a / DIF_FAN][place / DIF_FAN][a % DIF_FAN][place % DIF_FAN] =
-                dif_to_half(stages[place - first][a]);
+        uint16_t halves[DIF_AXES];
+        for (size_t a = 0; a < DIF_AXES; a++) halves[a] = dif_to_half(stages[place - first][a]);
+        for (size_t stage = 0; stage < tree->basis.stages; stage++) {
+            dif_tile *tile = &tree->tiles[stage][place / DIF_FAN];
+            for (size_t d = 0; d < DIF_FAN; d++)
+                (*tile)[d][place % DIF_FAN] = halves[stage * DIF_FAN + d];
+        }
     }
     return DIF_OK;
 }

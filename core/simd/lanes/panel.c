@@ -17,13 +17,17 @@ static void scale_lanes(size_t rows, const double *scale, double *x) {
 
 static void squares(size_t rows, const double *x, const double *weight, double *out) {
     part sum[PARTS] = {0};
+    part other[PARTS] = {0}; /* The two take turns, which hides the latency of an addition. */
     for (size_t i = 0; i < rows; i++) {
         real factor = weight ? weight[i] : 1;
         EACH_PART(p) {
             part value = factor * ((const lanes *)x)[i].parts[p];
-            sum[p] += value * value;
+            part added = other[p] + value * value;
+            other[p] = sum[p];
+            sum[p] = added;
         }
     }
+    EACH_PART(p) sum[p] += other[p];
     lanes_to(sum, out);
 }
 
