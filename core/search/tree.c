@@ -13,7 +13,10 @@ static const double LARGEST_SURVIVING_SHARE = 0.02;
  * limit. The rest wait for the final limit, which most of them miss. */
 static const double PROMISING = 0.92;
 
-enum { TRIED_ROWS = 256 }; /* Of the sample, to find the share that survives. */
+enum {
+    TRIED_ROWS = 256, /* Of the sample, to find the share that survives. */
+    GROUPS_PER_POLL = 8 * DIF_GROUPS_AT_ONCE,
+};
 
 static double surviving_share(const dif_sample *sample, const dif_basis *basis,
                               float (*stages)[DIF_AXES], size_t rows) {
@@ -117,6 +120,18 @@ static float squared_reach(const descent *query) {
     return reach < 1e18 ? (float)(reach * reach) : INFINITY;
 }
 
+/* Moves those within the limit to the front, and counts them. */
+static size_t keep_reachable(const descent *query, dif_placed *bounds, size_t count) {
+    float reach = squared_reach(query);
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        dif_placed next = bounds[i];
+        bounds[kept] = next;
+        kept += next.key <= reach;
+    }
+    return kept;
+}
+
 /* Measures the queue's rows until at most `left` wait. */
 static dif_status measure_loaded(dif_ctx *ctx, descent *query, size_t left) {
     while (query->queued - query->measured > left) {
@@ -132,13 +147,8 @@ static dif_status measure_loaded(dif_ctx *ctx, descent *query, size_t left) {
 /* Takes survivors whose `place` has become their row. */
 static dif_status consider(dif_ctx *ctx, descent *query, dif_placed *rows, size_t count) {
     dif_probe *probe = query->probe;
-    float reach = squared_reach(query);
     double shrink = 1 / query->stretch;
-    size_t kept = 0;
-    for (size_t i = 0; i < count; i++) {
-        rows[kept] = rows[i];
-        kept += rows[i].key <= reach;
-    }
+    size_t kept = keep_reachable(query, rows, count);
     for (size_t i = 0; i < kept; i++)
         __builtin_prefetch(&probe->index->rows->vectors[rows[i].place]);
     for (size_t i = 0; i < kept; i++) {
@@ -156,7 +166,8 @@ static dif_status consider(dif_ctx *ctx, descent *query, dif_placed *rows, size_
     return DIF_OK;
 }
 
-static dif_status visit(dif_ctx *ctx, descent *query, const int32_t *groups, size_t group_count) {
+static dif_status visit(dif_ctx *ctx, descent *query, const dif_placed *groups,
+                        size_t group_count) {
     const dif_probe *probe = query->probe;
     dif_placed rows[DIF_GROUPS_AT_ONCE * DIF_GROUP + 1];
     size_t survivors = ctx->kernels->tree->sift(query->tree, groups, group_count, query->stages,
@@ -178,41 +189,22 @@ static dif_status visit(dif_ctx *ctx, descent *query, const int32_t *groups, siz
     return consider(ctx, query, rows + first, count - first);
 }
 
-/* Visits the groups nearest first. */
-static dif_status descend(dif_ctx *ctx, descent *query, float *reach, dif_keyed *entries) {
-    size_t groups = dif_chunks(query->tree->places, DIF_GROUP);
-    int32_t nearest = 0;
-    ctx->kernels->tree->reach_boxes(query->tree->group_boxes, dif_chunks(groups, DIF_FAN),
+/* Visits the groups roughly nearest first, in rounds that grow as the limit settles. */
+static dif_status descend(dif_ctx *ctx, descent *query, float *reach, dif_placed *groups) {
+    size_t left = dif_chunks(query->tree->places, DIF_GROUP);
+    ctx->kernels->tree->reach_boxes(query->tree->group_boxes, dif_chunks(left, DIF_FAN),
                                     query->stages, reach);
-    float least = INFINITY;
-    for (size_t g = 0; g < groups; g++) {
-        if (reach[g] >= least) continue;
-        least = reach[g];
-        nearest = (int32_t)g;
-    }
-    DIF_TRY(visit(ctx, query, &nearest, 1));
-    dif_heap queue = {entries, 0};
-    float limit = squared_reach(query);
-    for (size_t g = 0; g < groups; g++) {
-        entries[queue.count] = (dif_keyed){reach[g], (int32_t)g};
-        queue.count += reach[g] <= limit && (int32_t)g != nearest;
-    }
-    dif_heap_arrange(&queue);
-    /* As the limit settles, less is lost by taking several groups at once. */
-    for (size_t visits = 1;; visits++) {
-        int32_t next[DIF_GROUPS_AT_ONCE];
-        size_t count = 0;
-        limit = squared_reach(query);
-        while (count < DIF_MIN(2 * visits, DIF_GROUPS_AT_ONCE) && queue.count > 0 &&
-               entries[0].key <= limit) {
-            next[count] = dif_heap_pop(&queue).item;
-            for (size_t at = 0; at < sizeof(dif_boxes); at += 64)
-                __builtin_prefetch((const char *)&query->tree->block_boxes[next[count]] + at);
-            count++;
+    for (size_t g = 0; g < left; g++) groups[g] = (dif_placed){reach[g], (int32_t)g};
+    for (size_t round = 1; left > 0; round = DIF_MIN(2 * round, left)) {
+        dif_select_smallest(groups, left, round);
+        for (size_t first = 0; first < round; first += DIF_GROUPS_AT_ONCE) {
+            size_t count =
+                keep_reachable(query, groups + first, DIF_MIN(round - first, DIF_GROUPS_AT_ONCE));
+            if (first > 0 && first % GROUPS_PER_POLL == 0) DIF_TRY(dif_poll(ctx));
+            DIF_TRY(visit(ctx, query, groups + first, count));
         }
-        if (count == 0) break;
-        if (visits % 16 == 0) DIF_TRY(dif_poll(ctx));
-        DIF_TRY(visit(ctx, query, next, count));
+        groups += round;
+        left = keep_reachable(query, groups, left - round);
     }
     return measure_loaded(ctx, query, 0);
 }
@@ -224,13 +216,14 @@ static dif_status propose(dif_ctx *ctx, const dif_index *index, dif_probes *prob
     double spread[DIF_LANES];
     DIF_TRY(dif_probes_unpack(ctx, probes));
     DIF_TRY(dif_reserve(ctx, probes->pool, &probes->scratch[0], room * sizeof(float)));
-    DIF_TRY(dif_reserve(ctx, probes->pool, &probes->scratch[1], room * sizeof(dif_keyed)));
+    DIF_TRY(dif_reserve(ctx, probes->pool, &probes->scratch[1], room * sizeof(dif_placed)));
     dif_basis_project(ctx, &tree->basis, probes->diffused, probes->count, stages, spread);
     double stretch = (hypot(1, DIF_TREE_FLOOR) + DIF_TREE_SLACK) * tree->basis.scale;
     for (int l = 0; l < probes->count; l++) {
         double margin = DIF_TREE_SLACK * (2 * spread[l] + 1) + stretch * probes->probe[l].noise;
         descent query = {tree, &probes->probe[l], stages[l], stretch, margin, .queued = 0};
-        DIF_TRY(descend(ctx, &query, (float *)probes->scratch[0], (dif_keyed *)probes->scratch[1]));
+        DIF_TRY(
+            descend(ctx, &query, (float *)probes->scratch[0], (dif_placed *)probes->scratch[1]));
     }
     return DIF_OK;
 }

@@ -86,7 +86,7 @@ typedef struct dif_tree_kernels {
     /* Squared distances from the query's first stage to count · DIF_FAN boxes. */
     void (*reach_boxes)(const dif_boxes *boxes, size_t count, const float *query, float *out);
     /* Lists (squared bound, place) for the groups' places whose bound is at most `limit`. */
-    size_t (*sift)(const dif_tree *tree, const int32_t *groups, size_t count, const float *query,
+    size_t (*sift)(const dif_tree *tree, const dif_placed *groups, size_t count, const float *query,
                    float limit, dif_placed *out);
 } dif_tree_kernels;
 

@@ -129,7 +129,7 @@ DIF_INLINE void bound_block(const dif_tile *tile, const float *query, const floa
 
 /* Each stage takes all blocks still in the running, without branching on any, so that their loads
  * overlap. */
-static size_t sift(const dif_tree *tree, const int32_t *groups, size_t count, const float *query,
+static size_t sift(const dif_tree *tree, const dif_placed *groups, size_t count, const float *query,
                    float limit, dif_placed *out) {
     enum { MOST_BLOCKS = DIF_GROUPS_AT_ONCE * DIF_FAN };
     static const float ZEROS[DIF_FAN];
@@ -138,9 +138,9 @@ static size_t sift(const dif_tree *tree, const int32_t *groups, size_t count, co
     size_t blocks[MOST_BLOCKS];
     size_t alive = 0;
     for (size_t g = 0; g < count; g++)
-        reach_boxes(&tree->block_boxes[groups[g]], 1, query, bounds[g]);
+        reach_boxes(&tree->block_boxes[groups[g].place], 1, query, bounds[g]);
     for (size_t g = 0; g < count; g++) {
-        size_t first = (size_t)groups[g] * DIF_FAN;
+        size_t first = (size_t)groups[g].place * DIF_FAN;
         size_t filled = DIF_MIN((tree->places + DIF_FAN - 1) / DIF_FAN - first, DIF_FAN);
         unsigned near = within(bounds[g], limit) & ((1U << filled) - 1);
         UNROLLED_FOR(size_t b = 0; b < DIF_FAN; b++) {
