@@ -147,7 +147,12 @@ dif_status dif_search_run(dif_ctx *ctx, dif_index *index, const dif_search *aske
                        .extra_bytes = 24.0 * (double)search->dimension + 64.0 * (double)search->k,
                        .extra_solves = euclidean ? 1 : (double)search->k + 2,
                        .needs_host = index->rows->absent > 0};
-    DIF_TRY(dif_batch_run(ctx, &batch));
-    answer_twins(&run);
-    return DIF_OK;
+    dif_status status = dif_batch_run(ctx, &batch);
+    /* What candidates need is not known beforehand, and only the host's thread can make room. */
+    if (status == DIF_BUDGET && !batch.needs_host) {
+        batch.needs_host = true;
+        status = dif_batch_run(ctx, &batch);
+    }
+    if (status == DIF_OK) answer_twins(&run);
+    return status;
 }
