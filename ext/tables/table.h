@@ -88,6 +88,7 @@ struct table {
     /* Written through this object: in this transaction, and since the version was read or sealed.
      */
     int64_t changes, unread_changes;
+    bool edges_rise; /* While appending: no edge between integers has the larger one first. */
 
     /* While conn->epoch equals this, the above and `writer` still hold in a write transaction. */
     uint64_t write_epoch;
