@@ -12,25 +12,38 @@ enum { COL_NODE, COL_DIFFERENCE, COL_SHARE };
 typedef struct {
     space where;
     dif_panel difference;
-    dif_keyed *shares; /* By falling share; each item is a coordinate. */
+    double distance, p;
+    /* Few rows are usually read, so they are sorted as they are asked for. Each item is a
+     * coordinate. Those that are ready follow the heap, with their share as the key. */
+    dif_heap waiting;
 } explanation;
 
-static int larger_first(const void *left, const void *right, void *where) {
+static int in_key_order(const void *left, const void *right, void *where) {
     const dif_keyed *a = left;
     const dif_keyed *b = right;
-    if (a->key != b->key) return DIF_COMPARE(b->key, a->key);
     return key_compare(space_key(where, (size_t)a->item), space_key(where, (size_t)b->item));
 }
 
-/* Shares that only rounding tells apart become equal, so that they go in key order. */
-static void merge_ties(explanation *state, size_t count) {
-    dif_keyed *shares = state->shares;
-    for (size_t first = 0, end = 0; first < count; first = end) {
-        while (end < count && shares[end].key >= shares[first].key * (1 - 1e-12))
-            shares[end++].key = shares[first].key;
-        if (end > first + 1)
-            qsort_r(shares + first, end - first, sizeof *shares, larger_first, &state->where);
-    }
+static double next_share(const explanation *state) {
+    return pow(-state->waiting.entries[0].key / state->distance, state->p);
+}
+
+/* Readies the largest share, and those that only rounding tells from it as equal to it. */
+static dif_status more(call *self) {
+    explanation *state = self->state;
+    dif_heap *waiting = &state->waiting;
+    if (waiting->count == 0) return DIF_OK;
+    double share = next_share(state);
+    do {
+        DIF_TRY(dif_poll_sometimes(self->ctx, waiting->count));
+        int32_t item = dif_heap_pop(waiting).item;
+        waiting->entries[waiting->count] = (dif_keyed){share, item};
+        self->rows++;
+    } while (waiting->count > 0 && next_share(state) >= share * (1 - 1e-12));
+    if (self->rows > 1)
+        qsort_r(waiting->entries + waiting->count, self->rows, sizeof(dif_keyed), in_key_order,
+                &state->where);
+    return DIF_OK;
 }
 
 static dif_status run(call *self) {
@@ -46,21 +59,21 @@ static dif_status run(call *self) {
     DIF_TRY(model_filter(with, &filter));
     dif_panel x = state->difference;
     DIF_TRY(dif_diffuse(self->ctx, filter, x, p, with->tolerance));
-    state->shares = dif_take(self->ctx, &self->pool, x.rows, sizeof *state->shares);
+    dif_heap waiting = {dif_take(self->ctx, &self->pool, x.rows, sizeof(dif_keyed)), 0};
     DIF_TRY(self->pool.status);
-    double distance = dif_norm(self->ctx, x.values, NULL, x.rows, p);
     for (size_t i = 0; i < x.rows; i++)
         if (x.values[i] != 0)
-            state->shares[self->rows++] =
-                (dif_keyed){pow(fabs(x.values[i]) / distance, p), (int32_t)i};
-    qsort_r(state->shares, self->rows, sizeof *state->shares, larger_first, &state->where);
-    merge_ties(state, self->rows);
+            waiting.entries[waiting.count++] = (dif_keyed){-fabs(x.values[i]), (int32_t)i};
+    dif_heap_arrange(&waiting);
+    state->waiting = waiting;
+    state->distance = dif_norm(self->ctx, x.values, NULL, x.rows, p);
+    state->p = p;
     return DIF_OK;
 }
 
 static dif_status column(call *self, size_t row, int number) {
     const explanation *state = self->state;
-    dif_keyed share = state->shares[row];
+    dif_keyed share = state->waiting.entries[state->waiting.count + row];
     if (number == COL_NODE) call_return_key(self, space_key(&state->where, (size_t)share.item));
     if (number == COL_DIFFERENCE)
         sqlite3_result_double(self->result, state->difference.values[share.item]);
@@ -73,4 +86,5 @@ const function diff_explain = {"diff_explain",
                                .state_bytes = sizeof(explanation),
                                .run = run,
                                .columns = "node NUMERIC, difference REAL, share REAL",
-                               .column = column};
+                               .column = column,
+                               .more = more};
