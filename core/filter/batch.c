@@ -2,6 +2,8 @@
 
 #include "core/solve/gradients.h"
 
+static const double SECONDS_WORTH_SHARING = 3e-4;
+
 typedef struct {
     const dif_batch *batch;
     int width;
@@ -47,9 +49,20 @@ static double bytes_per_lane(const dif_batch *batch) {
     return panels * (double)batch->rows * sizeof(double) + batch->extra_bytes;
 }
 
+/* A few vectors may be quicker one to a thread than together in a panel. */
+static int choose_width(const dif_ctx *ctx, const dif_batch *batch) {
+    double single = dif_filter_seconds(batch->filter, batch->rows, 1);
+    size_t threads = batch->needs_host ? 1 : (size_t)ctx->threads;
+    double apart = (double)dif_chunks(batch->count, threads) * single;
+    if (batch->count < DIF_LANES && single > SECONDS_WORTH_SHARING &&
+        apart < dif_filter_seconds(batch->filter, batch->rows, DIF_LANES))
+        return 1;
+    return dif_panel_width(batch->count);
+}
+
 dif_status dif_batch_run(dif_ctx *ctx, const dif_batch *batch) {
     if (batch->count == 0) return DIF_OK;
-    int width = dif_panel_width(batch->count);
+    int width = choose_width(ctx, batch);
     double panels = (double)dif_chunks(batch->count, (size_t)width) * (1 + batch->extra_solves);
     DIF_TRY(dif_filter_expect(ctx, batch->filter, panels, width));
     double lane_bytes = bytes_per_lane(batch);

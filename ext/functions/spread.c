@@ -1,11 +1,11 @@
 /* diff_spread: labels every node from a few labelled ones. */
-#include "core/filter/smooth.h"
+#include "core/filter/batch.h"
 #include "ext/calls/function.h"
 #include "ext/values/json.h"
 
 enum { GRAPH, LABELS, OPTIONS };
 enum { COL_NODE, COL_LABEL, COL_CONFIDENCE };
-enum { LABELS_AT_ONCE = 64 };
+enum { LABELS_AT_ONCE = 64, ROWS_IN_CACHE = 256 };
 static const double LEAST_SCORE = 1e-8;
 static const double TIE = 1e-9;
 
@@ -45,32 +45,66 @@ static dif_status read_label(connection *conn, void *argument, sqlite3_value *na
     return DIF_OK;
 }
 
-/* Scores the labels whose ranks, in label order, start at `first`. */
+/* The labels whose ranks, in label order, start at `first`. */
+typedef struct {
+    const standing *nodes;
+    const int32_t *rank_of;
+    size_t first;
+    double *scores; /* Label after label. */
+} scoring;
+
+static dif_status fill_indicators(dif_ctx *ctx, void *job, const dif_slice *slice) {
+    const scoring *group = job;
+    (void)ctx;
+    dif_panel_clear(slice->panel);
+    for (size_t i = 0; i < slice->panel.rows; i++) {
+        if (!group->nodes[i].is_given) continue;
+        size_t lane = (size_t)group->rank_of[group->nodes[i].label] - group->first - slice->first;
+        if (lane < (size_t)slice->count) slice->panel.values[i * slice->panel.width + lane] = 1;
+    }
+    return DIF_OK;
+}
+
+static dif_status keep_scores(dif_ctx *ctx, void *job, const dif_slice *slice) {
+    const scoring *group = job;
+    dif_panel panel = slice->panel;
+    double *out = group->scores + slice->first * panel.rows;
+    (void)ctx;
+    for (size_t first = 0; first < panel.rows; first += ROWS_IN_CACHE) {
+        dif_panel part = {panel.values + first * panel.width,
+                          DIF_MIN(panel.rows - first, (size_t)ROWS_IN_CACHE), panel.width};
+        for (int l = 0; l < slice->count; l++) dif_panel_get(part, l, out + l * panel.rows + first);
+    }
+    return DIF_OK;
+}
+
 static dif_status score_labels(spreading *state, dif_filter *filter, const int32_t *by_rank,
-                               const int32_t *rank_of, int32_t first) {
-    static const uint8_t ONE = 1;
+                               const int32_t *rank_of, size_t first) {
     dif_ctx *ctx = state->owner->ctx;
     size_t n = state->with->graph->nodes;
+    size_t count = DIF_MIN(state->labels.count - first, (size_t)LABELS_AT_ONCE);
     DIF_SCRATCH(scratch);
-    dif_vector *indicators = dif_take(ctx, &scratch, n, sizeof *indicators);
+    scoring group = {state->nodes, rank_of, first,
+                     dif_take(ctx, &scratch, n, count * sizeof(double))};
     DIF_TRY(scratch.status);
+    dif_batch batch = {.filter = filter,
+                       .rows = n,
+                       .count = count,
+                       .accuracy = {0, DIF_ROUNDING},
+                       .fill = fill_indicators,
+                       .drain = keep_scores,
+                       .job = &group};
+    DIF_TRY(dif_batch_run(ctx, &batch));
     for (size_t i = 0; i < n; i++) {
-        const int32_t *rank = state->nodes[i].is_given ? &rank_of[state->nodes[i].label] : NULL;
-        indicators[i] = (dif_vector){
-            &ONE, rank, rank && *rank >= first && *rank - first < LABELS_AT_ONCE, DIF_UINT8};
-    }
-    dif_smoothed scores;
-    DIF_TRY(dif_smooth(ctx, &scratch, filter, indicators, n, state->labels.count,
-                       (dif_accuracy){0, DIF_ROUNDING}, &scores));
-    for (size_t i = 0; i < n; i++) {
-        standing *node = &state->nodes[i];
-        for (size_t c = 0; !node->is_given && c < scores.columns; c++) {
-            double score = ((const double *)scores.values)[i * scores.columns + c];
-            node->total += DIF_MAX(score, 0);
-            if (score < LEAST_SCORE || score <= node->best * (1 + TIE) + DIF_ROUNDING) continue;
-            node->best = score;
-            node->label = by_rank[(size_t)first + c];
+        standing node = state->nodes[i];
+        for (size_t c = 0; !node.is_given && c < count; c++) {
+            double score = group.scores[c * n + i];
+            node.total += DIF_MAX(score, 0);
+            if (score < LEAST_SCORE || score <= node.best * (1 + TIE) + DIF_ROUNDING) continue;
+            node.best = score;
+            node.label = by_rank[first + c];
         }
+        state->nodes[i] = node;
     }
     return DIF_OK;
 }
@@ -111,7 +145,7 @@ static dif_status run(call *self) {
     DIF_TRY(model_filter(state->with, &filter));
     for (size_t first = 0; first < count; first += LABELS_AT_ONCE) {
         DIF_TRY(dif_poll(self->ctx));
-        DIF_TRY(score_labels(state, filter, by_rank, rank_of, (int32_t)first));
+        DIF_TRY(score_labels(state, filter, by_rank, rank_of, first));
     }
     self->rows = n;
     return DIF_OK;
