@@ -16,12 +16,13 @@ COMPILE = $(CC) $(SOURCE_FLAGS) -fPIC -fvisibility=hidden -fno-math-errno -pthre
 ISAS = portable $(if $(findstring x86_64,$(shell $(CC) -dumpmachine 2>/dev/null)),avx2 avx512)
 ISA_FLAGS_avx2 = -mavx2 -mfma -mf16c
 ISA_FLAGS_avx512 = -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512vnni -mfma
-SHAPES = plain single panel narrow
+SHAPES = plain scalar single panel narrow
 KERNELS_plain = $(wildcard core/simd/kernels/*.c)
-KERNELS_single = $(wildcard core/simd/lanes/*.c)
-KERNELS_panel = $(KERNELS_single)
+KERNELS_panel = $(wildcard core/simd/lanes/*.c)
+KERNELS_scalar = core/simd/lanes/strips.c
+KERNELS_single = $(filter-out $(KERNELS_scalar),$(KERNELS_panel))
 KERNELS_narrow = core/simd/lanes/gradients.c core/simd/lanes/product.c
-KERNEL_SOURCES = $(KERNELS_plain) $(KERNELS_single)
+KERNEL_SOURCES = $(KERNELS_plain) $(KERNELS_panel)
 CORE_SOURCES = $(wildcard core/*/*.c)
 EXT_SOURCES = $(wildcard ext/*.c ext/*/*.c)
 CORE_OBJECTS = $(CORE_SOURCES:%.c=$(BUILD)/obj/%.o) \
@@ -45,8 +46,8 @@ $(BUILD)/obj/%.o: %.c
 define kernel_rule
 $(BUILD)/obj/%.$(2).$(1).o: %.c
 	@mkdir -p $$(@D)
-	$$(COMPILE) -ffp-contract=fast -DDIF_ISA=$(1) -DDIF_SHAPE_$(2) \
-		-f$(if $(filter single,$(2)),no-)tree-vectorize $$(ISA_FLAGS_$(1)) -c -o $$@ $$<
+	$$(COMPILE) -ffp-contract=fast -DDIF_ISA=$(1) -DDIF_SHAPE=$(2) -DDIF_SHAPE_$(2) \
+		-f$(if $(filter scalar,$(2)),no-)tree-vectorize $$(ISA_FLAGS_$(1)) -c -o $$@ $$<
 endef
 $(foreach isa,$(ISAS),$(foreach shape,$(SHAPES),$(eval $(call kernel_rule,$(isa),$(shape)))))
 

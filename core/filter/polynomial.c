@@ -14,7 +14,7 @@ dif_status dif_polynomial_start(dif_ctx *ctx, dif_filter *filter, size_t size) {
 
 dif_status dif_polynomial_expect(dif_ctx *ctx, dif_filter *filter, double panels, int width) {
     const dif_series *series = series_of(filter);
-    if (series->basis != DIF_RATIONAL) return DIF_OK;
+    if (series->basis != DIF_RATIONAL) return dif_matrix_prepare(ctx, &series->op->matrix, width);
     return dif_solver_expect(ctx, series->solver, panels * (double)series->sums[0].end, width);
 }
 

@@ -124,8 +124,8 @@ static dif_status run_series(dif_ctx *ctx, summing *run, dif_panel x, double *ou
     run->cells = run->rows * (size_t)x.width;
     truncate_sums(run);
     DIF_SCRATCH(scratch);
-    run->term[0] = dif_take(ctx, &scratch, run->cells, sizeof(double));
-    run->term[1] = dif_take(ctx, &scratch, run->cells, sizeof(double));
+    run->term[0] = dif_operator_panel(ctx, &scratch, series->op, x.width);
+    run->term[1] = dif_operator_panel(ctx, &scratch, series->op, x.width);
     if (rational) run->spare = dif_take(ctx, &scratch, run->cells, sizeof(double));
     DIF_TRY(scratch.status);
     run->sums = out;
@@ -134,7 +134,7 @@ static dif_status run_series(dif_ctx *ctx, summing *run, dif_panel x, double *ou
         memcpy(run->term[0], x.values, run->cells * sizeof(double));
         return sum_terms(ctx, run);
     }
-    dif_operator_enter(series->op, run->laplacian.left, x, run->term[0]);
+    dif_operator_enter(ctx, series->op, run->laplacian.left, x, run->term[0]);
     DIF_TRY(sum_terms(ctx, run));
     for (int s = 0; s < series->count; s++) {
         dif_panel sum = {out + (size_t)s * run->cells, run->rows, x.width};

@@ -2,59 +2,81 @@
 
 #include "core/base/parallel.h"
 
+#include <sched.h>
+
 enum { CHUNK_ROWS = 8192 };
 
-typedef struct {
-    const dif_graph *graph;
-    dif_matrix *matrix;
-} copying;
-
 static dif_status copy_rows(dif_ctx *ctx, dif_worker *worker, void *job, size_t chunk) {
-    const dif_graph *graph = ((copying *)job)->graph;
-    dif_matrix *matrix = ((copying *)job)->matrix;
+    const dif_matrix *matrix = job;
+    const dif_graph *graph = matrix->graph;
+    const dif_lists *lists = &matrix->layouts->lists;
     size_t end = DIF_MIN(matrix->rows, (chunk + 1) * CHUNK_ROWS);
     (void)ctx;
     (void)worker;
     for (size_t node = chunk * CHUNK_ROWS; node < end; node++) {
         int32_t row = matrix->row_of_node[node];
-        int64_t left = matrix->start[row];
-        int64_t right = matrix->start[row + 1];
+        int64_t left = lists->start[row];
+        int64_t right = lists->start[row + 1];
         for (int64_t e = graph->start[node]; e < graph->start[node + 1]; e++) {
             int32_t column = matrix->row_of_node[graph->neighbor[e]];
             int64_t is_left = column < row;
             int64_t to = right - 1 + is_left * (left - right + 1);
             left += is_left;
             right -= !is_left;
-            matrix->column[to] = column;
+            lists->column[to] = column;
             if (!graph->weight) continue;
-            matrix->weight[to] = graph->weight[e];
-            matrix->narrow_weight[to] = (float)DIF_MIN(graph->weight[e], 1e38);
+            lists->weight[to] = graph->weight[e];
+            lists->narrow_weight[to] = (float)DIF_MIN(graph->weight[e], 1e38);
         }
-        matrix->middle[row] = left;
+        lists->middle[row] = left;
     }
     return DIF_OK;
 }
 
-dif_status dif_matrix_init(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph,
-                           dif_matrix *matrix) {
+static dif_status lay_out_lists(dif_ctx *ctx, dif_matrix matrix) {
+    const dif_graph *graph = matrix.graph;
+    dif_lists *lists = &matrix.layouts->lists;
     size_t n = graph->nodes;
     size_t entries = 2 * graph->edges;
-    *matrix = (dif_matrix){.rows = n};
-    matrix->row_of_node = dif_take(ctx, pool, n, sizeof(int32_t));
-    matrix->start = dif_take(ctx, pool, n + 1, sizeof(int64_t));
-    matrix->middle = dif_take(ctx, pool, n, sizeof(int64_t));
-    matrix->column = dif_take(ctx, pool, entries, sizeof(int32_t));
+    DIF_TRY(dif_reserve(ctx, matrix.pool, &lists->start, n + 1));
+    DIF_TRY(dif_reserve(ctx, matrix.pool, &lists->middle, n));
+    DIF_TRY(dif_reserve(ctx, matrix.pool, &lists->column, entries));
     if (graph->weight) {
-        matrix->weight = dif_take(ctx, pool, entries, sizeof(double));
-        matrix->narrow_weight = dif_take(ctx, pool, entries, sizeof(float));
+        DIF_TRY(dif_reserve(ctx, matrix.pool, &lists->weight, entries));
+        DIF_TRY(dif_reserve(ctx, matrix.pool, &lists->narrow_weight, entries));
     }
-    DIF_TRY(pool->status);
-    matrix->start[0] = 0;
+    lists->start[0] = 0;
     for (size_t i = 0; i < n; i++) {
         int32_t node = graph->by_component[i];
-        matrix->row_of_node[node] = (int32_t)i;
-        matrix->start[i + 1] = matrix->start[i] + graph->start[node + 1] - graph->start[node];
+        lists->start[i + 1] = lists->start[i] + graph->start[node + 1] - graph->start[node];
     }
-    copying job = {graph, matrix};
-    return dif_parallel(ctx, dif_chunks(n, CHUNK_ROWS), 3e-9 * (double)entries, copy_rows, &job);
+    return dif_parallel(ctx, dif_chunks(n, CHUNK_ROWS), dif_quiet_seconds(3e-9 * (double)entries),
+                        copy_rows, &matrix);
+}
+
+dif_status dif_matrix_init(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph, bool for_sweeps,
+                           dif_matrix *matrix) {
+    *matrix = (dif_matrix){graph, pool, graph->nodes, for_sweeps, NULL, NULL};
+    matrix->row_of_node = dif_take(ctx, pool, graph->nodes, sizeof(int32_t));
+    matrix->layouts = dif_take_zeroed(ctx, pool, 1, sizeof *matrix->layouts);
+    DIF_TRY(pool->status);
+    for (size_t i = 0; i < graph->nodes; i++)
+        matrix->row_of_node[graph->by_component[i]] = (int32_t)i;
+    return DIF_OK;
+}
+
+dif_status dif_matrix_prepare(dif_ctx *ctx, const dif_matrix *matrix, int width) {
+    dif_layouts *layouts = matrix->layouts;
+    atomic_bool *ready = &layouts->ready[width > 1];
+    if (*ready) return DIF_OK;
+    while (atomic_exchange(&layouts->busy, true)) {
+        DIF_TRY(dif_poll(ctx));
+        sched_yield();
+    }
+    dif_status status = *ready      ? DIF_OK
+                        : width > 1 ? lay_out_lists(ctx, *matrix)
+                                    : dif_lay_out_bundles(ctx, matrix);
+    *ready = status == DIF_OK;
+    layouts->busy = false;
+    return status;
 }

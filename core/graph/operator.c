@@ -5,21 +5,22 @@
 
 #include <sched.h>
 
-enum { CHUNK_ROWS = 1024, CHUNKS_PER_THREAD = 3 };
+enum { CHUNK_ROWS = 1024, CHUNKS_PER_THREAD = 3, MOST_REGIONS = 32, SPINS = 10000 };
 static const double LEAST_MASS = 1e-270; /* Dividing a signal by less could overflow. */
 
 /* The Collatz-Wielandt bound for |B| and the vector of its diagonal. At a hub it is near the hub's
  * degree, half of what Gershgorin's discs give. */
 static double bound_eigenvalues(const dif_operator *op) {
-    const dif_matrix *matrix = &op->matrix;
+    const dif_graph *graph = op->graph;
+    const int32_t *row_of_node = op->matrix.row_of_node;
     double bound = 0;
-    for (size_t i = 0; i < matrix->rows; i++) {
-        double link = op->graph->link[op->graph->by_component[i]];
+    for (size_t node = 0; node < graph->nodes; node++) {
+        double link = graph->link[node];
         double around = 0;
-        for (int64_t e = matrix->start[i]; link > 0 && e < matrix->start[i + 1]; e++)
+        for (int64_t e = graph->start[node]; link > 0 && e < graph->start[node + 1]; e++)
             around +=
-                (matrix->weight ? matrix->weight[e] : 1) / link * op->diagonal[matrix->column[e]];
-        bound = DIF_MAX(bound, op->diagonal[i] + around);
+                dif_edge_weight(graph, e) / link * op->diagonal[row_of_node[graph->neighbor[e]]];
+        bound = DIF_MAX(bound, op->diagonal[row_of_node[node]] + around);
     }
     return bound;
 }
@@ -27,9 +28,10 @@ static double bound_eigenvalues(const dif_operator *op) {
 dif_status dif_operator_init(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph,
                              const double *mass, dif_operator *op) {
     op->graph = graph;
-    DIF_TRY(dif_matrix_init(ctx, pool, graph, &op->matrix));
-    op->diagonal = dif_take(ctx, pool, graph->nodes, sizeof(double));
-    op->gain = dif_take(ctx, pool, graph->nodes, sizeof(double));
+    DIF_TRY(dif_matrix_init(ctx, pool, graph, false, &op->matrix));
+    size_t rows = dif_padded_rows(&op->matrix);
+    op->diagonal = dif_take(ctx, pool, rows, sizeof(double));
+    op->gain = dif_take(ctx, pool, rows, sizeof(double));
     DIF_TRY(pool->status);
     for (size_t i = 0; i < graph->nodes; i++) {
         int32_t node = graph->by_component[i];
@@ -40,16 +42,29 @@ dif_status dif_operator_init(dif_ctx *ctx, dif_pool *pool, const dif_graph *grap
         op->diagonal[i] = graph->link[node] / mass[node];
         op->gain[i] = 1 / mass[node];
     }
+    dif_clear_padding(&op->matrix, op->diagonal, 1);
+    dif_clear_padding(&op->matrix, op->gain, 1);
     op->bound = bound_eigenvalues(op);
     return DIF_OK;
 }
 
-void dif_operator_enter(const dif_operator *op, const double *left, dif_panel x, double *rows) {
-    size_t width = (size_t)x.width;
-    for (size_t i = 0; i < op->matrix.rows; i++) {
-        size_t node = (size_t)op->graph->by_component[i];
-        double scale = left ? 1 / left[node] : 1;
-        for (size_t l = 0; l < width; l++) rows[i * width + l] = scale * x.values[node * width + l];
+double *dif_operator_panel(dif_ctx *ctx, dif_pool *pool, const dif_operator *op, int width) {
+    double *panel =
+        dif_take(ctx, pool, dif_padded_rows(&op->matrix), (size_t)width * sizeof(double));
+    if (panel) dif_clear_padding(&op->matrix, panel, width);
+    return panel;
+}
+
+void dif_operator_enter(const dif_ctx *ctx, const dif_operator *op, const double *left, dif_panel x,
+                        double *rows) {
+    const dif_panel_kernels *kernels = ctx->kernels->panel[dif_shape(x.width)];
+    for (size_t first = 0; first < op->matrix.rows; first += CHUNK_ROWS) {
+        const int32_t *nodes = op->graph->by_component + first;
+        size_t count = DIF_MIN(op->matrix.rows - first, (size_t)CHUNK_ROWS);
+        double scale[CHUNK_ROWS];
+        for (size_t i = 0; left && i < count; i++) scale[i] = 1 / left[nodes[i]];
+        kernels->gather(count, x.values, nodes, left ? scale : NULL,
+                        rows + first * (size_t)x.width);
     }
 }
 
@@ -60,38 +75,58 @@ void dif_operator_leave(const dif_ctx *ctx, const dif_operator *op, const double
 }
 
 double dif_product_seconds(const dif_graph *graph, int shape) {
-    return (shape == DIF_SINGLE ? 0.6e-9 : 2e-9) * (double)(2 * graph->edges + 2 * graph->nodes);
+    return (shape == DIF_SINGLE ? 0.3e-9 : 2e-9) * (double)(2 * graph->edges + 2 * graph->nodes);
 }
 
 typedef struct {
-    size_t rows, chunks, first_step;
+    size_t rows, rows_per_chunk, chunks, regions, first_step;
     dif_step *step;
     const void *job;
-    atomic_size_t finished;
+    atomic_size_t finished, workers;
+    atomic_size_t claimed[MOST_REGIONS]; /* Chunks of each region, in all steps so far. */
 } recurrence;
+
+/* Much of what a thread wrote in the last step is still in its cache. So it keeps to one region
+ * while that has work, and goes through it in the opposite direction each time. */
+static size_t claim_chunk(recurrence *run, size_t region, size_t step) {
+    for (;; region = (region + 1) % run->regions) {
+        size_t first = run->chunks * region / run->regions;
+        size_t size = run->chunks * (region + 1) / run->regions - first;
+        size_t turn = run->claimed[region];
+        while (turn < (step + 1) * size)
+            if (atomic_compare_exchange_weak(&run->claimed[region], &turn, turn + 1))
+                return first + (step % 2 ? size - 1 - turn % size : turn % size);
+    }
+}
 
 /* Items are handed out in order, so those that this one waits for are already running. */
 static dif_status run_chunk(dif_ctx *ctx, dif_worker *worker, void *job, size_t item) {
     recurrence *run = job;
-    size_t chunk = item % run->chunks;
-    (void)worker;
-    while (atomic_load(&run->finished) < item - chunk) {
+    size_t step = item / run->chunks;
+    if (!worker->state) worker->state = &run->claimed[run->workers++ % run->regions];
+    for (size_t tries = 1; atomic_load(&run->finished) < step * run->chunks; tries++) {
+        if (tries < SPINS) continue;
         DIF_TRY(dif_poll(ctx));
         sched_yield();
     }
-    run->step(ctx, run->job, run->first_step + item / run->chunks, chunk * CHUNK_ROWS,
-              DIF_MIN(run->rows, (chunk + 1) * CHUNK_ROWS));
+    size_t chunk = claim_chunk(run, (size_t)((atomic_size_t *)worker->state - run->claimed), step);
+    run->step(ctx, run->job, run->first_step + step, run->rows_per_chunk * chunk,
+              DIF_MIN(run->rows, (chunk + 1) * run->rows_per_chunk));
     atomic_fetch_add(&run->finished, 1);
     return DIF_OK;
 }
 
 dif_status dif_operator_recur(dif_ctx *ctx, const dif_operator *op, int shape, size_t first,
                               size_t end, dif_step *step, const void *job) {
-    size_t chunks = dif_chunks(op->matrix.rows, CHUNK_ROWS);
-    recurrence run = {op->matrix.rows, chunks, first, step, job, 0};
+    recurrence run = {.rows = op->matrix.rows, .first_step = first, .step = step, .job = job};
+    run.rows_per_chunk = shape == DIF_SINGLE ? 4 * CHUNK_ROWS : CHUNK_ROWS;
+    run.chunks = dif_chunks(run.rows, run.rows_per_chunk);
+    size_t threads = DIF_MIN(run.chunks / CHUNKS_PER_THREAD, (size_t)ctx->threads);
+    run.regions = DIF_MAX(1, DIF_MIN(threads, (size_t)MOST_REGIONS));
     double seconds = (double)(end - first) * dif_product_seconds(op->graph, shape);
     DIF_TRY(dif_poll(ctx));
-    return dif_parallel_on(ctx, (int)(chunks / CHUNKS_PER_THREAD), (end - first) * chunks,
+    DIF_TRY(dif_matrix_prepare(ctx, &op->matrix, shape == DIF_SINGLE ? 1 : DIF_LANES));
+    return dif_parallel_on(ctx, (int)threads, (end - first) * run.chunks,
                            dif_quiet_seconds(seconds), run_chunk, &run);
 }
 

@@ -20,8 +20,12 @@ typedef struct {
 DIF_NODISCARD dif_status dif_operator_init(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph,
                                            const double *mass, dif_operator *op);
 
+/* As dif_take, for a panel that products can work on: a single vector must be padded. */
+double *dif_operator_panel(dif_ctx *ctx, dif_pool *pool, const dif_operator *op, int width);
+
 /* rows := x / left, from node order to row order; `left` is a dif_laplacian's S^a. */
-void dif_operator_enter(const dif_operator *op, const double *left, dif_panel x, double *rows);
+void dif_operator_enter(const dif_ctx *ctx, const dif_operator *op, const double *left, dif_panel x,
+                        double *rows);
 /* x := left · rows, back in node order. */
 void dif_operator_leave(const dif_ctx *ctx, const dif_operator *op, const double *left,
                         const double *rows, dif_panel x);

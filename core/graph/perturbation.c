@@ -92,8 +92,8 @@ static dif_status lanczos_norm(dif_ctx *ctx, const dif_operator *op, double tole
     double *diagonal = NULL;
     double *beside = NULL;
     DIF_SCRATCH(scratch);
-    double *current = dif_take(ctx, &scratch, n, sizeof *current);
-    double *next = dif_take(ctx, &scratch, n, sizeof *next);
+    double *current = dif_operator_panel(ctx, &scratch, op, 1);
+    double *next = dif_operator_panel(ctx, &scratch, op, 1);
     DIF_TRY(scratch.status);
     for (size_t i = 0; i < n; i++) current[i] = dif_noise(i);
     double length = dif_norm(ctx, current, NULL, n, 2);

@@ -35,6 +35,10 @@ typedef struct {
     void (*scale_lanes)(size_t rows, const double *scale, double *x);
     /* out[l] = Σ_i (weight[i] * x[i, l])²; weight may be NULL. */
     void (*squares)(size_t rows, const double *x, const double *weight, double *out);
+    /* The same without squaring. */
+    void (*totals)(size_t rows, const double *x, const double *weight, double *out);
+    /* x[i, l] += weight[i] * level[l]; weight may be NULL. */
+    void (*raise_by)(size_t rows, const double *level, const double *weight, double *x);
 } dif_panel_kernels;
 
 enum { DIF_SINGLE, DIF_PANEL, DIF_NARROW }; /* Shapes; see lanes.h. */

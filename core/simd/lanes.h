@@ -1,64 +1,85 @@
-/* lanes.h: one row of a panel as vector registers. Files in lanes/ are compiled for each shape:
- * `single` (one double), `panel` (DIF_LANES doubles) and `narrow` (DIF_LANES floats). */
+/* lanes.h: DIF_LANES values as vector registers. Files in lanes/ are compiled for several shapes:
+ * `panel` (one row of a panel), `narrow` (the same in floats), `single` (a bundle of rows of one
+ * vector) and `scalar` (one double). */
 #ifndef DIF_LANES_H
 #define DIF_LANES_H
 
-#include "core/graph/matrix.h"
 #include "core/simd/vec.h"
 
-#if defined(DIF_SHAPE_single)
-#define DIF_SHAPE single
-typedef double real;
-typedef double part;
-enum { WIDTH = 1 };
-#elif defined(DIF_SHAPE_narrow)
-#define DIF_SHAPE narrow
-typedef float real;
-typedef vfloat part;
-enum { WIDTH = DIF_LANES };
-#else
+#ifndef DIF_SHAPE
 #define DIF_SHAPE panel
-typedef double real;
-typedef vdouble part;
-enum { WIDTH = DIF_LANES };
 #endif
-
 #define DIF_FOR_SHAPE(name) DIF_FOR_ISA(DIF_JOIN(name, DIF_SHAPE))
 
+#ifdef DIF_SHAPE_narrow
+typedef float real;
+typedef vfloat part;
+#else
+typedef double real;
+#ifdef DIF_SHAPE_scalar
+typedef double part;
+#else
+typedef vdouble part;
+#endif
+#endif
+
+/* One `lanes` holds this many rows of this many vectors. */
+#if defined(DIF_SHAPE_scalar)
+enum { ROWS = 1, WIDTH = 1 };
+#elif defined(DIF_SHAPE_single)
+enum { ROWS = DIF_LANES, WIDTH = 1 };
+#else
+enum { ROWS = 1, WIDTH = DIF_LANES };
+#endif
+enum { CELLS = ROWS * WIDTH };
+
 typedef union {
-    real lane[WIDTH];
-    part parts[WIDTH * sizeof(real) / sizeof(part)];
+    real lane[CELLS];
+    part parts[CELLS * sizeof(real) / sizeof(part)];
 } lanes;
-enum { PARTS = sizeof(lanes) / sizeof(part) };
+enum { PARTS = sizeof(lanes) / sizeof(part), PART_CELLS = CELLS / PARTS };
 #define EACH_PART(p) UNROLLED_FOR(int p = 0; (p) < PARTS; (p)++)
 
+DIF_INLINE part filled_with(real value) {
+    return value - (part){0};
+}
+
+/* From one value for each vector. */
 DIF_INLINE lanes lanes_from(const double *values) {
     lanes row;
-    for (int l = 0; l < WIDTH; l++) row.lane[l] = (real)values[l];
+    for (int l = 0; l < CELLS; l++) row.lane[l] = (real)values[l % WIDTH];
     return row;
 }
 
-DIF_INLINE void lanes_to(const part *row, double *values) {
+/* To one sum for each vector. */
+DIF_INLINE void lanes_to(const part *row, double *sums) {
     lanes copy;
     EACH_PART(p) copy.parts[p] = row[p];
-    for (int l = 0; l < WIDTH; l++) values[l] = copy.lane[l];
+    for (int l = 0; l < WIDTH; l++) sums[l] = copy.lane[l];
+    for (int l = WIDTH; l < CELLS; l++) sums[0] += copy.lane[l];
 }
 
-/* sum = Σ_j w_ij x_j over the entries `first` to `end` - 1 of a row. */
-DIF_INLINE void sum_entries(const dif_matrix *matrix, int64_t first, int64_t end, const lanes *x,
-                            part *sum) {
-    const int32_t *column = matrix->column;
-    const real *weight = sizeof(real) == sizeof(float) ? (const void *)matrix->narrow_weight
-                                                       : (const void *)matrix->weight;
-
-    EACH_PART(p) sum[p] = (part){0};
-    if (weight) {
-        for (int64_t e = first; e < end; e++)
-            EACH_PART(p) sum[p] += weight[e] * x[column[e]].parts[p];
-    } else {
-        for (int64_t e = first; e < end; e++)
-            EACH_PART(p) sum[p] += x[column[e]].parts[p];
-    }
+/* Part p of the i-th `lanes`, from `factor` times one value for each row. */
+DIF_INLINE part of_scaled_rows(double factor, const double *values, size_t i, int p) {
+#ifdef DIF_SHAPE_single
+    return factor * ((const lanes *)values)[i].parts[p];
+#else
+    (void)p;
+    return filled_with((real)(factor * values[i]));
+#endif
 }
+
+DIF_INLINE part of_rows(const double *values, size_t i, int p) {
+    return of_scaled_rows(1, values, i, p);
+}
+
+#ifdef DIF_SHAPE_single
+/* Plain loads, since gather instructions are slower on many processors. */
+DIF_INLINE part gathered(const real *x, const int32_t *index) {
+    part values;
+    UNROLLED_FOR(int l = 0; l < PART_CELLS; l++) values[l] = x[index[l]];
+    return values;
+}
+#endif
 
 #endif

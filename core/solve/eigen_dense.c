@@ -22,7 +22,7 @@ static dif_status find_all(dif_ctx *ctx, dif_pool *pool, const dif_eigenproblem 
     const dif_graph *graph = problem->graph;
     dif_matrix matrix;
     dif_spectrum all;
-    DIF_TRY(dif_matrix_init(ctx, pool, graph, &matrix));
+    DIF_TRY(dif_matrix_init(ctx, pool, graph, false, &matrix));
     DIF_TRY(dif_spectrum_init(ctx, pool, graph, &matrix, problem->mass, &all));
     for (size_t c = 0; c < graph->components; c++) {
         size_t size = dif_component_size(graph, c);

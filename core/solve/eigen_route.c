@@ -41,7 +41,8 @@ dif_status dif_eigen_solves_pay(dif_ctx *ctx, dif_eigen_route *route, double deg
     const dif_eigenproblem *problem = route->problem;
     dif_system system = {problem->graph, NULL, 1};
     double products = degree * panels(route) * dif_product_seconds(problem->graph, DIF_PANEL);
-    double iterative = TYPICAL_SOLVES * panels(route) * dif_gradients_seconds(&system, DIF_LANES);
+    double iterative =
+        TYPICAL_SOLVES * panels(route) * dif_gradients_seconds(ctx, &system, DIF_LANES);
     *pay = false;
     if (problem->largest) return DIF_OK;
     if (products < ORDERINGS_WORTH_TRYING * dif_ordering_seconds(problem->graph)) return DIF_OK;

@@ -18,46 +18,71 @@ static const double TRUSTED_GAIN = 1e-3; /* A correction made so well tells the 
 static const double BEST_NARROW_GAIN = 3e-7;
 
 static double iteration_seconds(const dif_graph *graph, int width) {
-    return (width == 1 ? 1e-9 : 2e-9) * (double)(2 * graph->edges + 4 * graph->nodes);
+    return (width == 1 ? 0.35e-9 : 2e-9) * (double)(2 * graph->edges + 4 * graph->nodes);
 }
 
 /* A typical, not the worst, condition number after diagonal scaling. */
-static double typical_condition(const dif_system *system) {
+static double typical_condition(const dif_ctx *ctx, const dif_system *system) {
     const dif_graph *graph = system->graph;
     double mass = 0;
-    for (size_t i = 0; i < graph->nodes; i++) mass += dif_system_mass(system, i);
+    if (system->mass)
+        ctx->kernels->panel[DIF_SINGLE]->totals(graph->nodes, system->mass, NULL, &mass);
     double without_mass = 4 * (double)graph->depth * (double)graph->depth;
     return mass > 0 ? DIF_MIN(1 + 2 * system->alpha * graph->total_degree / mass, without_mass)
                     : without_mass;
 }
 
-double dif_gradients_seconds(const dif_system *system, int width) {
-    return (4 + 5 * sqrt(typical_condition(system))) * iteration_seconds(system->graph, width);
+double dif_gradients_seconds(const dif_ctx *ctx, const dif_system *system, int width) {
+    return (4 + 5 * sqrt(typical_condition(ctx, system))) * iteration_seconds(system->graph, width);
+}
+
+static const double *shares(const dif_gradients *gradients) {
+    return gradients->system.mass ? gradients->mass : gradients->diagonal;
 }
 
 static dif_status renumber(dif_ctx *ctx, dif_gradients *gradients) {
     const dif_system *system = &gradients->system;
     const dif_graph *graph = system->graph;
     size_t n = graph->nodes;
-    DIF_TRY(dif_matrix_init(ctx, &gradients->pool, graph, &gradients->matrix));
-    gradients->mass = dif_take(ctx, &gradients->pool, n, sizeof(double));
-    gradients->diagonal = dif_take(ctx, &gradients->pool, n, sizeof(double));
-    gradients->gain = dif_take(ctx, &gradients->pool, n, sizeof(double));
-    gradients->misfit_unit = dif_take(ctx, &gradients->pool, n, sizeof(double));
+    DIF_TRY(dif_matrix_init(ctx, &gradients->pool, graph, true, &gradients->matrix));
+    size_t rows = dif_padded_rows(&gradients->matrix);
+    /* One block, since a large one gets cheaper pages. */
+    gradients->mass = dif_take(ctx, &gradients->pool, rows, 4 * sizeof(double));
+    gradients->component_share = dif_take(ctx, &gradients->pool, graph->components, sizeof(double));
     DIF_TRY(gradients->pool.status);
+    gradients->diagonal = gradients->mass + rows;
+    gradients->gain = gradients->diagonal + rows;
+    gradients->misfit_unit = gradients->gain + rows;
     bool fits_float = system->mass && system->alpha > 1e-9 && system->alpha < 1e9;
-    for (size_t node = 0; node < n; node++) {
-        int32_t i = gradients->matrix.row_of_node[node];
+    double largest_unit = 0;
+    double least_response = INFINITY;
+    for (size_t i = 0; i < n; i++) {
+        size_t node = (size_t)graph->by_component[i];
         double mass = dif_system_mass(system, node);
         double diagonal = mass + system->alpha * graph->link[node];
         if (diagonal == 0) diagonal = 1;
+        double gain = system->alpha / diagonal;
+        double unit = mass == 1 ? 1 : 1 / sqrt(system->mass ? mass : diagonal);
         gradients->mass[i] = mass;
         gradients->diagonal[i] = diagonal;
-        gradients->gain[i] = system->alpha / diagonal;
-        gradients->misfit_unit[i] = 1 / sqrt(system->mass ? mass : diagonal);
-        fits_float &= mass > 1e-9 && diagonal < 1e9 && diagonal < 1e6 * mass;
+        gradients->gain[i] = gain;
+        gradients->misfit_unit[i] = unit;
+        largest_unit = DIF_MAX(largest_unit, unit);
+        least_response = DIF_MIN(least_response, mass / diagonal);
+        fits_float &= mass > 1e-9 && diagonal < 1e9;
     }
-    double gain = DIF_MAX(BEST_NARROW_GAIN, 3e-8 * typical_condition(system));
+    for (size_t i = n; i < rows; i++) {
+        gradients->mass[i] = gradients->gain[i] = 0;
+        gradients->diagonal[i] = 1;
+    }
+    for (size_t c = 0; c < graph->components; c++)
+        ctx->kernels->panel[DIF_SINGLE]->totals(dif_component_size(graph, c),
+                                                shares(gradients) + graph->component_start[c], NULL,
+                                                &gradients->component_share[c]);
+    gradients->largest_unit = largest_unit;
+    gradients->least_response = least_response;
+    double gain = DIF_MAX(BEST_NARROW_GAIN, 3e-8 * typical_condition(ctx, system));
+    fits_float &= least_response > 1e-6;
     gradients->narrow_gain = fits_float && gain < TRUSTED_GAIN / 10 ? gain : 1;
     return DIF_OK;
 }
@@ -81,8 +106,7 @@ typedef struct {
     dif_gradient_state state;
     size_t rows;
     int width;
-
-    double *out; /* The solve's scaling, renumbered. */
+    const double *out; /* The solve's scaling, renumbered, or NULL. */
     size_t iterations_left;
     dif_gradients_watcher *watch;
     void *watcher;
@@ -110,38 +134,21 @@ static void measure(const dif_ctx *ctx, const iteration *run, const double *pane
     for (int l = 0; l < run->width; l++) norms[l] = sqrt(norms[l]);
 }
 
-static inline void settle_totals_of(const iteration *run, size_t width) {
+static void settle_totals(const dif_ctx *ctx, const iteration *run) {
     const dif_gradients *gradients = run->state.gradients;
     const dif_graph *graph = gradients->system.graph;
-    const double *share = gradients->system.mass ? gradients->mass : gradients->diagonal;
-    double moves_solution = gradients->system.mass != NULL;
-    double *restrict residual = run->state.residual;
-    double *restrict solution = run->state.solution;
+    const dif_panel_kernels *panels = ctx->kernels->panel[dif_shape(run->width)];
     for (size_t c = 0; c < graph->components; c++) {
         size_t first = (size_t)graph->component_start[c];
-        size_t end = (size_t)graph->component_start[c + 1];
-        double level[DIF_LANES] = {0};
-        double total = 0;
-        for (size_t i = first; i < end; i++) {
-            total += share[i];
-            for (size_t l = 0; l < width; l++) level[l] += residual[i * width + l];
-        }
-        for (size_t l = 0; l < width; l++) level[l] /= total;
-        for (size_t i = first; i < end; i++) {
-            double own = share[i];
-            for (size_t l = 0; l < width; l++) {
-                residual[i * width + l] -= own * level[l];
-                solution[i * width + l] += moves_solution * level[l];
-            }
-        }
-    }
-}
-
-static void settle_totals(const iteration *run) {
-    if (run->width == 1) {
-        settle_totals_of(run, 1);
-    } else {
-        settle_totals_of(run, DIF_LANES);
+        size_t rows = dif_component_size(graph, c);
+        double *residual = run->state.residual + first * (size_t)run->width;
+        double level[DIF_LANES];
+        panels->totals(rows, residual, NULL, level);
+        for (int l = 0; l < run->width; l++) level[l] /= gradients->component_share[c];
+        if (gradients->system.mass)
+            panels->raise_by(rows, level, NULL, run->state.solution + first * (size_t)run->width);
+        for (int l = 0; l < run->width; l++) level[l] = -level[l];
+        panels->raise_by(rows, level, shares(gradients) + first, residual);
     }
 }
 
@@ -188,12 +195,10 @@ static dif_status refine(dif_ctx *ctx, iteration *run, dif_accuracy accuracy, co
     const dif_gradient_kernels *wide = ctx->kernels->gradients[dif_shape(run->width)];
     bool singular = !gradients->system.mass;
     bool narrow = run->width > 1 && gradients->narrow_gain < 1;
-    double amplification = 0;
-    double least_response = INFINITY;
-    for (size_t i = 0; i < run->rows; i++) {
+    double least_response = gradients->least_response;
+    double amplification = run->out ? 0 : gradients->largest_unit;
+    for (size_t i = 0; run->out && i < run->rows; i++)
         amplification = DIF_MAX(amplification, run->out[i] * gradients->misfit_unit[i]);
-        least_response = DIF_MIN(least_response, gradients->mass[i] / gradients->diagonal[i]);
-    }
     bool settled[DIF_LANES] = {false};
     double before[DIF_LANES] = {0};
     for (int round = 0; round < MOST_ROUNDS && run->iterations_left > 0; round++) {
@@ -202,7 +207,7 @@ static dif_status refine(dif_ctx *ctx, iteration *run, dif_accuracy accuracy, co
         double gain[DIF_LANES] = {0};
         double needed[DIF_LANES] = {0};
         if (round > 0) DIF_TRY(sweep(ctx, run, wide->residual, false, NULL));
-        settle_totals(run);
+        settle_totals(ctx, run);
         measure(ctx, run, run->state.residual, gradients->misfit_unit, misfit);
         measure(ctx, run, run->state.solution, run->out, size);
         bool all_settled = true;
@@ -241,21 +246,28 @@ static dif_status refine(dif_ctx *ctx, iteration *run, dif_accuracy accuracy, co
                     "solver=direct or a larger tolerance");
 }
 
+static const double *renumbered(const dif_ctx *ctx, const dif_graph *graph, const double *scaling,
+                                double *out) {
+    if (!scaling) return NULL;
+    ctx->kernels->panel[DIF_SINGLE]->gather(graph->nodes, scaling, graph->by_component, NULL, out);
+    return out;
+}
+
 dif_status dif_gradients_solve(dif_ctx *ctx, const dif_gradients *gradients, const dif_solve *solve,
                                dif_gradients_watcher *watch, void *watcher) {
     const dif_graph *graph = gradients->system.graph;
     const dif_panel_kernels *panels = ctx->kernels->panel[dif_shape(solve->panel.width)];
+    const dif_matrix *matrix = &gradients->matrix;
     size_t n = graph->nodes;
-    size_t cells = n * (size_t)solve->panel.width;
+    size_t cells = dif_padded_rows(matrix) * (size_t)solve->panel.width;
     iteration run = {.rows = n, .width = solve->panel.width, .watch = watch, .watcher = watcher};
     dif_gradient_state *state = &run.state;
     DIF_SCRATCH(scratch);
     dif_spare *spare = ctx->spare ? ctx->spare : &(dif_spare){&scratch, NULL};
-    DIF_TRY(dif_reserve(ctx, spare->pool, &spare->values, DIF_GRADIENTS_PANELS * cells));
+    DIF_TRY(dif_matrix_prepare(ctx, matrix, run.width));
+    DIF_TRY(dif_reserve(ctx, spare->pool, &spare->values, DIF_GRADIENTS_PANELS * cells + n));
     double *work = spare->values;
-    run.out = dif_take(ctx, &scratch, n, sizeof(double));
-
-    DIF_TRY(scratch.status);
+    double *scaling = work + DIF_GRADIENTS_PANELS * cells;
     run.iterations_left = 20000 + 10 * n;
     *state = (dif_gradient_state){.gradients = gradients,
                                   .rhs = work,
@@ -268,9 +280,12 @@ dif_status dif_gradients_solve(dif_ctx *ctx, const dif_gradients *gradients, con
 
     double input[DIF_LANES] = {0};
     measure(ctx, &run, solve->panel.values, NULL, input);
-    for (size_t i = 0; i < n; i++) run.out[i] = solve->in ? solve->in[graph->by_component[i]] : 1;
-    panels->gather(n, solve->panel.values, graph->by_component, run.out, state->rhs);
-    for (size_t i = 0; i < n; i++) run.out[i] = solve->out ? solve->out[graph->by_component[i]] : 1;
+    panels->gather(n, solve->panel.values, graph->by_component,
+                   renumbered(ctx, graph, solve->in, scaling), state->rhs);
+    dif_clear_padding(matrix, state->rhs, run.width);
+    dif_clear_padding(matrix, state->z, run.width);
+    dif_clear_padding(matrix, state->t, run.width);
+    run.out = renumbered(ctx, graph, solve->out, scaling);
     memcpy(state->residual, state->rhs, cells * sizeof(double));
     memset(state->solution, 0, cells * sizeof(double));
     DIF_TRY(refine(ctx, &run, solve->accuracy, input));

@@ -10,10 +10,14 @@ typedef struct {
     dif_pool pool;
     dif_system system;
     dif_matrix matrix;
+    /* These are padded. */
     double *mass, *diagonal;
-    double *gain;        /* alpha / diagonal */
-    double *misfit_unit; /* mass^(-1/2): residuals weighted so bound the error. */
-    double narrow_gain;  /* What one round in single precision can achieve, or 1. */
+    double *gain;            /* alpha / diagonal */
+    double *misfit_unit;     /* mass^(-1/2): residuals weighted so bound the error. */
+    double *component_share; /* Each component's mass, or without masses its diagonal, summed. */
+    double largest_unit;     /* Of misfit_unit. */
+    double least_response;   /* Of mass / diagonal. */
+    double narrow_gain;      /* What one round in single precision can achieve, or 1. */
 } dif_gradients;
 
 /* Borrows what `system` borrows. */
@@ -30,7 +34,7 @@ DIF_NODISCARD dif_status dif_gradients_solve(dif_ctx *ctx, const dif_gradients *
                                              void *watcher);
 
 /* Predictions for one panel. */
-double dif_gradients_seconds(const dif_system *system, int width);
+double dif_gradients_seconds(const dif_ctx *ctx, const dif_system *system, int width);
 enum { DIF_GRADIENTS_PANELS = 7 }; /* Of workspace. */
 
 /* What the kernels work on. Write M / diagonal = I - F - B, with F left of the diagonal and B right

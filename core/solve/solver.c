@@ -34,8 +34,8 @@ dif_status dif_solver_new(dif_ctx *ctx, const dif_system *system, dif_method met
     solver->system = *system;
     solver->method = method;
     solver->factorizations = factorizations;
-    solver->iterative_seconds[DIF_SINGLE] = dif_gradients_seconds(system, 1);
-    solver->iterative_seconds[DIF_PANEL] = dif_gradients_seconds(system, DIF_LANES);
+    solver->iterative_seconds[DIF_SINGLE] = dif_gradients_seconds(ctx, system, 1);
+    solver->iterative_seconds[DIF_PANEL] = dif_gradients_seconds(ctx, system, DIF_LANES);
     return DIF_OK;
 }
 

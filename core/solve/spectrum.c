@@ -50,10 +50,11 @@ static dif_status load(dif_ctx *ctx, problem *task, const dif_graph *graph,
     for (size_t i = 0; i < n; i++) {
         if (i % PANEL == 0) DIF_TRY(dif_poll(ctx));
         memset(task->matrix + i * n, 0, n * sizeof(double));
-        task->root_mass[i] = sqrt(mass[graph->by_component[first + i]]);
-        for (int64_t e = matrix->start[first + i]; e < matrix->start[first + i + 1]; e++)
-            task->matrix[i * n + (size_t)matrix->column[e] - first] =
-                matrix->weight ? matrix->weight[e] : 1;
+        int32_t node = graph->by_component[first + i];
+        task->root_mass[i] = sqrt(mass[node]);
+        for (int64_t e = graph->start[node]; e < graph->start[node + 1]; e++)
+            task->matrix[i * n + (size_t)matrix->row_of_node[graph->neighbor[e]] - first] =
+                dif_edge_weight(graph, e);
     }
     return DIF_OK;
 }

@@ -1,28 +1,28 @@
 #include "core/graph/operator.h"
-#include "core/simd/lanes.h"
+#include "core/simd/entries.h"
 
 /* b·x and the diagonal's share are rounded together for each entry. Folded into one coefficient,
  * they would make the same error at every step of a recurrence. */
-static void multiply(const dif_operator *shared, const dif_product *product, size_t first,
-                     size_t end) {
-    const dif_operator op = *shared;
-    const lanes *x = (const lanes *)product->x;
-    lanes *y = (lanes *)product->y;
+static void multiply(const dif_operator *op, const dif_product *product, size_t first, size_t end) {
+    const layout entries = LAYOUT_OF(op->matrix);
+    const double *diagonal = op->diagonal;
+    const double *gain = op->gain;
+    const lanes *x = product->x;
+    const lanes *drive = product->drive;
+    lanes *y = product->y;
     double a = product->a;
     real b = (real)product->b;
     real c = (real)product->c;
     lanes push = {{0}};
-    if (product->drive) memcpy(&push, product->drive_scale, sizeof push);
-    for (size_t i = first; i < end; i++) {
+    if (drive) memcpy(&push, product->drive_scale, sizeof push);
+    EACH_LANES(i, first, end) {
         part near[PARTS];
-        sum_entries(&op.matrix, op.matrix.start[i], op.matrix.start[i + 1], x, near);
-        real own = (real)(a * op.diagonal[i]);
-        real others = (real)(a * op.gain[i]);
+        sum_entries(&entries, i, DIF_LEFT, DIF_RIGHT, x, near);
         EACH_PART(k) {
-            part value = b * x[i].parts[k] + own * x[i].parts[k] - others * near[k];
+            part value = b * x[i].parts[k] + of_scaled_rows(a, diagonal, i, k) * x[i].parts[k] -
+                         of_scaled_rows(a, gain, i, k) * near[k];
             if (c != 0) value += c * y[i].parts[k];
-            if (product->drive)
-                value += push.parts[k] * ((const lanes *)product->drive)[i].parts[k];
+            if (drive) value += push.parts[k] * drive[i].parts[k];
             y[i].parts[k] = value;
         }
     }

@@ -1,0 +1,165 @@
+/* The layout for single vectors: sliced ELLPACK (Monakov, Lokhmotov and Avetisyan, 2010). One pass
+ * counts the layers and a second fills them. */
+#include "core/base/parallel.h"
+#include "core/graph/matrix.h"
+
+enum { CHUNK_BUNDLES = 256, ROWS_AHEAD = 8 };
+
+typedef struct {
+    const dif_matrix *matrix;
+    size_t count;
+    int32_t *depth; /* Of each side of each bundle: its layers before those of long rows. */
+} bundling;
+
+static int lanes_in_use(const dif_matrix *matrix, size_t bundle) {
+    return (int)DIF_MIN(matrix->rows - bundle * DIF_LANES, (size_t)DIF_LANES);
+}
+
+/* Rows are in breadth-first order, so their lists lie all over the graph's arrays. */
+static inline int32_t node_of_row(const dif_graph *graph, size_t row) {
+    if (row + (size_t)2 * ROWS_AHEAD < graph->nodes) {
+        __builtin_prefetch(&graph->start[graph->by_component[row + (size_t)2 * ROWS_AHEAD]]);
+        __builtin_prefetch(&graph->neighbor[graph->start[graph->by_component[row + ROWS_AHEAD]]]);
+    }
+    return graph->by_component[row];
+}
+
+/* A row that is far longer than the others must not pad them all. */
+static int64_t count_layers(const int32_t *length, int32_t *depth) {
+    int64_t total = 0;
+    for (int l = 0; l < DIF_LANES; l++) total += length[l];
+    int32_t usual = (int32_t)DIF_MIN(2 * total / DIF_LANES + 4, INT32_MAX);
+    int32_t deepest = 0;
+    for (int l = 0; l < DIF_LANES; l++)
+        deepest = DIF_MAX(deepest, length[l] > usual ? 0 : length[l]);
+    int32_t layers = deepest;
+    for (int l = 0; l < DIF_LANES; l++)
+        layers +=
+            (int32_t)((uint32_t)(DIF_MAX(length[l] - deepest, 0) + DIF_LANES - 1) / DIF_LANES);
+    *depth = deepest;
+    return layers;
+}
+
+static void count_bundle(const bundling *job, size_t bundle) {
+    const dif_matrix *matrix = job->matrix;
+    const dif_graph *graph = matrix->graph;
+    int32_t first = (int32_t)(bundle * DIF_LANES);
+    int32_t length[DIF_SIDES][DIF_LANES] = {0};
+    int64_t inner_ends = 0;
+    for (int l = 0; l < lanes_in_use(matrix, bundle); l++) {
+        int32_t node = node_of_row(graph, (size_t)first + l);
+        int64_t end = graph->start[node + 1];
+        int32_t past_left = 0;
+        int32_t right = 0;
+        for (int64_t e = graph->start[node]; matrix->for_sweeps && e < end; e++) {
+            int32_t offset = matrix->row_of_node[graph->neighbor[e]] - first;
+            past_left += offset >= 0;
+            right += offset >= DIF_LANES;
+        }
+        length[DIF_LEFT][l] = (int32_t)(end - graph->start[node]) - past_left;
+        inner_ends += past_left - right;
+        length[DIF_RIGHT][l] = right;
+    }
+    matrix->layouts->bundles.inner_start[bundle + 1] = inner_ends / 2;
+    for (size_t side = 0, at = bundle * DIF_SIDES; side < DIF_SIDES; side++, at++)
+        matrix->layouts->bundles.start[at + 1] = count_layers(length[side], &job->depth[at]);
+}
+
+static void note_if_consecutive(const dif_bundles *out, int64_t layer) {
+    const int32_t *column = out->column + layer * DIF_LANES;
+    int32_t breaks = 0;
+    for (int l = 0; l < DIF_LANES; l++) breaks |= (column[l] - l) ^ column[0];
+    if (!breaks && out->form[layer] == DIF_SCATTERED) out->form[layer] = column[0];
+}
+
+static void fill_bundle(const bundling *job, size_t bundle) {
+    const dif_matrix matrix = *job->matrix;
+    const dif_graph *graph = matrix.graph;
+    const dif_bundles out = matrix.layouts->bundles;
+    const int32_t *neighbor = graph->neighbor;
+    const double *weight = graph->weight;
+    const int64_t *start = out.start + bundle * DIF_SIDES;
+    const int32_t *depth = job->depth + bundle * DIF_SIDES;
+    int64_t first = matrix.for_sweeps ? (int64_t)bundle * DIF_LANES : INT32_MAX;
+    dif_inner_edge *inner = out.inner + out.inner_start[bundle];
+    int64_t left_end = (start[DIF_LEFT] + depth[DIF_LEFT]) * DIF_LANES;
+    int64_t right_end = (start[DIF_RIGHT] + depth[DIF_RIGHT]) * DIF_LANES;
+    int64_t overflow[DIF_SIDES] = {left_end, right_end};
+    for (int64_t layer = start[0]; layer < start[DIF_SIDES]; layer++) {
+        out.form[layer] = DIF_SCATTERED;
+        for (int l = 0; l < DIF_LANES; l++)
+            out.column[layer * DIF_LANES + l] = (int32_t)matrix.rows;
+        if (weight) memset(out.weight + layer * DIF_LANES, 0, DIF_LANES * sizeof *weight);
+    }
+    for (int l = 0; l < lanes_in_use(&matrix, bundle); l++) {
+        int32_t node = node_of_row(graph, bundle * DIF_LANES + l);
+        int64_t left = start[DIF_LEFT] * DIF_LANES + l;
+        int64_t right = start[DIF_RIGHT] * DIF_LANES + l;
+        for (int64_t e = graph->start[node], end = graph->start[node + 1]; e < end; e++) {
+            int32_t column = matrix.row_of_node[neighbor[e]];
+            if ((uint64_t)(column - first) < DIF_LANES) {
+                if (column - first < l)
+                    *inner++ =
+                        (dif_inner_edge){(int32_t)first + l, column, dif_edge_weight(graph, e)};
+                continue;
+            }
+            int64_t if_left = -(int64_t)(column < first); /* A mask: the side is hard to predict. */
+            int64_t to = right + (if_left & (left - right));
+            int64_t excess = to - right_end - (if_left & (left_end - right_end));
+            left += if_left & DIF_LANES;
+            right += ~if_left & DIF_LANES;
+            if (excess >= 0) {
+                int64_t *next = &overflow[if_left ? DIF_LEFT : DIF_RIGHT];
+                if (excess < DIF_LANES) *next += -*next & (DIF_LANES - 1); /* A layer of its own. */
+                to = (*next)++;
+                out.form[to / DIF_LANES] = DIF_LONG_ROW - l;
+            }
+            out.column[to] = column;
+            if (weight) out.weight[to] = weight[e];
+        }
+    }
+    for (int64_t layer = start[0]; layer < start[DIF_SIDES]; layer++)
+        note_if_consecutive(&out, layer);
+}
+
+typedef struct {
+    const bundling *job;
+    void (*visit)(const bundling *job, size_t bundle);
+} pass;
+
+static dif_status visit_chunk(dif_ctx *ctx, dif_worker *worker, void *argument, size_t chunk) {
+    const pass *run = argument;
+    size_t end = DIF_MIN(run->job->count, (chunk + 1) * CHUNK_BUNDLES);
+    (void)ctx;
+    (void)worker;
+    for (size_t bundle = chunk * CHUNK_BUNDLES; bundle < end; bundle++)
+        run->visit(run->job, bundle);
+    return DIF_OK;
+}
+
+static dif_status run_pass(dif_ctx *ctx, pass run) {
+    double seconds = 4e-9 * (double)run.job->matrix->graph->edges;
+    return dif_parallel(ctx, dif_chunks(run.job->count, CHUNK_BUNDLES), dif_quiet_seconds(seconds),
+                        visit_chunk, &run);
+}
+
+dif_status dif_lay_out_bundles(dif_ctx *ctx, const dif_matrix *matrix) {
+    dif_bundles *out = &matrix->layouts->bundles;
+    bundling job = {matrix, dif_padded_rows(matrix) / DIF_LANES, NULL};
+    size_t sides = job.count * DIF_SIDES;
+    DIF_SCRATCH(scratch);
+    DIF_TRY(dif_reserve(ctx, &scratch, &job.depth, sides));
+    DIF_TRY(dif_reserve(ctx, matrix->pool, &out->start, sides + 1));
+    DIF_TRY(dif_reserve(ctx, matrix->pool, &out->inner_start, job.count + 1));
+    DIF_TRY(run_pass(ctx, (pass){&job, count_bundle}));
+    out->start[0] = out->inner_start[0] = 0;
+    for (size_t at = 0; at < job.count; at++) out->inner_start[at + 1] += out->inner_start[at];
+    for (size_t at = 0; at < sides; at++) out->start[at + 1] += out->start[at];
+    size_t layers = (size_t)out->start[sides];
+    DIF_TRY(dif_reserve(ctx, matrix->pool, &out->inner, (size_t)out->inner_start[job.count]));
+    DIF_TRY(dif_reserve(ctx, matrix->pool, &out->form, layers));
+    DIF_TRY(dif_reserve(ctx, matrix->pool, &out->column, layers * DIF_LANES));
+    if (matrix->graph->weight)
+        DIF_TRY(dif_reserve(ctx, matrix->pool, &out->weight, layers * DIF_LANES));
+    return run_pass(ctx, (pass){&job, fill_bundle});
+}
