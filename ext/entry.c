@@ -72,10 +72,10 @@ static int note_keeper(void *is_found, int count, char **values, char **names) {
 
 /* Not by a SELECT: recent versions of SQLite would read the schema for it, and, not yet knowing our
  * modules, leave the shadow tables unprotected in defensive mode. */
-static bool is_loaded(sqlite3 *db) {
-    bool is_found = false;
-    (void)sqlite3_exec(db, "PRAGMA module_list", note_keeper, &is_found, NULL);
-    return is_found;
+static int look_for_keeper(sqlite3 *db, bool *is_found) {
+    int code = sqlite3_exec(db, "PRAGMA module_list", note_keeper, is_found, NULL);
+    /* After a failed allocation, SQLite would register a module and yet free its state. */
+    return code == SQLITE_NOMEM ? code : SQLITE_OK;
 }
 
 __attribute__((visibility("default"))) int sqlite3_diffusion_init(sqlite3 *db, char **message,
@@ -91,15 +91,17 @@ int sqlite3_diffusion_init(sqlite3 *db, char **message, const sqlite3_api_routin
     }
     /* Loading again would split the connection's tables and caches between two copies of our state.
      */
-    if (is_loaded(db)) return SQLITE_OK;
+    bool is_loaded = false;
+    int code = look_for_keeper(db, &is_loaded);
+    if (code != SQLITE_OK || is_loaded) return code;
     connection *conn = connection_new(db);
     if (!conn) return SQLITE_NOMEM;
-    int code = table_register(conn, &edges_kind);
+    code = table_register(conn, &edges_kind);
     if (code == SQLITE_OK) code = table_register(conn, &signals_kind);
     for (size_t f = 0; code == SQLITE_OK && FUNCTIONS[f]; f++)
         code = FUNCTIONS[f]->columns ? function_register_table_valued(conn, FUNCTIONS[f])
                                      : function_register_scalar(conn, FUNCTIONS[f]);
-    /* Last, since is_loaded takes it to mean that all is there. */
+    /* Last, since a later load takes it to mean that all is there. */
     if (code == SQLITE_OK) code = sql_register_internals(conn);
     connection_release(conn);
     return code;
