@@ -35,8 +35,13 @@ def cells(result: Result) -> list[str]:
             ", ".join(f"{target} {'met' if met else 'MISSED'}" for target, met in result.targets)]
 
 
+def floor_remark(result: Result) -> list[str]:
+    verdict = ", itself too slow for the target" if result.is_beyond_floor else ""
+    return [f"SQLite alone {duration(result.floor.seconds)}{verdict}"] if result.floor else []
+
+
 def remarks(result: Result) -> list[str]:
-    return ([f"FAILED: {fault}" for fault in result.faults]
+    return ([f"FAILED: {fault}" for fault in result.faults] + floor_remark(result)
             + [f"{name} {duration(peer.seconds)}" for name, peer in result.peers[1:]]
             + result.notes)
 
@@ -53,7 +58,9 @@ def terminal_lines(result: Result) -> str:
 def summary(results: list[Result]) -> str:
     failed = sum(bool(result.faults) for result in results)
     missed = sum(not all(met for _, met in result.targets) for result in results)
-    return f"{len(results)} rows: {failed} failed or disagreed, {missed} missed a target"
+    hopeless = sum(result.is_beyond_floor for result in results)
+    return (f"{len(results)} rows: {failed} failed or disagreed, {missed} missed a target, "
+            f"{hopeless} of them one that SQLite alone misses")
 
 
 def machine() -> str:

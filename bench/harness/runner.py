@@ -19,6 +19,8 @@ class Result:
     peers: list[tuple[str, Measurement]] = field(default_factory=list)  # Fastest first.
     ratio: str = ""
     targets: list[tuple[str, bool]] = field(default_factory=list)  # Each with whether it is met.
+    floor: Measurement | None = None
+    is_beyond_floor: bool = False  # A function that took no time would miss the target too.
     notes: list[str] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)
 
@@ -96,6 +98,10 @@ def run_row(row: Row, reuse_peers: bool) -> Result:
         fastest = result.peers[0][1]
         result.ratio = f"{fastest.seconds / result.ours.seconds:.2f}×"
         result.targets = judge(row.target, result.ours, fastest)
+        if row.floor and fastest.seconds < row.target.speedup * result.ours.seconds:
+            result.floor = attempt(row.floor, result)
+        if result.floor:
+            result.is_beyond_floor = fastest.seconds < row.target.speedup * result.floor.seconds
     return result
 
 

@@ -7,6 +7,9 @@ from bench.harness.model import Measurement, Trial, Work
 
 MOST_ROUNDS = 5
 ENOUGH_SECONDS = 0.3
+# A first round may pay for files and memory that the system had put away.
+FEWEST_ROUNDS = 3
+LONG_ROUND_SECONDS = 5
 
 
 def own_peak_mb() -> float:
@@ -40,7 +43,8 @@ def measure(start: Callable[[], Trial], work: Work, part: int) -> Measurement:
 
     times = [] if work.warm else [seconds]
     deadline = perf_counter() + ENOUGH_SECONDS - (0 if work.warm else spent)
-    while len(times) < MOST_ROUNDS and perf_counter() < deadline:
+    fewest = FEWEST_ROUNDS if spent < LONG_ROUND_SECONDS else 1
+    while len(times) < (MOST_ROUNDS if perf_counter() < deadline else fewest):
         # Warm rounds take new items, so that no cache of results can answer them.
         times.append(timed_run(trial, len(times) + 1)[0] / part if work.warm else cold_round()[0])
     return Measurement(min(times), 0, peak_mb, idle_mb, file_mb, answer)

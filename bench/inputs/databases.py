@@ -23,22 +23,24 @@ class Database:
     steps: tuple[Step, ...]
     ours: bool = True  # Otherwise it is plain SQLite, with sqlite-vec loaded.
     large: bool = False  # Too slow to remake whenever the extension changes.
+    mapped: bool = False  # Read with the peers' mmap_size, though it is ours.
 
     def extension(self) -> Path:
         return settings.EXTENSION if self.ours else settings.sqlite_vec()
 
     def mmap_size(self) -> int:
         """Mapping the file speeds up the peers' scans; our side keeps SQLite's default."""
-        return 0 if self.ours else 2_000_000_000
+        return 0 if self.ours and not self.mapped else 2_000_000_000
 
     def path(self) -> Path:
         kind = "peers" if not self.ours else "ours-large" if self.large else "ours"
         return cached(FOLDER / kind / f"{self.name}.db", self.write)
 
-    def connect(self, path: Path | None = None) -> sqlite3.Connection:
+    def connect(self, path: Path | None = None, bare: bool = False) -> sqlite3.Connection:
         connection = sqlite3.connect(path or self.path())
-        connection.enable_load_extension(True)
-        connection.load_extension(str(self.extension()))
+        if not bare:
+            connection.enable_load_extension(True)
+            connection.load_extension(str(self.extension()))
         connection.execute(f"PRAGMA mmap_size = {self.mmap_size()}")
         return connection
 

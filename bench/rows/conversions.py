@@ -11,7 +11,7 @@ from bench.inputs.dataset import Dataset
 from bench.inputs.jobs import PIXELS, Search
 from bench.ours import jobs, tables
 from bench.peers import blobs, plot
-from bench.rows.common import FASHION, at_size, ours, peer, sql, vectors
+from bench.rows.common import FASHION, at_size, floor, ours, peer, sql, vectors
 
 SIGNAL_SUM = "(SELECT total(value) FROM diff_each({}))"
 VECTOR_SUM = "(SELECT total(value) FROM vec_each({}))"
@@ -23,6 +23,13 @@ SQL_GRID = """WITH RECURSIVE node(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM no
     SELECT count(*), sum(src + dst) FROM (
         SELECT i AS src, i + 1 AS dst FROM node WHERE (i + 1) % {0}
         UNION ALL SELECT i, i + {0} FROM node WHERE i < {0} * ({0} - 1))"""
+COPY_SIGNALS = "SELECT sum(length(substr(signal, 1))) FROM w"
+FLOORS = {"vector": "SELECT sum(length(substr(x, 1))) FROM v",
+          "blob": COPY_SIGNALS,
+          "json": COPY_SIGNALS,
+          "dot": "SELECT signal = signal FROM w",
+          "signal": "SELECT sum(y) FROM (SELECT count(id + x) AS y FROM points GROUP BY item / 5)",
+          "vote": "SELECT count(label + x) FROM points GROUP BY item"}
 
 
 def producing(database: Database, select: str, total: str, name: str = "ours") -> Contender:
@@ -43,7 +50,8 @@ def value_rows(count: int) -> Iterator[Row]:
 
     def row(function: str, what: str, mine: Contender, other: Contender) -> Row:
         return Row(function, f"`diff_{function}` {what}", mine, (other,),
-                   agree=agreement.close(1e-5))
+                   agree=agreement.close(1e-5),
+                   floor=floor(database, FLOORS[function]) if function in FLOORS else None)
 
     yield row("vector", on_vectors, producing(
         database, "SELECT diff_vector(x, 'float32') AS y FROM v", SIGNAL_SUM), as_vec)
@@ -83,7 +91,7 @@ def table_rows(side: int, images: int) -> Iterator[Row]:
               (peer("indexed table", jobs.load, plain, total),))
     yield Row("grid", f"`diff_grid` of {on_graph}",
               sql(database, f"SELECT count(*), sum(src + dst) FROM diff_grid({side}, {side})"),
-              (sql(plain, SQL_GRID.format(side), "plain SQL"),))
+              (sql(plain, SQL_GRID.format(side), "plain SQL"),), floor=floor(database, "SELECT 1"))
     yield Row("check", f"`diff_check` of {on_graph}",
               sql(database, "SELECT diff_check('g') = 'ok'"),
               (sql(plain, "SELECT integrity_check = 'ok' FROM pragma_integrity_check",

@@ -5,6 +5,7 @@ from functools import partial
 from bench.harness import agreement, settings
 from bench.harness.model import Row, Target, Work
 from bench.inputs import graphs, signals
+from bench.inputs.databases import Database
 from bench.inputs.dataset import Dataset
 from bench.inputs.jobs import PIXELS
 from bench.ours import jobs
@@ -12,7 +13,7 @@ from bench.ours.tables import graph_database
 from bench.peers import distances, faiss_indexes, filters, geometry, search, sqlite_vec
 from bench.peers.cholmod import cholesky
 from bench.rows import functions
-from bench.rows.common import (EACH_PAIR, EACH_VECTOR, FASHION, IMAGE_GRAPH, ours, peer,
+from bench.rows.common import (EACH_PAIR, EACH_VECTOR, FASHION, IMAGE_GRAPH, floor, ours, peer,
                                random_graph_distance, sql, vectors)
 from bench.rows.search import IMAGES, classify, knn, shell_knn
 
@@ -21,6 +22,17 @@ PATIENTS = (GENES, Dataset(signals.mutations, GENES, 5000), 15, 5)
 RANDOM = Dataset(graphs.random_graph, 1_000_000)
 GRID = Dataset(graphs.weighted_grid, 500)
 KNN = knn("knn", "60,000 images", IMAGES, queries=500)
+BLOBS = graph_database(PIXELS, 1000)
+
+
+def all_pairs(name: str, how: str, database: Database) -> Row:
+    text = "SELECT sum({}) FROM v AS r CROSS JOIN v AS s GROUP BY r.id"
+    return Row(name, f"`diff_distance` of 1,000 × 1,000 float32 blobs in an ordinary table{how}",
+               sql(database, text.format("diff_distance('g', r.x, s.x)")),
+               (peer("scikit-sparse", distances.filtered, PIXELS, vectors(PIXELS, 1000),
+                     distances.distance_sums, partial(filters.resolvent, cholesky), part=30),),
+               Work(1000, "rows"), Target(10), floor=floor(database, text.format("r.x < s.x")))
+
 
 ROWS = [
     replace(KNN, target=Target(50)),
@@ -33,12 +45,8 @@ ROWS = [
         ours(jobs.insert_then_query, IMAGES),
         (peer("sqlite-vec", sqlite_vec.insert_then_query, IMAGES, part=5),),
         Work(100, warm=True), Target(10), agreement.neighbours()),
-    Row("all-pairs", "`diff_distance` of 1,000 × 1,000 float32 blobs in an ordinary table",
-        sql(graph_database(PIXELS, 1000),
-            "SELECT sum(diff_distance('g', r.x, s.x)) FROM v AS r CROSS JOIN v AS s GROUP BY r.id"),
-        (peer("scikit-sparse", distances.filtered, PIXELS, vectors(PIXELS, 1000),
-              distances.distance_sums, partial(filters.resolvent, cholesky), part=30),),
-        Work(1000, "rows"), Target(10)),
+    all_pairs("all-pairs", "", BLOBS),
+    all_pairs("all-pairs-mapped", ", with `mmap_size` set", replace(BLOBS, mapped=True)),
     replace(functions.smooth("smooth", "60,000", FASHION, part=48), target=Target(8, peak_mb=1500)),
     Row("patients", "Load 5,000 patients and find 5 neighbours of each, α = 15, on "
         + ("iRefIndex" if settings.DATA else "a generated stand-in for iRefIndex (no DATA)"),
