@@ -1,7 +1,7 @@
-/* The copies screen: a flat scan over diffused rows rounded to bytes, or to floats where bytes are
- * too coarse. Each copy's error is known, so the triangle inequality bounds the true distance from
- * both sides. Values outside the sample's range are clamped, which in every p-norm can only bring
- * two vectors closer; that loosens upper bounds alone. */
+/* The copies screen: a flat scan over diffused rows rounded to bytes, or to floats (short ones, for
+ * l2) where bytes are too coarse. Each copy's error is known, so the triangle inequality bounds the
+ * true distance from both sides. Values outside the sample's range are clamped, which in every
+ * p-norm can only bring two vectors closer; that loosens upper bounds alone. */
 #include "core/search/copies.h"
 
 #include "core/base/parallel.h"
@@ -16,19 +16,26 @@ enum {
 };
 /* Bytes serve if two copies' rounding is at most this share of a near neighbour's distance. */
 static const double COARSEST = 0.08;
+/* For l2 it must also not blur a query's nearest row with more than this share of all rows. */
+static const double LARGEST_BLURRED_SHARE = 0.005;
+static const double SHORT_FLOAT_ROUNDING = 0.004; /* At most, relatively. */
 
 static double norm_of(const dif_index *index) {
     return dif_index_is_euclidean(index) ? 2 : index->norm;
 }
 
 static void derive_layout(const dif_index *index, dif_copies *copies) {
-    copies->words = dif_chunks(copies->dimension, dif_copies_are_bytes(copies) ? 8 : 2);
-    copies->power = copies->comparison == DIF_BYTES_SQUARED  ? 2
-                    : copies->comparison == DIF_FLOATS_POWER ? index->norm
-                                                             : 1;
+    bool is_short = copies->comparison == DIF_SHORT_FLOATS_SQUARED;
+    copies->words = dif_chunks(copies->dimension, dif_copies_are_bytes(copies) ? 8
+                                                  : is_short                   ? 4
+                                                                               : 2);
+    copies->power = copies->comparison == DIF_BYTES_SQUARED || is_short ? 2
+                    : copies->comparison == DIF_FLOATS_POWER            ? index->norm
+                                                                        : 1;
 }
 
-static bool bytes_suffice(const dif_sample *sample, double p, double step) {
+static bool bytes_suffice(const dif_index *index, const dif_sample *sample, double step) {
+    double p = norm_of(index);
     double n = (double)sample->dimension;
     if ((p != 1 && p != 2 && !isinf(p)) || n > MOST_BYTE_DIMENSIONS || n < FEWEST_BYTE_DIMENSIONS)
         return false;
@@ -36,7 +43,9 @@ static bool bytes_suffice(const dif_sample *sample, double p, double step) {
     size_t sharp = 0;
     for (size_t q = 0; q < sample->queries; q++)
         sharp += 2 * rounding <= COARSEST * sample->nearest[q];
-    return 2 * sharp >= sample->queries;
+    return 2 * sharp >= sample->queries &&
+           (p != 2 || (double)dif_sample_crowd(sample, 1, 2 * rounding) <=
+                          LARGEST_BLURRED_SHARE * (double)index->rows->count);
 }
 
 static dif_status train(dif_ctx *ctx, dif_index *index, const dif_sample *sample) {
@@ -59,10 +68,12 @@ static dif_status train(dif_ctx *ctx, dif_index *index, const dif_sample *sample
     double range = dif_norm(ctx, high, low, n, INFINITY);
     if (!(range > 1e-290 && range < 1e290)) range = 1;
     *copies = (dif_copies){.dimension = n, .offset = low, .step = range / UINT8_MAX};
-    if (bytes_suffice(sample, p, copies->step)) {
+    if (bytes_suffice(index, sample, copies->step)) {
         copies->comparison = p == 2 ? DIF_BYTES_SQUARED : p == 1 ? DIF_BYTES_SUM : DIF_BYTES_MAX;
     } else if (p == 2) {
-        return DIF_OK; /* The scan is as fast as floats would be. */
+        copies->step = range;
+        copies->comparison = DIF_SHORT_FLOATS_SQUARED;
+        memcpy(copies->offset, sample->mean, n * sizeof *copies->offset);
     } else {
         copies->step = range;
         copies->comparison = p == 1              ? DIF_FLOATS_SUM
@@ -102,8 +113,8 @@ static struct dif_copy_error make_copy(const dif_ctx *ctx, const dif_index *inde
     ctx->kernels->copies->quantize(copies, work, words, rounding);
     /* Coordinates newer than the screen count as clamped to 0. */
     for (size_t i = copies->dimension; i < diffused.rows; i++) work[i] /= copies->step;
-    /* For floats any bound will do, as their errors are tiny: the 1-norm is quickest. */
-    double p = dif_copies_are_bytes(copies) ? norm_of(index) : 1;
+    /* For whole floats any bound will do, as their errors are tiny: the 1-norm is quickest. */
+    double p = dif_copies_are_bytes(copies) || dif_index_is_euclidean(index) ? norm_of(index) : 1;
     return (struct dif_copy_error){round_up(dif_norm(ctx, rounding, NULL, copies->dimension, p)),
                                    round_up(dif_norm(ctx, work, NULL, diffused.rows, p))};
 }
@@ -145,6 +156,7 @@ typedef struct {
     const dif_copies *copies;
     dif_copy_query queries[DIF_LANES];
     struct dif_copy_error errors[DIF_LANES];
+    double spread[DIF_LANES]; /* For short floats: the distance from the offset, in steps. */
     int count;
     size_t first, rows, stride;
     float *results;
@@ -167,6 +179,14 @@ static double raised(double x, double power) {
     return power == 1 ? x : power == 2 ? x * x : power == 0.5 ? sqrt(x) : pow(x, power);
 }
 
+/* A float's rounding goes with its size, so a far outlier's need not loosen the test of all rows.
+ */
+static double worst_rounding_within(const copy_pass *pass, int lane, double reach) {
+    const dif_copies *copies = pass->copies;
+    if (copies->comparison != DIF_SHORT_FLOATS_SQUARED) return copies->worst_rounding;
+    return fmin(copies->worst_rounding, SHORT_FLOAT_ROUNDING * (pass->spread[lane] + reach));
+}
+
 /* Offers the rows that could lie within the limit; or only those that surely do, and so lower it.
  * Taking these first spares most of the others. */
 static dif_status offer_pass(dif_ctx *ctx, const copy_pass *pass, dif_probe *probe, int lane,
@@ -175,9 +195,10 @@ static dif_status offer_pass(dif_ctx *ctx, const copy_pass *pass, dif_probe *pro
     float *results = pass->results + lane * pass->stride;
     struct dif_copy_error own = pass->errors[lane];
     double slack = probe->noise / copies->step + pass->least;
-    double doubt = own.rounding + copies->worst_rounding + slack;
     for (size_t i = 0;; i++) {
-        double reach = probe->limit / copies->step + (only_sure ? -doubt : doubt);
+        double reach = probe->limit / copies->step;
+        double doubt = own.rounding + slack + worst_rounding_within(pass, lane, reach + slack);
+        reach = only_sure && isfinite(reach) ? reach - doubt : reach + doubt;
         float limit = round_up(raised(DIF_MAX(reach, 0) / pass->shrink, copies->power));
         i = ctx->kernels->copies->next_within(results, i, pass->rows, limit);
         if (i >= pass->rows) return DIF_OK;
@@ -225,6 +246,11 @@ static dif_status propose(dif_ctx *ctx, const dif_index *index, dif_probes *prob
     double *work = (double *)probes->scratch[0];
     for (int l = 0; l < pass.count; l++) {
         dif_word *words = (dif_word *)(work + 2 * probes->diffused.rows) + l * copies->words;
+        if (copies->comparison == DIF_SHORT_FLOATS_SQUARED) {
+            dif_panel_get(probes->diffused, l, work);
+            pass.spread[l] =
+                dif_norm(ctx, work, copies->offset, copies->dimension, 2) / copies->step;
+        }
         pass.errors[l] = make_copy(ctx, index, probes->diffused, l, work, words);
         pass.queries[l] = (dif_copy_query){words, bias_of(copies, words, 0)};
         for (size_t w = 0; copies->comparison == DIF_BYTES_SQUARED && w < copies->words; w++)
@@ -254,8 +280,8 @@ static dif_status transfer(dif_ctx *ctx, dif_index *index, dif_archive *archive)
     DIF_TRY(pool->status);
     dif_copies *copies = index->state;
     DIF_TRY(archive->move(ctx, archive, copies, offsetof(dif_copies, offset)));
-    if (copies->dimension - 1 >= index->rows->dimension || copies->comparison > DIF_FLOATS_POWER ||
-        count == 0)
+    if (copies->dimension - 1 >= index->rows->dimension ||
+        copies->comparison > DIF_SHORT_FLOATS_SQUARED || count == 0)
         return dif_damaged_index(ctx);
     derive_layout(index, copies);
     DIF_TRY(dif_reserve(ctx, pool, &copies->offset, copies->dimension));

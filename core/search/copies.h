@@ -4,8 +4,8 @@
 
 #include "core/search/screen.h"
 
-/* A copy is a run of words, each of 8 bytes or 2 floats. A shelf interleaves the words of this many
- * rows, so that a vector register holds the same word of several rows. */
+/* A copy is a run of words, each of 8 bytes, 4 short floats or 2 floats. A shelf interleaves the
+ * words of this many rows, so that a vector register holds the same word of several rows. */
 enum { DIF_SHELF = 32 };
 typedef uint64_t dif_word;
 
@@ -16,7 +16,8 @@ typedef enum {
     DIF_BYTES_MAX,
     DIF_FLOATS_SUM,
     DIF_FLOATS_MAX,
-    DIF_FLOATS_POWER, /* Σ|d|^power, within 1e-3 · power, relatively. */
+    DIF_FLOATS_POWER,         /* Σ|d|^power, within 1e-3 · power, relatively. */
+    DIF_SHORT_FLOATS_SQUARED, /* The upper halves of floats, known as bfloat16. */
 } dif_comparison;
 
 typedef struct {

@@ -67,6 +67,7 @@ dif_status dif_sample_init(dif_ctx *ctx, dif_pool *pool, const dif_index *index,
     *sample = (dif_sample){.count = DIF_MIN(DIF_MIN(wanted, MOST_ROWS), share), .dimension = n};
     sample->values = dif_take(ctx, pool, sample->count * n, sizeof(double));
     sample->mean = dif_take_zeroed(ctx, pool, n, sizeof(double));
+    sample->distances = dif_take(ctx, pool, sample->count, sizeof *sample->distances);
     sampling run = {index, sample, dif_take(ctx, pool, sample->count, sizeof(dif_lengths))};
     DIF_TRY(pool->status);
     DIF_TRY(
@@ -91,8 +92,19 @@ dif_status dif_sample_init(dif_ctx *ctx, dif_pool *pool, const dif_index *index,
         dif_add(ctx, row, 1 / (double)sample->count, sample->mean, n);
         for (size_t q = 0; q < sample->queries; q++) {
             double distance = q == r ? 0 : dif_norm(ctx, sample->values + q * n, row, n, p);
+            sample->distances[r][q] = distance;
             if (distance > 0) sample->nearest[q] = DIF_MIN(sample->nearest[q], distance);
         }
     }
     return DIF_OK;
+}
+
+size_t dif_sample_crowd(const dif_sample *sample, double stretch, double margin) {
+    double crowds[DIF_LANES] = {0};
+    for (size_t r = 0; r < sample->count; r++)
+        for (size_t q = 0; q < sample->queries; q++)
+            crowds[q] += sample->distances[r][q] > 0 &&
+                         sample->distances[r][q] <= stretch * sample->nearest[q] + margin;
+    qsort(crowds, sample->queries, sizeof *crowds, ascending);
+    return (size_t)crowds[sample->queries / 2];
 }

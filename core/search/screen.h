@@ -9,14 +9,20 @@ typedef struct {
     size_t count, dimension;
     double *values; /* Row by row. */
     double *mean;
-    /* The first rows stand in for queries: their distances to their nearest others. */
+    /* The first rows stand in for queries: their distances to each row, and to their nearest
+     * others. */
     size_t queries;
+    double (*distances)[DIF_LANES];
     double nearest[DIF_LANES];
 } dif_sample;
 
 /* The arrays live in `pool`. */
 DIF_NODISCARD dif_status dif_sample_init(dif_ctx *ctx, dif_pool *pool, const dif_index *index,
                                          dif_sample *sample);
+
+/* How many rows of the sample a typical query has within `stretch` times its nearest, plus
+ * `margin`. */
+size_t dif_sample_crowd(const dif_sample *sample, double stretch, double margin);
 
 /* Only `propose` is required. */
 typedef struct dif_screen {

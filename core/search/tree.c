@@ -15,6 +15,7 @@ static const double PROMISING = 0.92;
 
 enum {
     TRIED_ROWS = 256, /* Of the sample, to find the share that survives. */
+    QUICKLY_SCANNED_DIMENSIONS = 256,
     GROUPS_PER_POLL = 8 * DIF_GROUPS_AT_ONCE,
 };
 
@@ -37,6 +38,10 @@ static double surviving_share(const dif_sample *sample, const dif_basis *basis,
 static dif_status train(dif_ctx *ctx, dif_index *index, const dif_sample *sample) {
     size_t n = sample->dimension;
     if (!dif_index_is_euclidean(index)) return DIF_OK;
+    /* Boxes prune nothing where most rows are nearly as close as the nearest. */
+    if (n > DIF_FAN && n <= QUICKLY_SCANNED_DIMENSIONS &&
+        2 * dif_sample_crowd(sample, 2, 0) > sample->count)
+        return DIF_OK;
     DIF_SCRATCH(scratch);
     size_t tried = DIF_MIN(sample->count, TRIED_ROWS);
     float(*stages)[DIF_AXES] = dif_take(ctx, &scratch, tried, sizeof *stages);

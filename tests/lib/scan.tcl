@@ -5,6 +5,7 @@ set SEARCH_SHAPES {
     smooth    {8 8 {}                     {random_smooth_vector 64}}
     bytes     {8 8 {laplacian=normalized} {random_image 64}}
     noise     {6 8 {alpha=0.01}           {random_vector 48}}
+    spiky     {5 7 {alpha=0.01}           {random_spiky_vector 35}}
     sparse    {15 20 {alpha=15, laplacian=forward} {random_sparse_vector 300 6 {1 1 1 2.5}}}
     narrow    {1 3 {laplacian=backward}   {random_vector 3}}
     no-graph  {0 0 {}                     {random_smooth_vector 37}}
@@ -12,6 +13,11 @@ set SEARCH_SHAPES {
 
 proc random_image {size} {
     lmap x [random_smooth_vector $size] {expr {$x > 0 ? int(160 * $x) : 0}}
+}
+
+# Noise with tails too long for bytes.
+proc random_spiky_vector {size} {
+    lmap x [random_vector $size] {expr {tan(1.5707 * $x)}}
 }
 
 proc random_signal_of_shape {shape} {

@@ -3,6 +3,7 @@
 
 typedef uint16_t vshort VECTOR_OF(VEC_BYTES);
 typedef int16_t vsigned_short VECTOR_OF(VEC_BYTES);
+typedef uint32_t vunsigned VECTOR_OF(VEC_BYTES);
 typedef uint64_t vword VECTOR_OF(VEC_BYTES);
 typedef int32_t vhalf_int VECTOR_OF(VEC_BYTES / 2);
 
@@ -30,7 +31,19 @@ static void quantize(const dif_copies *copies, double *restrict x, void *copy,
         rounding[i] -= whole;
         x[i] -= whole;
     }
-    for (size_t i = 0; !bytes && i < n; i++) {
+    uint16_t *restrict upper_half = copy;
+    bool is_short = copies->comparison == DIF_SHORT_FLOATS_SQUARED;
+    for (size_t i = 0; is_short && i < n; i++) {
+        union {
+            float value;
+            uint32_t bits;
+        } near = {(float)rounding[i]};
+        near.bits = (near.bits + 0x8000) & 0xffff0000;
+        upper_half[i] = (uint16_t)(near.bits >> 16);
+        rounding[i] -= near.value;
+        x[i] -= near.value;
+    }
+    for (size_t i = 0; !bytes && !is_short && i < n; i++) {
         single[i] = (float)rounding[i];
         rounding[i] -= single[i];
         x[i] -= single[i];
@@ -98,11 +111,19 @@ DIF_INLINE vfloat rough_power(vfloat x, float power) {
     return (vfloat)(whole << 23) * (1 + f * (1 + f * (0.5F + f * (1.0F / 6 + f * (1.0F / 24)))));
 }
 
+DIF_INLINE vfloat add_short_squares(vfloat sum, vword row, vword query) {
+    const uint64_t uppers = UINT64_C(0xffff0000ffff0000);
+    vfloat even = (vfloat)((vunsigned)row << 16) - (vfloat)((vunsigned)query << 16);
+    vfloat odd = (vfloat)(row & uppers) - (vfloat)(query & uppers);
+    return sum + even * even + odd * odd;
+}
+
 DIF_INLINE vint combine(dif_comparison how, vint sum, vword row, vword query, float power) {
     if (how == DIF_BYTES_SQUARED) return add_byte_products(sum, (vbyte)row, (vbyte)query);
     if (how == DIF_BYTES_SUM) return add_byte_gaps(sum, (vbyte)row, (vbyte)query);
     if (how == DIF_BYTES_MAX)
         return (vint)max_bytes((vbyte)sum, byte_gaps((vbyte)row, (vbyte)query));
+    if (how == DIF_SHORT_FLOATS_SQUARED) return (vint)add_short_squares((vfloat)sum, row, query);
     vfloat gap = abs_floats((vfloat)row - (vfloat)query);
     if (how == DIF_FLOATS_MAX) return (vint)max_floats((vfloat)sum, gap);
     if (how == DIF_FLOATS_POWER) gap = rough_power(gap, power);
@@ -178,6 +199,7 @@ static void compare(const dif_copies *copies, size_t first, size_t end,
     COMPARE_AS(DIF_FLOATS_SUM);
     COMPARE_AS(DIF_FLOATS_MAX);
     COMPARE_AS(DIF_FLOATS_POWER);
+    COMPARE_AS(DIF_SHORT_FLOATS_SQUARED);
 }
 
 static size_t next_within(const float *values, size_t from, size_t end, float limit) {
