@@ -12,7 +12,10 @@ static const dif_screen *const SCREENS[SCREEN_COUNT] = {&dif_tree_screen, &dif_c
 enum {
     FEWEST_SCREENED_ROWS = 64,
     ROWS_ALWAYS_SCANNED = 512,
+    /* Coordinates for each value held, from which a scan beats any screen: one by dot products, and
+     * one that subtracts undiffused rows. */
     SPARSE_RATIO = 16,
+    VERY_SPARSE_RATIO = 128,
     SETTLED_ROWS = 4096, /* A screen trained on this many rows is kept as the table grows. */
 };
 
@@ -40,9 +43,10 @@ static void drop_screen(dif_index *index) {
 
 static dif_status choose_screen(dif_ctx *ctx, dif_index *index) {
     const dif_rows *rows = index->rows;
-    bool sparse = rows->entries / DIF_MAX(rows->count, 1) * SPARSE_RATIO < rows->dimension;
+    size_t held = rows->entries / DIF_MAX(rows->count, 1);
+    bool sparse = held * SPARSE_RATIO < rows->dimension;
     if (rows->count < FEWEST_SCREENED_ROWS || rows->dimension == 0) return DIF_OK;
-    if (sparse && index->filter->is_scalar) return DIF_OK;
+    if (index->filter->is_scalar && held * VERY_SPARSE_RATIO < rows->dimension) return DIF_OK;
     if (dif_index_is_euclidean(index) && (sparse || rows->count < ROWS_ALWAYS_SCANNED))
         return DIF_OK;
     DIF_SCRATCH(scratch);
