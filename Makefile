@@ -1,13 +1,13 @@
 # `make` builds the extension and installs nothing. The included files add the other targets.
 BUILD ?= build
 CFLAGS ?= -O2 -g
-CHOLMOD_CFLAGS ?= -isystem /usr/include/suitesparse
-LDLIBS ?= -lcholmod -lopenblas
+AMD_CFLAGS ?= -isystem /usr/include/suitesparse
+LDLIBS ?= -lamd -lopenblas
 JOBS ?= $(shell nproc)
 
 BUILD_PACKAGES = gcc libc6-dev libsqlite3-dev libsuitesparse-dev libopenblas-dev libxxhash-dev libstb-dev
 WARNINGS = -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wformat=2
-SOURCE_FLAGS = -std=c11 -D_GNU_SOURCE -I. $(CHOLMOD_CFLAGS) $(WARNINGS)
+SOURCE_FLAGS = -std=c11 -D_GNU_SOURCE -I. $(AMD_CFLAGS) $(WARNINGS)
 COMPILE = $(CC) $(SOURCE_FLAGS) -fPIC -fvisibility=hidden -fno-math-errno -pthread -MMD -MP \
 	$(CPPFLAGS) $(CFLAGS)
 

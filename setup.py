@@ -1,7 +1,7 @@
 """Puts the extension into the Python package.
 
 `make wheel` names a self-contained bundle in DIFFUSION_BUNDLE. Without one, as under `pip install`,
-the extension is compiled here and uses the system's CHOLMOD and OpenBLAS.
+the extension is compiled here and uses the system's AMD and OpenBLAS.
 """
 import os
 import platform
@@ -52,7 +52,7 @@ def platform_tag() -> str:
 
 setup(
     version=re.findall(r'DIFFUSION_VERSION "(.*)"', Path("ext/host/connection.h").read_text())[0],
-    license="MIT AND GPL-3.0-or-later",  # The source, and a binary that links CHOLMOD and METIS.
+    license="MIT AND GPL-3.0-or-later",  # The source, and GCC's run-time libraries.
     cmdclass={"build_py": BuildWithExtension},
     options={"bdist_wheel": {"plat_name": platform_tag()}},
 )

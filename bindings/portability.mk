@@ -26,15 +26,15 @@ test-conda:
 	@ln -sf ../bin/sqlite3 ../lib/libsqlite3.so.0 $(CONDA)/sqlite-only
 	@export PATH=$(CONDA)/sqlite-only:$$PATH LD_LIBRARY_PATH=$(CONDA)/sqlite-only; \
 		$(MAKE) --no-print-directory BUILD=$(BUILD)/conda CFLAGS='-O2 -Werror' \
-		CHOLMOD_CFLAGS='-isystem $(CONDA)/include/suitesparse -isystem $(CONDA)/include' \
+		AMD_CFLAGS='-isystem $(CONDA)/include/suitesparse -isystem $(CONDA)/include' \
 		LDFLAGS='-L$(CONDA)/lib -Wl,-rpath,$(CONDA)/lib' test
 
 # The libraries' headers are the same on both processors, so the host's serve.
 test-aarch64:
 	@scripts/need-packages $(BUILD_PACKAGES) tcl gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
-	@bindings/unpack-arm64 $(dir $(ARM)) tcl8.6 libsqlite3-tcl libcholmod3 libopenblas0-pthread
+	@bindings/unpack-arm64 $(dir $(ARM)) tcl8.6 libsqlite3-tcl libamd2 libopenblas0-pthread
 	@$(MAKE) --no-print-directory -s -j$(JOBS) BUILD=$(BUILD)/aarch64 CC=aarch64-linux-gnu-gcc \
 		CFLAGS='-O2 -Werror' LDFLAGS='$(addprefix -L,$(subst :, ,$(ARM_PATH)))' \
-		LDLIBS='-l:libcholmod.so.3 -l:libopenblas.so.0' all
+		LDLIBS='-l:libamd.so.2 -l:libopenblas.so.0' all
 	@DIFFUSION_EXTENSION=$(BUILD)/aarch64/diffusion.so DIFFUSION_TIMEOUT=3600 \
 		DIFFUSION_TCLSH='$(ARM_TCLSH)' tclsh tests/run.tcl $(patsubst %,'%',$(or $(SUITES),$(ARM_SUITES)))

@@ -59,7 +59,7 @@ def test_wheel_has_a_licence_for_each_library():
 
 def test_bundled_libraries_stay_out_of_the_hosts_way():
     probe = "import ctypes; print(*(hasattr(ctypes.CDLL(None), name) for name in %r))" % (
-        ["dgemm_", "cholmod_l_start", "omp_get_max_active_levels"],)
+        ["dgemm_", "amd_2", "_gfortran_concat_string"],)
     assert run(sys.executable, "-c", PYTHON_JOB + probe) == MAIN_ANSWER + "False False False\n"
 
 

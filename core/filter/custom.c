@@ -87,15 +87,16 @@ static dif_status apply(dif_ctx *ctx, dif_filter *filter, dif_laplacian laplacia
     double *levels = dif_take(ctx, &scratch, graph->components * x.width, sizeof *levels);
     DIF_TRY(scratch.status);
     ctx->kernels->panel[dif_shape(x.width)]->squares(x.rows, x.values, NULL, input);
-    if (state->spectral.vectors || state->jump != 0) dif_null_levels(graph, laplacian, x, levels);
+    if (state->spectral.vectors || state->jump != 0)
+        dif_null_levels(ctx, graph, laplacian, x, levels);
     if (state->spectral.vectors) {
-        dif_null_add(graph, laplacian, levels, -1, x);
+        dif_null_add(ctx, graph, laplacian, levels, -1, x);
         DIF_TRY(dif_spectral_apply(ctx, &state->spectral, laplacian, x));
     } else {
         dif_accuracy scaled = {0, accuracy.absolute * DIF_MIN(1, state->largest)};
         DIF_TRY(dif_polynomial_apply(ctx, filter, laplacian, x, scaled));
     }
-    if (state->jump != 0) dif_null_add(graph, laplacian, levels, state->jump, x);
+    if (state->jump != 0) dif_null_add(ctx, graph, laplacian, levels, state->jump, x);
     return check_noise(ctx, state, input, x, accuracy);
 }
 

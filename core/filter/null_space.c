@@ -1,8 +1,19 @@
 #include "core/filter/null_space.h"
 
+#include "core/simd/kernels.h"
+
 /* On a component, L's null vector is S^a·1 and that of its transpose is S^(1-a)·1. */
-void dif_null_levels(const dif_graph *graph, dif_laplacian laplacian, dif_panel x, double *levels) {
+void dif_null_levels(const dif_ctx *ctx, const dif_graph *graph, dif_laplacian laplacian,
+                     dif_panel x, double *levels) {
     size_t width = (size_t)x.width;
+    if (graph->components == 1) {
+        double total = 0;
+        ctx->kernels->panel[DIF_SINGLE]->totals(graph->nodes, laplacian.mass, NULL, &total);
+        ctx->kernels->panel[dif_shape(x.width)]->totals(graph->nodes, x.values, laplacian.right,
+                                                        levels);
+        for (size_t l = 0; l < width; l++) levels[l] /= total;
+        return;
+    }
     for (size_t c = 0; c < graph->components; c++) {
         double sums[DIF_LANES] = {0};
         double total = 0;
@@ -16,9 +27,16 @@ void dif_null_levels(const dif_graph *graph, dif_laplacian laplacian, dif_panel 
     }
 }
 
-void dif_null_add(const dif_graph *graph, dif_laplacian laplacian, const double *levels,
-                  double scale, dif_panel x) {
+void dif_null_add(const dif_ctx *ctx, const dif_graph *graph, dif_laplacian laplacian,
+                  const double *levels, double scale, dif_panel x) {
     size_t width = (size_t)x.width;
+    if (graph->components == 1) {
+        double rise[DIF_LANES];
+        for (size_t l = 0; l < width; l++) rise[l] = scale * levels[l];
+        ctx->kernels->panel[dif_shape(x.width)]->raise_by(graph->nodes, rise, laplacian.left,
+                                                          x.values);
+        return;
+    }
     for (size_t node = 0; node < graph->nodes; node++) {
         const double *level = levels + (size_t)graph->component[node] * width;
         double weight = laplacian.left ? scale * laplacian.left[node] : scale;

@@ -6,9 +6,10 @@
 #include "core/graph/laplacian.h"
 
 /* Writes how much of each component's null vector is in x: one panel row for each component. */
-void dif_null_levels(const dif_graph *graph, dif_laplacian laplacian, dif_panel x, double *levels);
+void dif_null_levels(const dif_ctx *ctx, const dif_graph *graph, dif_laplacian laplacian,
+                     dif_panel x, double *levels);
 /* x += scale · the null vectors at these levels. */
-void dif_null_add(const dif_graph *graph, dif_laplacian laplacian, const double *levels,
-                  double scale, dif_panel x);
+void dif_null_add(const dif_ctx *ctx, const dif_graph *graph, dif_laplacian laplacian,
+                  const double *levels, double scale, dif_panel x);
 
 #endif

@@ -40,9 +40,10 @@ static dif_status expect(dif_ctx *ctx, dif_filter *filter, double panels, int wi
     return dif_solver_expect(ctx, filter->solver, usual_solves(filter) * panels, width);
 }
 
-static void project(const dif_graph *graph, dif_laplacian laplacian, dif_panel x, double *levels) {
-    dif_null_levels(graph, laplacian, x, levels);
-    dif_null_add(graph, laplacian, levels, -1, x);
+static void project(const dif_ctx *ctx, const dif_graph *graph, dif_laplacian laplacian,
+                    dif_panel x, double *levels) {
+    dif_null_levels(ctx, graph, laplacian, x, levels);
+    dif_null_add(ctx, graph, laplacian, levels, -1, x);
 }
 
 typedef struct {
@@ -97,16 +98,16 @@ static dif_status solve_refining(dif_ctx *ctx, dif_filter *filter, dif_laplacian
     dif_panel step = {dif_take(ctx, &scratch, cells, sizeof(double)), x.rows, x.width};
     double *input_levels = dif_take(ctx, &scratch, graph->components * x.width, sizeof(double));
     DIF_TRY(scratch.status);
-    dif_null_levels(graph, laplacian, x, input_levels);
+    dif_null_levels(ctx, graph, laplacian, x, input_levels);
     double input[DIF_LANES];
     kernels->squares(x.rows, x.values, NULL, input);
     for (int round = 0; round < MOST_ROUNDS; round++) {
         DIF_TRY(find_residual(ctx, graph, laplacian, x, input_levels, potential, step.values));
-        project(graph, currents, step, levels);
+        project(ctx, graph, currents, step, levels);
         DIF_TRY(dif_solver_solve(ctx, filter->solver, &(dif_solve){step, NULL, NULL, {1e-8, 0}}));
-        project(graph, potentials, step, levels);
+        project(ctx, graph, potentials, step, levels);
         for (size_t i = 0; i < cells; i++) potential[i] += step.values[i];
-        project(graph, potentials, (dif_panel){potential, x.rows, x.width}, levels);
+        project(ctx, graph, potentials, (dif_panel){potential, x.rows, x.width}, levels);
         double moved[DIF_LANES];
         double size[DIF_LANES];
         kernels->squares(x.rows, step.values, laplacian.left, moved);
@@ -130,11 +131,11 @@ static dif_status apply(dif_ctx *ctx, dif_filter *filter, dif_laplacian laplacia
     double *levels = dif_take(ctx, &scratch, filter->graph->components * x.width, sizeof *levels);
     DIF_TRY(scratch.status);
     if (filter->work_panels) return solve_refining(ctx, filter, laplacian, x, accuracy, levels);
-    project(filter->graph, laplacian, x, levels);
+    project(ctx, filter->graph, laplacian, x, levels);
     dif_solve solve = {x, laplacian.right, laplacian.left, accuracy};
     solve.accuracy.relative = DIF_MAX(accuracy.relative, DIF_ROUNDING);
     DIF_TRY(dif_solver_solve(ctx, filter->solver, &solve));
-    project(filter->graph, laplacian, x, levels);
+    project(ctx, filter->graph, laplacian, x, levels);
     return DIF_OK;
 }
 

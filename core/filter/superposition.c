@@ -174,8 +174,8 @@ dif_status dif_superposition(dif_ctx *ctx, const dif_graph *graph, const dif_fil
     for (size_t i = 0; i < n; i++) run.start[i] = v[i] / scale;
     run.isolated = dif_norm(ctx, v + n, NULL, rows - n, p) / scale;
     run.unit = dif_norm(ctx, run.start, NULL, n, 2) * pow((double)n, DIF_MAX(0, 1 / p - 0.5));
-    dif_null_levels(graph, run.laplacian, (dif_panel){run.start, n, 1}, levels);
-    dif_null_add(graph, run.laplacian, levels, 1, (dif_panel){run.limit, n, 1});
+    dif_null_levels(ctx, graph, run.laplacian, (dif_panel){run.start, n, 1}, levels);
+    dif_null_add(ctx, graph, run.laplacian, levels, 1, (dif_panel){run.limit, n, 1});
     DIF_TRY(integrate(ctx, &run));
     *out = scale * run.integral;
     return DIF_OK;

@@ -24,8 +24,8 @@ static dif_status predict_direct(dif_ctx *ctx, dif_eigen_route *route, const dif
     double n = (double)system->graph->nodes;
     double breadth = (double)system->graph->breadth;
     /* Narrow levels are small separators, which tell the fill well enough to spare an ordering. */
-    dif_ordering ordering = {system->graph->nodes, NULL, 4 * n * log2(breadth + 1),
-                             20 * n * breadth};
+    dif_ordering ordering = {system->graph->nodes, .entries = 4 * n * log2(breadth + 1),
+                             .flops = 20 * n * breadth};
     DIF_SCRATCH(scratch);
     dif_status status =
         breadth * breadth > 16 * n ? dif_ordering_init(ctx, &scratch, system, &ordering) : DIF_OK;

@@ -5,20 +5,32 @@
  *
  * and each pivot is a node's mass plus its remaining weights. Nothing cancels, so every entry has
  * full relative accuracy for any alpha and weights. The code is left-looking: a front of up to
- * DIF_LANES columns gathers the updates of earlier strips as one panel. */
+ * DIF_LANES columns gathers the updates of earlier strips as one panel.
+ *
+ * Threads take a branch of the elimination tree each, and the trunk above the branches comes last.
+ * The branches do not depend on the number of threads, so neither does the factor. */
+#include "core/base/parallel.h"
 #include "core/simd/kernels.h"
 #include "core/solve/factor.h"
 
-enum { NONE = -1 };
+enum { NONE = -1, HELD_BACK = -2, BRANCHES = 8, MOST_RUNS = 4 * BRANCHES + 1 };
+static const double SECONDS_WORTH_BRANCHES = 2e-3;
 
 typedef struct {
     const dif_system *system;
     dif_factor *factor;
     double *mass, *pivot;
-    int32_t *front_row; /* Of each node in the current front, else NONE. */
-    int32_t *rows;      /* Where one source's rows fall in the front. */
     /* Each finished strip waits in the list of the strip that owns its next unused row. */
     int32_t *first_waiting, *next_waiting, *rows_used;
+    size_t tallest;
+    bool *in_trunk; /* Of each strip. */
+    /* Runs of strips that, without those of the trunk, are whole branches. */
+    size_t runs, run_end[MOST_RUNS];
+
+    /* The rest is each thread's own. */
+    bool on_trunk;
+    int32_t *front_row; /* Of each node in the current front, else NONE. */
+    int32_t *rows;      /* Where one source's rows fall in the front. */
     double *front;
 } elimination;
 
@@ -27,6 +39,8 @@ static void wait_for_next_row(elimination *state, int32_t source, int32_t rows_u
     if (rows_used == strip->width + strip->below) return;
     int32_t target = state->factor->strip_of_node[strip->nodes[rows_used]];
     state->rows_used[source] = rows_used;
+    state->next_waiting[source] = HELD_BACK; /* Branches share the trunk's lists. */
+    if (state->in_trunk[target] && !state->on_trunk) return;
     state->next_waiting[source] = state->first_waiting[target];
     state->first_waiting[target] = source;
 }
@@ -113,35 +127,105 @@ static void eliminate_front(const dif_ctx *ctx, elimination *state, int32_t firs
         wait_for_next_row(state, s, columns - (s - first) * DIF_STRIP_WIDTH);
 }
 
+static dif_status take_front(dif_ctx *ctx, dif_pool *pool, elimination *state) {
+    size_t n = state->system->graph->nodes;
+    state->front_row = dif_take(ctx, pool, n, sizeof(int32_t));
+    state->rows = dif_take(ctx, pool, state->tallest, sizeof(int32_t));
+    state->front = dif_take(ctx, pool, state->tallest * (DIF_LANES + 1), sizeof(double));
+    DIF_TRY(pool->status);
+    memset(state->front_row, NONE, n * sizeof(int32_t));
+    return DIF_OK;
+}
+
+/* Eliminates those of the strips that are in the trunk, or those that are not. */
+static dif_status eliminate_strips(dif_ctx *ctx, elimination *state, size_t first, size_t end) {
+    for (size_t fronts = 0; first < end; first++) {
+        if (state->in_trunk[first] != state->on_trunk) continue;
+        const dif_strip *strip = &state->factor->strips[first];
+        bool paired = first + 1 < end && strip->width == DIF_STRIP_WIDTH && strip->below > 0 &&
+                      strip[1].nodes == strip->nodes + DIF_STRIP_WIDTH &&
+                      state->in_trunk[first + 1] == state->on_trunk;
+        DIF_TRY(strip->below > 64 ? dif_poll(ctx) : dif_poll_sometimes(ctx, fronts++));
+        eliminate_front(ctx, state, (int32_t)first, (int32_t)first + 1 + paired);
+        first += paired;
+    }
+    return DIF_OK;
+}
+
+static dif_status eliminate_run(dif_ctx *ctx, dif_worker *worker, void *job, size_t run) {
+    elimination *own = worker->state;
+    if (!own) {
+        own = worker->state = dif_take(ctx, &worker->pool, 1, sizeof *own);
+        DIF_TRY(worker->pool.status);
+        *own = *(const elimination *)job;
+        DIF_TRY(take_front(ctx, &worker->pool, own));
+    }
+    return eliminate_strips(ctx, own, run > 0 ? own->run_end[run - 1] : 0, own->run_end[run]);
+}
+
+static double strip_seconds(const dif_strip *strip) {
+    double height = strip->width + strip->below;
+    return dif_factor_seconds(&(dif_ordering){.nodes = (size_t)strip->width,
+                                              .entries = strip->width * height,
+                                              .flops = strip->width * height * height});
+}
+
+/* The strip that the first row below belongs to, or 0, which is no strip's parent. */
+static size_t parent_of(const dif_factor *factor, size_t s) {
+    const dif_strip *strip = &factor->strips[s];
+    return strip->below > 0 ? (size_t)factor->strip_of_node[strip->nodes[strip->width]] : 0;
+}
+
+/* The trunk is the strips whose subtrees hold a large share of the work. `subtree` is scratch. */
+static void find_branches(elimination *state, double seconds, double *subtree) {
+    const dif_factor *factor = state->factor;
+    memset(subtree, 0, factor->count * sizeof *subtree);
+    for (size_t s = 0; s < factor->count; s++) {
+        subtree[s] += strip_seconds(&factor->strips[s]);
+        state->in_trunk[s] = subtree[s] > seconds / BRANCHES;
+        if (parent_of(factor, s)) subtree[parent_of(factor, s)] += subtree[s];
+    }
+    double in_run = 0;
+    for (size_t s = 0, open_until = 0; s < factor->count; s++) {
+        if (state->in_trunk[s]) continue;
+        size_t parent = parent_of(factor, s);
+        in_run += strip_seconds(&factor->strips[s]);
+        if (!state->in_trunk[parent]) open_until = DIF_MAX(open_until, parent);
+        if (open_until > s || in_run < seconds / (MOST_RUNS - 2)) continue;
+        state->run_end[state->runs++] = s + 1;
+        in_run = 0;
+    }
+    state->run_end[state->runs++] = factor->count;
+}
+
 dif_status dif_eliminate(dif_ctx *ctx, const dif_system *system, dif_factor *factor) {
     size_t n = system->graph->nodes;
-    size_t tallest = 0;
-    for (size_t s = 0; s < factor->count; s++)
-        tallest = DIF_MAX(tallest, (size_t)(factor->strips[s].width + factor->strips[s].below));
     DIF_SCRATCH(scratch);
     elimination state = {.system = system, .factor = factor};
     state.mass = dif_take(ctx, &scratch, n, sizeof(double));
     state.pivot = dif_take(ctx, &scratch, n, sizeof(double));
-    state.front_row = dif_take(ctx, &scratch, n, sizeof(int32_t));
-    state.rows = dif_take(ctx, &scratch, tallest, sizeof(int32_t));
     state.first_waiting = dif_take(ctx, &scratch, factor->count, sizeof(int32_t));
     state.next_waiting = dif_take(ctx, &scratch, factor->count, sizeof(int32_t));
     state.rows_used = dif_take(ctx, &scratch, factor->count, sizeof(int32_t));
-    state.front = dif_take(ctx, &scratch, tallest * (DIF_LANES + 1), sizeof(double));
+    state.in_trunk = dif_take(ctx, &scratch, factor->count, sizeof(bool));
     DIF_TRY(scratch.status);
-    for (size_t i = 0; i < n; i++) {
-        state.mass[i] = dif_system_mass(system, i);
-        state.front_row[i] = NONE;
+    for (size_t i = 0; i < n; i++) state.mass[i] = dif_system_mass(system, i);
+    double seconds = 0;
+    for (size_t s = 0; s < factor->count; s++) {
+        const dif_strip *strip = &factor->strips[s];
+        state.tallest = DIF_MAX(state.tallest, (size_t)(strip->width + strip->below));
+        state.first_waiting[s] = state.next_waiting[s] = NONE;
+        state.in_trunk[s] = true;
+        seconds += strip_seconds(strip);
     }
-    for (size_t s = 0; s < factor->count; s++) state.first_waiting[s] = NONE;
-
-    for (size_t first = 0; first < factor->count;) {
-        const dif_strip *strip = &factor->strips[first];
-        bool paired = first + 1 < factor->count && strip->width == DIF_STRIP_WIDTH &&
-                      strip->below > 0 && strip[1].nodes == strip->nodes + DIF_STRIP_WIDTH;
-        DIF_TRY(strip->below > 64 ? dif_poll(ctx) : dif_poll_sometimes(ctx, first));
-        eliminate_front(ctx, &state, (int32_t)first, (int32_t)first + 1 + paired);
-        first += 1 + paired;
-    }
-    return DIF_OK;
+    if (seconds > SECONDS_WORTH_BRANCHES) find_branches(&state, seconds, state.pivot);
+    int threads = dif_threads_within_budget(ctx, 4 * (double)n + 140 * (double)state.tallest);
+    DIF_TRY(dif_parallel_on(ctx, threads, state.runs, dif_quiet_seconds(seconds), eliminate_run,
+                            &state));
+    state.on_trunk = true;
+    for (size_t s = 0; s < factor->count; s++)
+        if (state.next_waiting[s] == HELD_BACK)
+            wait_for_next_row(&state, (int32_t)s, state.rows_used[s]);
+    DIF_TRY(take_front(ctx, &scratch, &state));
+    return eliminate_strips(ctx, &state, 0, factor->count);
 }

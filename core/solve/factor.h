@@ -4,8 +4,8 @@
  * entries, a solve is then good to rounding error times M⁻¹|b| however ill-conditioned M is, and
  * needs no refinement.
  *
- * CHOLMOD finds the order and the supernodes. The values come from eliminate.c, because CHOLMOD's
- * numeric phase subtracts, cannot be interrupted, and calls a threaded BLAS on tiny blocks. */
+ * The values come from eliminate.c rather than a Cholesky library, since those subtract, cannot be
+ * interrupted, and call a threaded BLAS on tiny blocks. */
 #ifndef DIF_FACTOR_H
 #define DIF_FACTOR_H
 

@@ -60,7 +60,8 @@ static bool starts_direct(const dif_solver *solver) {
 static double price_before_ordering(const dif_graph *graph) {
     double dense =
         (double)DIF_MIN(graph->breadth, graph->edges + graph->components - graph->nodes) / 3;
-    dif_ordering guess = {graph->nodes, NULL, dense * dense / 2, dense * dense * dense / 3};
+    dif_ordering guess = {graph->nodes, .entries = dense * dense / 2,
+                          .flops = dense * dense * dense / 3};
     return dif_ordering_seconds(graph) + dif_factor_seconds(&guess);
 }
 
