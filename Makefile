@@ -16,13 +16,15 @@ COMPILE = $(CC) $(SOURCE_FLAGS) -fPIC -fvisibility=hidden -fno-math-errno -pthre
 ISAS = portable $(if $(findstring x86_64,$(shell $(CC) -dumpmachine 2>/dev/null)),avx2 avx512)
 ISA_FLAGS_avx2 = -mavx2 -mfma -mf16c
 ISA_FLAGS_avx512 = -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512vnni -mfma
-SHAPES = plain scalar single panel narrow
+SHAPES = plain scalar single block panel narrow
+in_lanes = $(1:%=core/simd/lanes/%.c)
 KERNELS_plain = $(wildcard core/simd/kernels/*.c)
-KERNELS_panel = $(wildcard core/simd/lanes/*.c)
-KERNELS_scalar = core/simd/lanes/strips.c
-KERNELS_single = $(filter-out $(KERNELS_scalar),$(KERNELS_panel))
-KERNELS_narrow = core/simd/lanes/gradients.c core/simd/lanes/product.c
-KERNEL_SOURCES = $(KERNELS_plain) $(KERNELS_panel)
+KERNELS_scalar = $(call in_lanes,strips)
+KERNELS_single = $(call in_lanes,gradients panel product)
+KERNELS_block = $(call in_lanes,blocks panel strips)
+KERNELS_panel = $(call in_lanes,gradients panel product strips)
+KERNELS_narrow = $(call in_lanes,gradients product)
+KERNEL_SOURCES = $(KERNELS_plain) $(wildcard core/simd/lanes/*.c)
 CORE_SOURCES = $(wildcard core/*/*.c)
 EXT_SOURCES = $(wildcard ext/*.c ext/*/*.c)
 CORE_OBJECTS = $(CORE_SOURCES:%.c=$(BUILD)/obj/%.o) \

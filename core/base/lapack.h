@@ -34,6 +34,13 @@ void dstebz_(const char *range, const char *order, const int *n, const double *l
              const double *diagonal, const double *beside, int *found, int *blocks, double *values,
              int *block_of, int *block_end, double *work, int *iwork, int *info, size_t, size_t);
 
+/* Chosen eigenpairs of a symmetric band matrix. */
+void dsbevx_(const char *job, const char *range, const char *triangle, const int *n,
+             const int *beside, double *band, const int *ldb, double *q, const int *ldq,
+             const double *low, const double *high, const int *first, const int *last,
+             const double *tolerance, int *found, double *values, double *vectors, const int *ldv,
+             double *work, int *iwork, int *failed, int *info, size_t, size_t, size_t);
+
 /* A singular value decomposition that keeps the small values' digits, by Jacobi rotations. */
 void dgejsv_(const char *accuracy, const char *left, const char *right, const char *range,
              const char *transpose, const char *perturb, const int *m, const int *n, double *a,

@@ -34,7 +34,7 @@ static inline double dif_value_at(const void *values, dif_type type, size_t at) 
 
 /* One vector (width 1) or DIF_LANES of them, interleaved: entry i of vector l is at
  * values[i * width + l]. Unused lanes hold 0. */
-enum { DIF_LANES = 16 };
+enum { DIF_LANES = 16, DIF_BLOCK_WIDTH = 4 /* Of the narrow panels of lanczos.h. */ };
 typedef struct {
     double *values;
     size_t rows;

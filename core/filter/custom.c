@@ -1,9 +1,9 @@
 /* H = f(L) for the host's f: a polynomial where f is smooth, and otherwise from every eigenpair.
  * The null space is treated apart, so f may jump at 0. */
 #include "core/filter/fit.h"
-#include "core/filter/null_space.h"
 #include "core/filter/polynomial.h"
 #include "core/filter/spectral.h"
+#include "core/graph/null_space.h"
 #include "core/simd/kernels.h"
 #include "core/solve/spectrum.h"
 

@@ -4,7 +4,7 @@
  * one side, and the solve divides it by that weight. Refinement mends this, given a residual whose
  * sum over each cluster is exact: so flows are added up in twice the precision. */
 #include "core/filter/filter.h"
-#include "core/filter/null_space.h"
+#include "core/graph/null_space.h"
 #include "core/simd/kernels.h"
 
 #include <math.h>

@@ -6,7 +6,7 @@
 
 #include "core/base/parallel.h"
 #include "core/filter/exponential.h"
-#include "core/filter/null_space.h"
+#include "core/graph/null_space.h"
 #include "core/simd/kernels.h"
 
 #include <math.h>

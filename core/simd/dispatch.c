@@ -7,8 +7,11 @@
     extern const struct dif_tree_kernels dif_tree_##isa;                                           \
     extern const struct dif_copy_kernels dif_copies_##isa;                                         \
     extern const struct dif_tile_kernels dif_tiles_##isa;                                          \
-    extern const dif_panel_kernels dif_panel_single_##isa, dif_panel_panel_##isa;                  \
-    extern const struct dif_strip_kernels dif_strips_scalar_##isa, dif_strips_panel_##isa;         \
+    extern const struct dif_block_kernels dif_blocks_##isa;                                        \
+    extern const dif_panel_kernels dif_panel_single_##isa, dif_panel_panel_##isa,                  \
+        dif_panel_block_##isa;                                                                     \
+    extern const struct dif_strip_kernels dif_strips_scalar_##isa, dif_strips_panel_##isa,         \
+        dif_strips_block_##isa;                                                                    \
     extern const struct dif_gradient_kernels dif_gradients_single_##isa,                           \
         dif_gradients_panel_##isa, dif_gradients_narrow_##isa;                                     \
     extern const struct dif_product_kernels dif_products_single_##isa, dif_products_panel_##isa,   \
@@ -19,8 +22,11 @@
         .tree = &dif_tree_##isa,                                                                   \
         .copies = &dif_copies_##isa,                                                               \
         .tiles = &dif_tiles_##isa,                                                                 \
-        .panel = {&dif_panel_single_##isa, &dif_panel_panel_##isa},                                \
-        .strips = {&dif_strips_scalar_##isa, &dif_strips_panel_##isa},                             \
+        .blocks = &dif_blocks_##isa,                                                               \
+        .panel = {&dif_panel_single_##isa,                                                         \
+                  &dif_panel_panel_##isa, [DIF_BLOCK] = &dif_panel_block_##isa},                   \
+        .strips = {&dif_strips_scalar_##isa,                                                       \
+                   &dif_strips_panel_##isa, [DIF_BLOCK] = &dif_strips_block_##isa},                \
         .gradients = {&dif_gradients_single_##isa, &dif_gradients_panel_##isa,                     \
                       &dif_gradients_narrow_##isa},                                                \
         .products = {&dif_products_single_##isa, &dif_products_panel_##isa,                        \

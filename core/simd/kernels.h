@@ -41,9 +41,9 @@ typedef struct {
     void (*raise_by)(size_t rows, const double *level, const double *weight, double *x);
 } dif_panel_kernels;
 
-enum { DIF_SINGLE, DIF_PANEL, DIF_NARROW }; /* Shapes; see lanes.h. */
+enum { DIF_SINGLE, DIF_PANEL, DIF_NARROW, DIF_BLOCK, DIF_SHAPES }; /* See lanes.h. */
 static inline int dif_shape(int width) {
-    return width == 1 ? DIF_SINGLE : DIF_PANEL;
+    return width == 1 ? DIF_SINGLE : width == DIF_BLOCK_WIDTH ? DIF_BLOCK : DIF_PANEL;
 }
 
 /* The other tables are declared beside the code that drives them. */
@@ -53,10 +53,11 @@ typedef struct dif_kernels {
     const struct dif_tree_kernels *tree;
     const struct dif_copy_kernels *copies;
     const struct dif_tile_kernels *tiles;
-    const dif_panel_kernels *panel[2];
-    const struct dif_strip_kernels *strips[2];
-    const struct dif_gradient_kernels *gradients[3];
-    const struct dif_product_kernels *products[3];
+    const struct dif_block_kernels *blocks;
+    const dif_panel_kernels *panel[DIF_SHAPES];
+    const struct dif_strip_kernels *strips[DIF_SHAPES];
+    const struct dif_gradient_kernels *gradients[DIF_SHAPES];
+    const struct dif_product_kernels *products[DIF_SHAPES];
 } dif_kernels;
 
 /* The kernels for the named instruction set, or with NULL the best that this processor runs.

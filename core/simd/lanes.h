@@ -1,6 +1,7 @@
 /* lanes.h: DIF_LANES values as vector registers. Files in lanes/ are compiled for several shapes:
  * `panel` (one row of a panel), `narrow` (the same in floats), `single` (a bundle of rows of one
- * vector) and `scalar` (one double). */
+ * vector), and the smaller `block` (one row of DIF_BLOCK_WIDTH vectors) and `scalar` (one double).
+ */
 #ifndef DIF_LANES_H
 #define DIF_LANES_H
 
@@ -18,6 +19,8 @@ typedef vfloat part;
 typedef double real;
 #ifdef DIF_SHAPE_scalar
 typedef double part;
+#elif defined(DIF_SHAPE_block) && VEC_BYTES > 32
+typedef double part VECTOR_OF(32);
 #else
 typedef vdouble part;
 #endif
@@ -28,6 +31,8 @@ typedef vdouble part;
 enum { ROWS = 1, WIDTH = 1 };
 #elif defined(DIF_SHAPE_single)
 enum { ROWS = DIF_LANES, WIDTH = 1 };
+#elif defined(DIF_SHAPE_block)
+enum { ROWS = 1, WIDTH = DIF_BLOCK_WIDTH };
 #else
 enum { ROWS = 1, WIDTH = DIF_LANES };
 #endif

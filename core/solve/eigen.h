@@ -27,7 +27,7 @@ typedef struct {
 DIF_NODISCARD dif_status dif_eigen(dif_ctx *ctx, dif_pool *pool, const dif_eigenproblem *problem,
                                    dif_eigenpairs *out);
 
-/* The parts of dif_eigen. Both routes go on to the end of a repeated eigenvalue, where they can. */
+/* The parts of dif_eigen. The routes go on to the end of a repeated eigenvalue, where they can. */
 
 DIF_NODISCARD dif_status dif_eigen_dense(dif_ctx *ctx, dif_pool *pool,
                                          const dif_eigenproblem *problem, dif_eigenpairs *out);
@@ -36,6 +36,7 @@ DIF_NODISCARD dif_status dif_eigen_iterate(dif_ctx *ctx, dif_pool *pool,
                                            const dif_eigenproblem *problem, size_t width,
                                            dif_eigenpairs *out);
 
+#define DIF_LOOSEST_EIGEN_TOLERANCE 1e-5
 #define DIF_SPECTRUM_TOO_WIDE                                                                      \
     "the eigenvalues lie too many orders of magnitude apart; leave out the smallest weights"
 

@@ -8,6 +8,7 @@
 #include "core/simd/kernels.h"
 #include "core/solve/eigen_route.h"
 #include "core/solve/eigen_transform.h"
+#include "core/solve/lanczos.h"
 
 #include <float.h>
 #include <math.h>
@@ -17,7 +18,6 @@ static const double LARGEST_LOG_GROWTH = 23; /* Between orthonormalizations: 1e1
 enum { NARROW_ROUNDS = 10, LARGEST_NARROW_DEGREE = 200, FEWEST_NARROW_NODES = 8192 };
 static const double NARROW_LOG_GROWTH = 15;
 static const double LEAST_LOG_GAIN = 2; /* Of the last wanted vector, in one round. */
-static const double LOOSEST_TOLERANCE = 1e-5;
 /* How many times the work so far is worth spending on eigenvalues that products cannot resolve. */
 static const double DIGITS_WORTH = 4;
 
@@ -201,17 +201,15 @@ static dif_status reconsider(dif_ctx *ctx, iteration *run, dif_eigen_route *rout
     return try_inverting(ctx, run, route, degree, changed);
 }
 
-static dif_status converge(dif_ctx *ctx, iteration *run) {
-    dif_eigen_route route = {.problem = run->transform.problem, .width = run->basis->width};
-    bool changed = false;
-    DIF_TRY(try_inverting(ctx, run, &route, dif_eigen_expected_degree(&route), &changed));
+static dif_status converge(dif_ctx *ctx, iteration *run, dif_eigen_route *route) {
+    bool changed = run->transform.solver != NULL;
     run->ceiling = FIRST_DEGREE;
     for (int round = 0; round < MOST_ROUNDS; round++) {
         if (changed) run->ceiling = 1;
         DIF_TRY(project(ctx, run));
         run->cut = choose_cut(run);
         double needed = degree_needed(run);
-        DIF_TRY(reconsider(ctx, run, &route, needed, &changed));
+        DIF_TRY(reconsider(ctx, run, route, needed, &changed));
         if (changed) continue;
         if (needed == 0) return DIF_OK;
         if (!isfinite(needed)) return dif_fail(ctx, DIF_NUMERIC, DIF_SPECTRUM_TOO_WIDE);
@@ -245,7 +243,7 @@ static dif_status start(dif_ctx *ctx, dif_pool *pool, iteration *run, size_t wid
     const dif_eigenproblem *problem = transform->problem;
     const dif_graph *graph = problem->graph;
     size_t rows = dif_chunks(graph->nodes, DIF_TILE_ROWS) * DIF_TILE_ROWS;
-    run->tolerance = DIF_MIN(problem->tolerance, LOOSEST_TOLERANCE);
+    run->tolerance = DIF_MIN(problem->tolerance, DIF_LOOSEST_EIGEN_TOLERANCE);
     transform->accuracy = DIF_MAX(run->tolerance / 1000, DIF_ROUNDING);
     DIF_TRY(dif_require_memory(ctx, 2.0 * sizeof(double) * (double)rows * (double)width));
     DIF_TRY(dif_operator_init(ctx, pool, graph, problem->mass, &transform->op));
@@ -275,9 +273,15 @@ dif_status dif_eigen_iterate(dif_ctx *ctx, dif_pool *pool, const dif_eigenproble
                              size_t width, dif_eigenpairs *out) {
     size_t n = problem->graph->nodes;
     DIF_SCRATCH(scratch);
-    iteration run = {.transform.problem = problem};
+    dif_eigen_route route = {.problem = problem, .width = width};
+    bool inverts = false;
+    DIF_TRY(dif_eigen_solves_pay(ctx, &route, dif_eigen_expected_degree(&route), &inverts));
+    if (route.has_factor && dif_lanczos_suits(problem))
+        DIF_TRY(dif_lanczos(ctx, pool, problem, out));
+    if (out->count > 0) return DIF_OK;
+    iteration run = {.transform = {.problem = problem, .solver = inverts ? problem->solver : NULL}};
     DIF_TRY(start(ctx, &scratch, &run, width));
-    dif_status status = converge(ctx, &run);
+    dif_status status = converge(ctx, &run, &route);
     dif_solver_free(run.transform.shifted);
     DIF_TRY(status);
     dif_release(&scratch, run.y);

@@ -3,10 +3,12 @@
 #include "core/graph/operator.h"
 #include "core/simd/kernels.h"
 #include "core/solve/gradients.h"
+#include "core/solve/lanczos.h"
 
 #include <math.h>
 
 enum { TYPICAL_SOLVES = 20, ORDERINGS_WORTH_TRYING = 4 };
+static const double BLOCK_SHARE = 0.5; /* A step of Lanczos, beside the solve of a panel. */
 
 /* On a mesh with d dimensions, the k-th of n eigenvalues is near (k / n)^(2 / d) of the bound. */
 double dif_eigen_expected_degree(const dif_eigen_route *route) {
@@ -32,8 +34,11 @@ static dif_status predict_direct(dif_ctx *ctx, dif_eigen_route *route, const dif
     route->direct_seconds = INFINITY;
     if (status != DIF_OK) return status == DIF_BUDGET ? DIF_OK : status;
     double solve = 1.2e-9 * (ordering.entries + 30 * n);
-    route->direct_seconds = dif_ordering_seconds(system->graph) + dif_factor_seconds(&ordering) +
-                            TYPICAL_SOLVES * panels(route) * solve;
+    double solves = dif_lanczos_suits(route->problem)
+                        ? BLOCK_SHARE * dif_lanczos_solves(route->problem)
+                        : TYPICAL_SOLVES * panels(route);
+    route->direct_seconds =
+        dif_ordering_seconds(system->graph) + dif_factor_seconds(&ordering) + solves * solve;
     return DIF_OK;
 }
 
@@ -49,7 +54,7 @@ dif_status dif_eigen_solves_pay(dif_ctx *ctx, dif_eigen_route *route, double deg
     if (route->direct_seconds == 0) DIF_TRY(predict_direct(ctx, route, &system));
     if (route->direct_seconds < DIF_MIN(products, iterative)) {
         DIF_TRY(dif_solver_expect(ctx, problem->solver, 1e30, DIF_LANES));
-        *pay = dif_solver_factor(problem->solver) != NULL;
+        *pay = route->has_factor = dif_solver_factor(problem->solver) != NULL;
     }
     *pay |= iterative < products;
     return DIF_OK;

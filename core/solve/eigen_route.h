@@ -8,6 +8,7 @@ typedef struct {
     const dif_eigenproblem *problem;
     size_t width;
     double direct_seconds; /* 0 until predicted. */
+    bool has_factor;       /* Whether the route has asked for one, and got it. */
 } dif_eigen_route;
 
 /* A guess, from the graph's shape alone, at the products that each vector will need. */

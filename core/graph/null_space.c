@@ -1,4 +1,4 @@
-#include "core/filter/null_space.h"
+#include "core/graph/null_space.h"
 
 #include "core/simd/kernels.h"
 

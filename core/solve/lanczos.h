@@ -1,0 +1,28 @@
+/* lanczos.h: a quick way to a few of the smallest eigenpairs, given a factor. */
+#ifndef DIF_LANCZOS_H
+#define DIF_LANCZOS_H
+
+#include "core/solve/eigen.h"
+
+/* Whether the problem is of a size that it takes. */
+bool dif_lanczos_suits(const dif_eigenproblem *problem);
+double dif_lanczos_solves(const dif_eigenproblem *problem); /* A guess, in blocks. */
+
+/* As dif_eigen_iterate, for a problem that suits it and whose solver has a factor. It leaves `out`
+ * empty where it cannot vouch for the result, or memory is short. */
+DIF_NODISCARD dif_status dif_lanczos(dif_ctx *ctx, dif_pool *pool, const dif_eigenproblem *problem,
+                                     dif_eigenpairs *out);
+
+typedef struct {
+    double at[DIF_BLOCK_WIDTH][DIF_BLOCK_WIDTH]; /* By row, then column. */
+} dif_block_matrix;
+
+/* On panels of DIF_BLOCK_WIDTH with an even number of rows. */
+typedef struct dif_block_kernels {
+    /* sum += xᵀy */
+    void (*inner)(size_t rows, const double *x, const double *y, dif_block_matrix *sum);
+    /* y := x·by, or y += x·by; y may be x. */
+    void (*combine)(size_t rows, const double *x, const dif_block_matrix *by, bool adds, double *y);
+} dif_block_kernels;
+
+#endif
