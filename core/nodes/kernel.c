@@ -103,8 +103,17 @@ static bool walk_locally(dif_node_kernel *kernel, int32_t a, int32_t b) {
     return dif_local_walk_run(&kernel->local, kernel->spec.lazy, kernel->spec.t);
 }
 
+/* A step changes the breadth-first level by at most one. */
+static bool cannot_meet(const dif_graph *graph, int32_t a, int32_t b, double steps) {
+    return graph->component[a] != graph->component[b] ||
+           fabs((double)graph->level[a] - graph->level[b]) > 2 * steps;
+}
+
 static bool kernel_locally(dif_node_kernel *kernel, int32_t a, int32_t b, double *out) {
     const dif_local_walk *walk = &kernel->local;
+    *out = 0 - level_of(kernel, a) * level_of(kernel, b);
+    if (kernel->spec.kernel == DIF_WALK && cannot_meet(kernel->graph, a, b, kernel->spec.t))
+        return true;
     if (!walk_locally(kernel, a, NONE)) return false;
     size_t count = walk->count;
     for (size_t i = 0; i < count; i++)
@@ -113,7 +122,7 @@ static bool kernel_locally(dif_node_kernel *kernel, int32_t a, int32_t b, double
     double sum = 0;
     for (size_t i = 0; i < count; i++)
         sum += kernel->held[i].key * walk->value[kernel->held[i].item];
-    *out = sum - level_of(kernel, a) * level_of(kernel, b);
+    *out += sum;
     return true;
 }
 

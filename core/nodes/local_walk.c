@@ -38,26 +38,28 @@ void dif_local_walk_add(dif_local_walk *walk, int32_t node, double value) {
     walk->value[node] += value;
 }
 
-static void take_step(dif_local_walk *walk, double lazy) {
-    const dif_graph *graph = walk->graph;
-    double *next = walk->next;
-    for (size_t i = 0, before = walk->count; i < before; i++) {
-        int32_t node = walk->reached[i];
-        double value = walk->value[node];
+static void take_step(dif_local_walk *shared, double lazy) {
+    dif_local_walk walk = *shared; /* Copies, which the stores below cannot be taken to change. */
+    const dif_graph graph = *walk.graph;
+    for (size_t i = 0; i < shared->count; i++) {
+        int32_t node = walk.reached[i];
+        double value = walk.value[node];
         if (value == 0) continue;
-        double stays = graph->degree[node] > 0 ? graph->loop[node] / graph->degree[node] : 1;
         double leaving = (1 - lazy) * value;
-        next[node] += lazy * value + stays * leaving;
-        walk->value[node] = 0;
-        for (int64_t e = graph->start[node]; e < graph->start[node + 1]; e++) {
-            int32_t other = graph->neighbor[e];
-            mark(walk, other);
-            next[other] += leaving * (dif_edge_weight(graph, e) * walk->inverse_root[node] *
-                                      walk->inverse_root[other]);
+        double stays = graph.link[node] == 0 ? 1 : graph.loop[node] / graph.degree[node];
+        double own_root = walk.inverse_root[node];
+        walk.next[node] += lazy * value + stays * leaving;
+        walk.value[node] = 0;
+        for (int64_t e = graph.start[node], end = graph.start[node + 1]; e < end; e++) {
+            int32_t other = graph.neighbor[e];
+            mark(&walk, other);
+            walk.next[other] +=
+                leaving * (dif_edge_weight(&graph, e) * own_root * walk.inverse_root[other]);
         }
     }
-    walk->next = walk->value;
-    walk->value = next;
+    shared->count = walk.count;
+    shared->next = walk.value;
+    shared->value = walk.next;
 }
 
 bool dif_local_walk_run(dif_local_walk *walk, double lazy, double steps) {

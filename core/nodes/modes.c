@@ -71,10 +71,8 @@ dif_status dif_null_modes(dif_ctx *ctx, dif_pool *pool, const dif_modes *modes, 
     double *mass = dif_take_zeroed(ctx, pool, graph->components, sizeof *mass);
     DIF_TRY(pool->status);
     double total = 0;
-    for (size_t i = 0; i < n; i++) {
-        mass[graph->component[i]] += null_mass(modes, i);
-        total += null_mass(modes, i);
-    }
+    for (size_t i = 0; i < n; i++) total += null_mass(modes, i);
+    for (size_t i = 0; count > 1 && i < n; i++) mass[graph->component[i]] += null_mass(modes, i);
     for (size_t i = 0; i < n; i++) out->vectors[i] = sqrt(null_mass(modes, i) / total);
     size_t made = 1 + fill_contrasts(modes, mass, count - 1, out->vectors + n);
     for (size_t i = 0; i < n && made < count; i++)

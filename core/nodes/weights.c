@@ -64,7 +64,6 @@ dif_status dif_weights_check(dif_ctx *ctx, const dif_modes *modes, const dif_fil
     double low = 0;
     double high = 0;
     double root = 0;
-    if (spec->kernel != DIF_CUSTOM) return DIF_OK;
     if (graph->components > 1) DIF_TRY(dif_weight_root(ctx, spec, 0, &root));
     if (graph->edges == 0) return DIF_OK;
     DIF_TRY(dif_weight_survey(ctx, spec, 0, dif_modes_bound(modes), &shape));

@@ -21,7 +21,7 @@ typedef enum {
 DIF_NODISCARD dif_status dif_weight_survey(dif_ctx *ctx, const dif_filter_spec *spec, double low,
                                            double high, dif_weight_shape *shape);
 
-/* Fails if any eigenvalue but u₀'s has a negative weight. */
+/* For DIF_CUSTOM: fails if any eigenvalue but u₀'s has a negative weight. */
 DIF_NODISCARD dif_status dif_weights_check(dif_ctx *ctx, const dif_modes *modes,
                                            const dif_filter_spec *spec);
 

@@ -22,8 +22,10 @@ static dif_status build(connection *conn, cached *entry, void *argument) {
     const asker *from = argument;
     model *with = from->with;
     dif_modes modes;
-    DIF_TRY(call_modes(from->self, with, &modes));
-    DIF_TRY(dif_weights_check(&conn->ctx, &modes, &with->spec));
+    if (with->spec.kernel == DIF_CUSTOM) { /* The others' weights are never negative. */
+        DIF_TRY(call_modes(from->self, with, &modes));
+        DIF_TRY(dif_weights_check(&conn->ctx, &modes, &with->spec));
+    }
     return dif_node_kernel_new(&conn->ctx, with->graph, &with->spec,
                                &((cached_kernel *)entry)->kernel);
 }
