@@ -19,7 +19,10 @@ static int lanes_in_use(const dif_matrix *matrix, size_t bundle) {
 static inline int32_t node_of_row(const dif_graph *graph, size_t row) {
     if (row + (size_t)2 * ROWS_AHEAD < graph->nodes) {
         __builtin_prefetch(&graph->start[graph->by_component[row + (size_t)2 * ROWS_AHEAD]]);
-        __builtin_prefetch(&graph->neighbor[graph->start[graph->by_component[row + ROWS_AHEAD]]]);
+        const int64_t *list = &graph->start[graph->by_component[row + ROWS_AHEAD]];
+        __builtin_prefetch(&graph->neighbor[list[0]]);
+        __builtin_prefetch(&graph->neighbor[(list[0] + list[1]) / 2]);
+        __builtin_prefetch(&graph->neighbor[list[1]]);
     }
     return graph->by_component[row];
 }
