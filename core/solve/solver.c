@@ -56,13 +56,20 @@ static bool starts_direct(const dif_solver *solver) {
     return solver->method == DIF_DIRECT || (solver->method == DIF_AUTO && small);
 }
 
-/* An ordering, and a factor whose dense block is a third of the widest breadth-first level. */
-static double price_before_ordering(const dif_graph *graph) {
+/* A factor whose dense block is a third of the widest breadth-first level. */
+static dif_ordering guess_ordering(const dif_graph *graph) {
     double dense =
         (double)DIF_MIN(graph->breadth, graph->edges + graph->components - graph->nodes) / 3;
-    dif_ordering guess = {graph->nodes, .entries = dense * dense / 2,
+    return (dif_ordering){graph->nodes, .entries = dense * dense / 2,
                           .flops = dense * dense * dense / 3};
-    return dif_ordering_seconds(graph) + dif_factor_seconds(&guess);
+}
+
+/* What a factor would gain, after its own cost, on `stake` seconds of iteration. */
+static double profit(const dif_solver *solver, const dif_ordering *ordering, double stake,
+                     int width) {
+    double direct = direct_seconds(ordering->entries, ordering->nodes, width);
+    return stake * (1 - direct / solver->iterative_seconds[dif_shape(width)]) -
+           dif_factor_seconds(ordering);
 }
 
 /* Factors if `needed`, or if the rent so far and `panels` more would pay for it. */
@@ -73,12 +80,13 @@ static dif_status buy_factor(dif_ctx *ctx, dif_solver *solver, bool needed, doub
     /* Panels are solved on all threads, but a factor is made on one. */
     double stake = (rent + panels * iterative) / (width > 1 ? ctx->threads : 1);
     if (!solver->ordering.node_at) {
-        if (!needed && stake < price_before_ordering(solver->system.graph)) return DIF_OK;
+        const dif_graph *graph = solver->system.graph;
+        dif_ordering guess = guess_ordering(graph);
+        if (!needed && profit(solver, &guess, stake, width) < dif_ordering_seconds(graph))
+            return DIF_OK;
         DIF_TRY(dif_ordering_init(ctx, &solver->pool, &solver->system, &solver->ordering));
     }
-    double direct = direct_seconds(solver->ordering.entries, solver->ordering.nodes, width);
-    double saving = stake * (1 - direct / iterative);
-    if (!needed && saving < dif_factor_seconds(&solver->ordering)) return DIF_OK;
+    if (!needed && profit(solver, &solver->ordering, stake, width) < 0) return DIF_OK;
     dif_factor *factor = NULL;
     DIF_TRY(dif_factor_new(ctx, &solver->system, &solver->ordering, &factor));
     solver->factor = factor;
