@@ -53,7 +53,7 @@ typedef struct {
     const lanczos *run;
     size_t first, end;
     double *y;
-    enum { INNER, ADD, REPLACE } action;
+    enum { INNER, ADD, REPLACE, SCALE /* By the roots of the masses. */ } action;
     dif_block_matrix *small; /* One for each block; for INNER, for each part and block. */
 } pass;
 
@@ -70,6 +70,9 @@ static dif_status run_part(dif_ctx *ctx, dif_worker *worker, void *argument, siz
             const double *x = job->run->block[job->first + b] + c * CHUNK_ROWS * WIDTH;
             if (job->action == INNER) {
                 ctx->kernels->blocks->inner(rows, x, y, &job->small[part * count + b]);
+            } else if (job->action == SCALE) {
+                ctx->kernels->panel[DIF_BLOCK]->gather(
+                    rows, x, NULL, job->run->symmetric.left + c * CHUNK_ROWS, y);
             } else {
                 ctx->kernels->blocks->combine(rows, x, &job->small[b], job->action == ADD || b > 0,
                                               y);
@@ -80,7 +83,7 @@ static dif_status run_part(dif_ctx *ctx, dif_worker *worker, void *argument, siz
 }
 
 static dif_status run_pass(dif_ctx *ctx, pass job) {
-    double seconds = 1e-9 * (double)(job.run->rows * (job.end - job.first));
+    double seconds = 2e-9 * (double)(job.run->rows * (job.end - job.first));
     return dif_parallel(ctx, PARTS, dif_quiet_seconds(seconds), run_part, &job);
 }
 
@@ -139,7 +142,6 @@ static dif_status normalize(dif_ctx *ctx, lanczos *run, double least) {
 static dif_status add_block(dif_ctx *ctx, lanczos *run) {
     double **block = &run->block[run->blocks++];
     DIF_TRY(dif_reserve(ctx, run->scratch, block, run->rows * WIDTH));
-    memset(*block + (run->rows - 1) * WIDTH, 0, WIDTH * sizeof **block);
     run->coupling = (dif_block_matrix){0};
     for (int a = 0; a < WIDTH; a++) run->coupling.at[a][a] = 1;
     return DIF_OK;
@@ -161,15 +163,14 @@ static dif_status reorthogonalize(dif_ctx *ctx, lanczos *run) {
 }
 
 static dif_status extend(dif_ctx *ctx, lanczos *run) {
-    const dif_panel_kernels *panels = ctx->kernels->panel[DIF_BLOCK];
     size_t own = run->blocks - 1;
     DIF_TRY(add_block(ctx, run));
     dif_panel y = last_block(run);
     double squares[WIDTH];
-    panels->gather(y.rows, run->block[own], NULL, run->symmetric.right, y.values);
+    DIF_TRY(run_pass(ctx, (pass){run, own, own + 1, y.values, SCALE, NULL}));
     DIF_TRY(dif_factor_solve(ctx, dif_solver_factor(run->problem->solver), y));
-    panels->gather(y.rows, y.values, NULL, run->symmetric.left, y.values);
-    panels->squares(y.rows, y.values, NULL, squares);
+    DIF_TRY(run_pass(ctx, (pass){run, own + 1, own + 2, y.values, SCALE, NULL}));
+    ctx->kernels->panel[DIF_BLOCK]->squares(y.rows, y.values, NULL, squares);
     for (int a = 0; a < WIDTH; a++) {
         if (!(squares[a] > 1e-200 && squares[a] < 1e200)) return DIF_NUMERIC;
         run->largest = DIF_MAX(run->largest, sqrt(squares[a]));
@@ -261,7 +262,7 @@ static dif_status start(dif_ctx *ctx, lanczos *run) {
     run->found = problem->count + WIDTH - 1;
     DIF_TRY(dif_require_memory(ctx, (dif_lanczos_solves(problem) * WIDTH + (double)run->found) *
                                         (double)n * sizeof(double)));
-    double *root = dif_take(ctx, run->scratch, n, sizeof *root);
+    double *root = dif_take_zeroed(ctx, run->scratch, run->rows, sizeof *root);
     run->levels = dif_take(ctx, run->scratch, problem->graph->components * WIDTH, sizeof(double));
     run->band = dif_take(ctx, run->scratch, most * BAND, sizeof(double));
     run->theta = dif_take(ctx, run->scratch, most, sizeof(double));
@@ -270,7 +271,8 @@ static dif_status start(dif_ctx *ctx, lanczos *run) {
     for (size_t i = 0; i < n; i++) root[i] = sqrt(problem->mass[i]);
     run->symmetric = (dif_laplacian){problem->mass, root, root};
     DIF_TRY(add_block(ctx, run));
-    for (size_t i = 0; i < n * WIDTH; i++) run->block[0][i] = dif_noise(i);
+    for (size_t i = 0; i < run->rows * WIDTH; i++)
+        run->block[0][i] = i < n * WIDTH ? dif_noise(i) : 0;
     remove_null_vectors(ctx, run);
     return normalize(ctx, run, 0);
 }
