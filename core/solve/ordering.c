@@ -34,6 +34,23 @@ static void run_amd(void *work) {
           array_of(call, DEGREE), array_of(call, MARK), NULL, NULL);
 }
 
+/* AMD does not check its input, and a damaged file may list a neighbour twice. */
+static void copy_lists(const dif_graph *graph, amd_call *call) {
+    int *lists = array_of(call, LISTS);
+    int *last_seen = memset(array_of(call, MARK), NONE, graph->nodes * sizeof(int));
+    int used = 0;
+    for (int i = 0; (size_t)i < graph->nodes; i++) {
+        array_of(call, START)[i] = used;
+        for (int64_t e = graph->start[i]; e < graph->start[i + 1]; e++) {
+            int32_t other = graph->neighbor[e];
+            if (last_seen[other] != i) lists[used++] = other;
+            last_seen[other] = i;
+        }
+        array_of(call, LENGTH)[i] = used - array_of(call, START)[i];
+    }
+    call->used = used;
+}
+
 /* AMD eliminates nodes in groups, each of which ends in the one that counts its pivots. Nodes that
  * it leaves for last, as too dense, belong to none. */
 static void adopt_groups(amd_call *call, dif_ordering *out) {
@@ -48,20 +65,15 @@ static void adopt_groups(amd_call *call, dif_ordering *out) {
 
 static dif_status order_by_degree(dif_ctx *ctx, const dif_graph *graph, dif_ordering *out) {
     size_t n = graph->nodes;
-    size_t used = 2 * graph->edges;
-    size_t room = used + used / 2 + 2 * n;
+    size_t room = 3 * graph->edges + 2 * n;
     size_t bytes = sizeof(amd_call) + (LISTS * n + room) * sizeof(int);
     if (room > INT32_MAX / 2)
         return dif_fail(ctx, DIF_BUDGET, "the graph is too large to factor; use solver=iterative");
     DIF_TRY(dif_require_memory(ctx, (double)bytes));
     amd_call *call = malloc(bytes);
     if (!call) return dif_fail(ctx, DIF_NOMEM, "out of memory");
-    *call = (amd_call){(int)n, (int)used, (int)room};
-    memcpy(array_of(call, LISTS), graph->neighbor, used * sizeof(int));
-    for (size_t i = 0; i < n; i++) {
-        array_of(call, START)[i] = (int)graph->start[i];
-        array_of(call, LENGTH)[i] = (int)(graph->start[i + 1] - graph->start[i]);
-    }
+    *call = (amd_call){(int)n, 0, (int)room};
+    copy_lists(graph, call);
     if (dif_ordering_seconds(graph) > LONGEST_UNINTERRUPTED_SECONDS) {
         DIF_TRY(dif_run_abandonable(ctx, run_amd, free, call, false));
     } else if (n > 0) {
