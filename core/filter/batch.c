@@ -66,7 +66,10 @@ dif_status dif_batch_run(dif_ctx *ctx, const dif_batch *batch) {
     double panels = (double)dif_chunks(batch->count, (size_t)width) * (1 + batch->extra_solves);
     DIF_TRY(dif_filter_expect(ctx, batch->filter, panels, width));
     double lane_bytes = bytes_per_lane(batch);
+    if (dif_affordable(ctx, 1.25 * width * lane_bytes))
+        DIF_TRY(dif_filter_prepare(ctx, batch->filter, width));
     if (!dif_affordable(ctx, 1.25 * width * lane_bytes)) width = 1;
+    DIF_TRY(dif_filter_prepare(ctx, batch->filter, width));
     int threads = batch->needs_host ? 1 : dif_threads_within_budget(ctx, 1.25 * width * lane_bytes);
     size_t slices = dif_chunks(batch->count, (size_t)width);
     double seconds = (double)slices * (1 + batch->extra_solves) *

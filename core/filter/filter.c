@@ -97,6 +97,11 @@ dif_status dif_filter_expect(dif_ctx *ctx, dif_filter *filter, double panels, in
     return filter->is_scalar ? DIF_OK : filter->ops->expect(ctx, filter, panels, width);
 }
 
+dif_status dif_filter_prepare(dif_ctx *ctx, dif_filter *filter, int width) {
+    const dif_matrix *matrix = filter->solver ? dif_solver_matrix(filter->solver) : filter->matrix;
+    return matrix ? dif_matrix_prepare(ctx, matrix, width) : DIF_OK;
+}
+
 double dif_filter_seconds(const dif_filter *filter, size_t rows, int width) {
     double copying = 2e-10 * (double)rows * width;
     return copying + (filter->is_scalar ? 0 : filter->ops->seconds(filter, width));

@@ -4,6 +4,7 @@
 #define DIF_FILTER_H
 
 #include "core/graph/laplacian.h"
+#include "core/graph/matrix.h"
 #include "core/solve/solver.h"
 
 typedef enum { DIF_RESOLVENT, DIF_HEAT, DIF_WALK, DIF_RESTART, DIF_PINV, DIF_CUSTOM } dif_kernel;
@@ -35,9 +36,10 @@ typedef struct dif_filter {
     /* The kernel's `start` may set the rest. */
     double at_zero; /* f(0), 1 unless set: what H does to an isolated node. */
     bool is_scalar; /* H = at_zero · I, so `apply` is never called. Set when there is no edge. */
-    dif_solver *solver; /* Freed with the filter. */
-    int work_panels;    /* What `apply` takes beside its input and the solver's workspace. */
-    void *state;        /* In `pool`. */
+    dif_solver *solver;       /* Freed with the filter. */
+    const dif_matrix *matrix; /* What `apply` multiplies by, if it has no solver. */
+    int work_panels;          /* What `apply` takes beside its input and the solver's workspace. */
+    void *state;              /* In `pool`. */
 } dif_filter;
 
 typedef struct dif_filter_ops {
@@ -66,6 +68,9 @@ DIF_NODISCARD dif_status dif_filter_apply(dif_ctx *ctx, dif_filter *filter, dif_
                                           bool transposed, dif_accuracy accuracy);
 DIF_NODISCARD dif_status dif_filter_expect(dif_ctx *ctx, dif_filter *filter, double panels,
                                            int width);
+/* Takes now the lasting memory that the first panel of this width would, so that a caller can see
+ * what is left. Follows a dif_filter_expect. */
+DIF_NODISCARD dif_status dif_filter_prepare(dif_ctx *ctx, dif_filter *filter, int width);
 double dif_filter_seconds(const dif_filter *filter, size_t rows, int width);
 size_t dif_filter_bytes(const dif_filter *filter);
 

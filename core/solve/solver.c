@@ -163,6 +163,11 @@ const dif_factor *dif_solver_factor(const dif_solver *solver) {
     return solver->factor;
 }
 
+const dif_matrix *dif_solver_matrix(const dif_solver *solver) {
+    const dif_gradients *gradients = solver->gradients;
+    return gradients && !solver->factor ? &gradients->matrix : NULL;
+}
+
 bool dif_solver_is_direct(const dif_solver *solver) {
     return solver->factor || (!solver->gradients && starts_direct(solver));
 }

@@ -6,6 +6,7 @@
 #ifndef DIF_SOLVER_H
 #define DIF_SOLVER_H
 
+#include "core/graph/matrix.h"
 #include "core/solve/factor.h"
 
 typedef enum { DIF_AUTO, DIF_DIRECT, DIF_ITERATIVE } dif_method;
@@ -22,6 +23,7 @@ DIF_NODISCARD dif_status dif_solver_expect(dif_ctx *ctx, dif_solver *solver, dou
 DIF_NODISCARD dif_status dif_solver_solve(dif_ctx *ctx, dif_solver *solver, const dif_solve *solve);
 
 const dif_factor *dif_solver_factor(const dif_solver *solver);  /* NULL until there is one. */
+const dif_matrix *dif_solver_matrix(const dif_solver *solver);  /* NULL unless it iterates. */
 bool dif_solver_is_direct(const dif_solver *solver);            /* Will the next solve be? */
 double dif_solver_seconds(const dif_solver *solver, int width); /* A guess for one panel. */
 size_t dif_solver_bytes(const dif_solver *solver);
