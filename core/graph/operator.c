@@ -119,7 +119,8 @@ static dif_status run_chunk(dif_ctx *ctx, dif_worker *worker, void *job, size_t 
 dif_status dif_operator_recur(dif_ctx *ctx, const dif_operator *op, int shape, size_t first,
                               size_t end, dif_step *step, const void *job) {
     recurrence run = {.rows = op->matrix.rows, .first_step = first, .step = step, .job = job};
-    run.rows_per_chunk = shape == DIF_SINGLE ? 4 * CHUNK_ROWS : CHUNK_ROWS;
+    bool is_light = shape == DIF_SINGLE && op->graph->edges < 4 * run.rows; /* Of one row. */
+    run.rows_per_chunk = is_light ? 4 * CHUNK_ROWS : CHUNK_ROWS;
     run.chunks = dif_chunks(run.rows, run.rows_per_chunk);
     size_t threads = DIF_MIN(run.chunks / CHUNKS_PER_THREAD, (size_t)ctx->threads);
     run.regions = DIF_MAX(1, DIF_MIN(threads, (size_t)MOST_REGIONS));

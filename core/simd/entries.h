@@ -86,11 +86,15 @@ DIF_INLINE void sweep_within(const layout *entries, size_t i, int side, const re
     real *values = (real *)x;
     int64_t first = entries->inner_start[i];
     int64_t end = entries->inner_start[i + 1];
+    int32_t latest = -1; /* Along a chain, its value need not go through memory. */
+    real value = 0;
     for (int64_t e = first; e < end; e++) {
         dif_inner_edge edge = entries->inner[side == DIF_LEFT ? e : first + end - 1 - e];
         int32_t to = side == DIF_LEFT ? edge.row : edge.earlier_row;
         int32_t from = side == DIF_LEFT ? edge.earlier_row : edge.row;
-        values[to] += gain[to] * edge.weight * values[from];
+        if (from != latest) value = values[from];
+        value = values[to] += gain[to] * edge.weight * value;
+        latest = to;
     }
 }
 #else
