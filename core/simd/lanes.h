@@ -81,7 +81,7 @@ DIF_INLINE part of_rows(const double *values, size_t i, int p) {
 #ifdef DIF_SHAPE_single
 /* Plain loads, since gather instructions are slower on many processors. */
 DIF_INLINE part gathered(const real *x, const int32_t *index) {
-    part values;
+    part values = {0};
     UNROLLED_FOR(int l = 0; l < PART_CELLS; l++) values[l] = x[index[l]];
     return values;
 }
