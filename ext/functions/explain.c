@@ -8,15 +8,39 @@
 #include <stdlib.h>
 
 enum { COL_NODE, COL_DIFFERENCE, COL_SHARE };
+enum { SAMPLE_STRIDE = 509 };
 
 typedef struct {
     space where;
     dif_panel difference;
     double distance, p;
     /* Few rows are usually read, so they are sorted as they are asked for. Each item is a
-     * coordinate. Those that are ready follow the heap, with their share as the key. */
+     * coordinate. Those that are ready fill the array's end, with their share as the key. */
     dif_heap waiting;
+    double cutoff; /* Differences up to this size have yet to join the heap. */
 } explanation;
+
+static dif_keyed *ready_rows(const call *self) {
+    const explanation *state = self->state;
+    return state->waiting.entries + state->difference.rows - self->rows;
+}
+
+static void lower_cutoff(explanation *state, double cutoff) {
+    dif_heap waiting = state->waiting;
+    for (size_t i = 0; i < state->difference.rows; i++) {
+        double size = fabs(state->difference.values[i]);
+        if (size > cutoff && size <= state->cutoff)
+            waiting.entries[waiting.count++] = (dif_keyed){-size, (int32_t)i};
+    }
+    dif_heap_arrange(&waiting);
+    state->waiting = waiting;
+    state->cutoff = cutoff;
+}
+
+static bool has_next(explanation *state) {
+    if (state->waiting.count == 0 && state->cutoff > 0) lower_cutoff(state, 0);
+    return state->waiting.count > 0;
+}
 
 static int in_key_order(const void *left, const void *right, void *where) {
     const dif_keyed *a = left;
@@ -32,17 +56,16 @@ static double next_share(const explanation *state) {
 static dif_status more(call *self) {
     explanation *state = self->state;
     dif_heap *waiting = &state->waiting;
-    if (waiting->count == 0) return DIF_OK;
+    if (!has_next(state)) return DIF_OK;
     double share = next_share(state);
     do {
         DIF_TRY(dif_poll_sometimes(self->ctx, waiting->count));
         int32_t item = dif_heap_pop(waiting).item;
-        waiting->entries[waiting->count] = (dif_keyed){share, item};
         self->rows++;
-    } while (waiting->count > 0 && next_share(state) >= share * (1 - 1e-12));
+        *ready_rows(self) = (dif_keyed){share, item};
+    } while (has_next(state) && next_share(state) >= share * (1 - 1e-12));
     if (self->rows > 1)
-        qsort_r(waiting->entries + waiting->count, self->rows, sizeof(dif_keyed), in_key_order,
-                &state->where);
+        qsort_r(ready_rows(self), self->rows, sizeof(dif_keyed), in_key_order, &state->where);
     return DIF_OK;
 }
 
@@ -59,13 +82,13 @@ static dif_status run(call *self) {
     DIF_TRY(model_filter(with, &filter));
     dif_panel x = state->difference;
     DIF_TRY(dif_diffuse(self->ctx, filter, x, p, with->tolerance));
-    dif_heap waiting = {dif_take(self->ctx, &self->pool, x.rows, sizeof(dif_keyed)), 0};
+    state->waiting.entries = dif_take(self->ctx, &self->pool, x.rows, sizeof(dif_keyed));
     DIF_TRY(self->pool.status);
-    for (size_t i = 0; i < x.rows; i++)
-        if (x.values[i] != 0)
-            waiting.entries[waiting.count++] = (dif_keyed){-fabs(x.values[i]), (int32_t)i};
-    dif_heap_arrange(&waiting);
-    state->waiting = waiting;
+    double sampled = 0; /* Only about SAMPLE_STRIDE differences are larger. */
+    for (size_t i = 0; i < x.rows; i += SAMPLE_STRIDE)
+        sampled = DIF_MAX(sampled, fabs(x.values[i]));
+    state->cutoff = INFINITY;
+    lower_cutoff(state, sampled);
     state->distance = dif_norm(self->ctx, x.values, NULL, x.rows, p);
     state->p = p;
     return DIF_OK;
@@ -73,7 +96,7 @@ static dif_status run(call *self) {
 
 static dif_status column(call *self, size_t row, int number) {
     const explanation *state = self->state;
-    dif_keyed share = state->waiting.entries[state->waiting.count + row];
+    dif_keyed share = ready_rows(self)[row];
     if (number == COL_NODE) call_return_key(self, space_key(&state->where, (size_t)share.item));
     if (number == COL_DIFFERENCE)
         sqlite3_result_double(self->result, state->difference.values[share.item]);
