@@ -8,12 +8,13 @@ dif_status dif_local_walk_init(dif_ctx *ctx, dif_pool *pool, const dif_graph *gr
                                dif_local_walk *walk) {
     size_t n = graph->nodes;
     *walk = (dif_local_walk){.graph = graph};
-    walk->inverse_root = dif_take(ctx, pool, n, sizeof(double));
-    walk->value = dif_take_zeroed(ctx, pool, n, sizeof(double));
-    walk->next = dif_take_zeroed(ctx, pool, n, sizeof(double));
+    /* One block, since a large one gets cheaper pages. */
+    walk->inverse_root = dif_take_zeroed(ctx, pool, n, 3 * sizeof(double));
     walk->is_reached = dif_take_zeroed(ctx, pool, n, sizeof(bool));
     walk->reached = dif_take(ctx, pool, n + 1, sizeof(int32_t));
     DIF_TRY(pool->status);
+    walk->value = walk->inverse_root + n;
+    walk->next = walk->value + n;
     for (size_t i = 0; i < n; i++)
         walk->inverse_root[i] = graph->degree[i] > 0 ? 1 / sqrt(graph->degree[i]) : 0;
     return DIF_OK;
