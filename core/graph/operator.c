@@ -28,11 +28,13 @@ static double bound_eigenvalues(const dif_operator *op) {
 dif_status dif_operator_init(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph,
                              const double *mass, dif_operator *op) {
     op->graph = graph;
+    op->mass = mass;
     DIF_TRY(dif_matrix_init(ctx, pool, graph, false, &op->matrix));
     size_t rows = dif_padded_rows(&op->matrix);
     op->diagonal = dif_take(ctx, pool, rows, sizeof(double));
     op->gain = dif_take(ctx, pool, rows, sizeof(double));
     DIF_TRY(pool->status);
+    bool is_walk = graph->edges > 0; /* With no self-loops: the bound would come to 2. */
     for (size_t i = 0; i < graph->nodes; i++) {
         int32_t node = graph->by_component[i];
         if (mass[node] < LEAST_MASS)
@@ -41,10 +43,11 @@ dif_status dif_operator_init(dif_ctx *ctx, dif_pool *pool, const dif_graph *grap
                             mass[node]);
         op->diagonal[i] = graph->link[node] / mass[node];
         op->gain[i] = 1 / mass[node];
+        is_walk &= graph->link[node] == mass[node];
     }
     dif_clear_padding(&op->matrix, op->diagonal, 1);
     dif_clear_padding(&op->matrix, op->gain, 1);
-    op->bound = bound_eigenvalues(op);
+    op->bound = is_walk ? 2 : bound_eigenvalues(op);
     return DIF_OK;
 }
 
@@ -58,13 +61,17 @@ double *dif_operator_panel(dif_ctx *ctx, dif_pool *pool, const dif_operator *op,
 void dif_operator_enter(const dif_ctx *ctx, const dif_operator *op, const double *left, dif_panel x,
                         double *rows) {
     const dif_panel_kernels *kernels = ctx->kernels->panel[dif_shape(x.width)];
+    if (!left || left == op->mass) {
+        kernels->gather(op->matrix.rows, x.values, op->graph->by_component, left ? op->gain : NULL,
+                        rows);
+        return;
+    }
     for (size_t first = 0; first < op->matrix.rows; first += CHUNK_ROWS) {
         const int32_t *nodes = op->graph->by_component + first;
         size_t count = DIF_MIN(op->matrix.rows - first, (size_t)CHUNK_ROWS);
         double scale[CHUNK_ROWS];
-        for (size_t i = 0; left && i < count; i++) scale[i] = 1 / left[nodes[i]];
-        kernels->gather(count, x.values, nodes, left ? scale : NULL,
-                        rows + first * (size_t)x.width);
+        for (size_t i = 0; i < count; i++) scale[i] = 1 / left[nodes[i]];
+        kernels->gather(count, x.values, nodes, scale, rows + first * (size_t)x.width);
     }
 }
 

@@ -11,12 +11,13 @@
 
 typedef struct {
     const dif_graph *graph;
+    const double *mass;
     dif_matrix matrix;
     double *diagonal, *gain; /* B's diagonal and 1 / S, by row. */
     double bound;            /* No eigenvalue is larger. */
 } dif_operator;
 
-/* Borrows the graph. `mass` is S, by node. The arrays live in `pool`. */
+/* Borrows the graph and `mass`, which is S, by node. The arrays live in `pool`. */
 DIF_NODISCARD dif_status dif_operator_init(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph,
                                            const double *mass, dif_operator *op);
 
