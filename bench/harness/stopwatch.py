@@ -1,7 +1,7 @@
 """Times one contender, inside its own process."""
 from collections.abc import Callable
 from pathlib import Path
-from time import perf_counter
+from time import perf_counter, sleep
 
 from bench.harness.model import Measurement, Trial, Work
 
@@ -10,6 +10,7 @@ ENOUGH_SECONDS = 0.3
 # A first round may pay for files and memory that the system had put away.
 FEWEST_ROUNDS = 3
 LONG_ROUND_SECONDS = 5
+SETTLING_SECONDS = 0.15  # After an import, BLAS threads spin on the other cores for a while.
 
 
 def own_peak_mb() -> float:
@@ -19,6 +20,7 @@ def own_peak_mb() -> float:
 
 def measure(start: Callable[[], Trial], work: Work, part: int) -> Measurement:
     """The answer and the peak are the first round's; the time is the best round's."""
+    sleep(SETTLING_SECONDS)
     idle_mb = own_peak_mb()
 
     def timed_run(trial: Trial, round_number: int) -> tuple[float, object]:
