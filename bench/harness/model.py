@@ -73,6 +73,8 @@ class Growth:
     large: Contender
     work: Work = Work()
     time_exponent: float = 1  # What the job needs.
+    # A warm step of linear work at both sizes, whose exponent shows what the caches add.
+    yardstick: tuple[Contender, Contender] | None = None
 
 
 @dataclass(frozen=True)

@@ -117,4 +117,7 @@ def run_growth(row: Growth) -> Result:
         for what, exponent, needed in (("time", time, row.time_exponent), ("memory", memory, 1)):
             limit = needed + EXPONENT_ALLOWANCE
             result.targets.append((f"{what} n^{limit:g}", exponent <= limit))
+    if row.yardstick:
+        step, tenfold = (measure(size, Work(warm=True)).seconds for size in row.yardstick)
+        result.notes.append(f"{row.yardstick[0].name} grows as n^{math.log10(tenfold / step):.2f}")
     return result

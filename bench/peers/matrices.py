@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, cg
 
-from bench.harness.model import Array
+from bench.harness.model import Array, Trial
 from bench.inputs import graphs
 from bench.inputs.dataset import Dataset
 from bench.peers.cores import on_all_cores
@@ -23,6 +23,12 @@ def symmetric(src: Array, dst: Array, weight: Array, size: int) -> Matrix:
 
 def adjacency(graph: Dataset) -> Matrix:
     return symmetric(graph["src"], graph["dst"], graph["weight"], graphs.size(graph))
+
+
+def one_product(graph: Dataset) -> Trial:
+    weights = adjacency(graph)
+    ones = np.ones(weights.shape[0])
+    return Trial(lambda _: (weights @ ones).sum())
 
 
 def laplacian(weights: Matrix) -> Matrix:

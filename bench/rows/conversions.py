@@ -95,7 +95,7 @@ def table_rows(side: int, images: int) -> Iterator[Row]:
     yield Row("check", f"`diff_check` of {on_graph}",
               sql(database, "SELECT diff_check('g') = 'ok'"),
               (sql(plain, "SELECT integrity_check = 'ok' FROM pragma_integrity_check",
-                   "integrity_check"),))
+                   "integrity_check"),), floor=floor(plain, "SELECT sum(src + dst) FROM g"))
     yield Row("info", f"`diff_info`, `diff_options`, `diff_config` and `diff_version`; {on_graph}",
               sql(database, "SELECT length(diff_info('g')), length(diff_options('g')), "
                             "diff_config('threads'), length(diff_version())"), ())
