@@ -55,7 +55,6 @@ static dif_status multiply(dif_ctx *ctx, product job) {
 
 dif_status dif_basis_train(dif_ctx *ctx, dif_pool *pool, const dif_sample *sample,
                            dif_basis *basis) {
-
     size_t n = sample->dimension;
     size_t count = sample->count;
     *basis =

@@ -26,9 +26,8 @@ static double norm_of(const dif_index *index) {
 
 static void derive_layout(const dif_index *index, dif_copies *copies) {
     bool is_short = copies->comparison == DIF_SHORT_FLOATS_SQUARED;
-    copies->words = dif_chunks(copies->dimension, dif_copies_are_bytes(copies) ? 8
-                                                  : is_short                   ? 4
-                                                                               : 2);
+    size_t value_bytes = dif_copies_are_bytes(copies) ? 1 : is_short ? 2 : sizeof(float);
+    copies->words = dif_chunks(copies->dimension * value_bytes, sizeof(dif_word));
     copies->power = copies->comparison == DIF_BYTES_SQUARED || is_short ? 2
                     : copies->comparison == DIF_FLOATS_POWER            ? index->norm
                                                                         : 1;
@@ -179,8 +178,7 @@ static double raised(double x, double power) {
     return power == 1 ? x : power == 2 ? x * x : power == 0.5 ? sqrt(x) : pow(x, power);
 }
 
-/* A float's rounding goes with its size, so a far outlier's need not loosen the test of all rows.
- */
+/* A float's rounding goes with its size, so an outlier's need not loosen the test of all rows. */
 static double worst_rounding_within(const copy_pass *pass, int lane, double reach) {
     const dif_copies *copies = pass->copies;
     if (copies->comparison != DIF_SHORT_FLOATS_SQUARED) return copies->worst_rounding;

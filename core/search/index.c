@@ -12,11 +12,9 @@ static const dif_screen *const SCREENS[SCREEN_COUNT] = {&dif_tree_screen, &dif_c
 enum {
     FEWEST_SCREENED_ROWS = 64,
     ROWS_ALWAYS_SCANNED = 512,
-    /* Coordinates for each value held, from which a scan beats any screen: one by dot products, and
-     * one that subtracts undiffused rows. */
-    SPARSE_RATIO = 16,
-    VERY_SPARSE_RATIO = 128,
-    SETTLED_ROWS = 4096, /* A screen trained on this many rows is kept as the table grows. */
+    SPARSE_RATIO = 16,       /* Coordinates to values, from which dot products beat any screen. */
+    VERY_SPARSE_RATIO = 128, /* The same for subtracting undiffused rows, in other norms. */
+    SETTLED_ROWS = 4096,     /* A screen trained on this many rows is kept as the table grows. */
 };
 
 dif_status dif_index_new(dif_ctx *ctx, dif_filter *filter, double norm, dif_rows *rows,

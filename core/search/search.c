@@ -10,9 +10,10 @@ typedef struct {
     dif_search *search;
     const dif_screen *screen;
     size_t count; /* Of the queries that are run. */
-    /* For a large batch, or else NULL: those queries in their order; and by row, see
-     * dif_thin_twins, and one more than the number of the query that is run for it. */
-    int32_t *order, *stand_in, *query_of_row;
+    /* These are NULL unless the batch is large. */
+    int32_t *order;        /* The queries that are run. */
+    int32_t *stand_in;     /* See dif_thin_twins. */
+    int32_t *query_of_row; /* For a stand-in, one more than the query that is run for it. */
 } search_run;
 
 typedef struct {

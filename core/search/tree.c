@@ -149,7 +149,7 @@ static dif_status measure_loaded(dif_ctx *ctx, descent *query, size_t left) {
     return DIF_OK;
 }
 
-/* Takes survivors whose `place` has become their row. */
+/* Queues the promising rows and offers the rest. Here a `place` is a row. */
 static dif_status consider(dif_ctx *ctx, descent *query, dif_placed *rows, size_t count) {
     dif_probe *probe = query->probe;
     double shrink = 1 / query->stretch;

@@ -77,7 +77,7 @@ static dif_status buy_factor(dif_ctx *ctx, dif_solver *solver, bool needed, doub
                              int width) {
     double iterative = solver->iterative_seconds[dif_shape(width)];
     double rent = 1e-9 * (double)solver->rent_nanoseconds;
-    /* Panels are solved on all threads, but a factor is made on one. */
+    /* Panels are solved on all threads, but an ordering is found on one. */
     double stake = (rent + panels * iterative) / (width > 1 ? ctx->threads : 1);
     if (!solver->ordering.node_at) {
         const dif_graph *graph = solver->system.graph;

@@ -12,8 +12,8 @@ enum { FIRST_STREAMED = 16, FIRST_STREAMED_IN_RADIUS = 1024, SMALL_SEARCH = 256 
 typedef struct {
     finder finder;
     size_t k;
-    size_t excluded,
-        repeated;  /* Of the rows given before the last search: those it left out, and the rest. */
+    /* The rows given before the last search: those that it left out, and those it found again. */
+    size_t excluded, repeated;
     double radius; /* That of the WHERE clause; a search may stop short of it. */
     bool is_finished;
 } knn_state;

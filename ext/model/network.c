@@ -4,8 +4,7 @@
 
 #include <math.h>
 
-/* Raise it with any change to what is stored, or to the order that dif_graph_new gives its lists.
- */
+/* Raise it with any change to what is stored, or to the order of dif_graph_new's lists. */
 enum { LAYOUT = 1 };
 
 /* Until the nodes are numbered, an edge's end is the node itself if that is a small integer, which

@@ -85,8 +85,7 @@ struct table {
     int64_t index_due;    /* The log step at which a commit next stores the index. */
 
     enum { LOG_SEALED, LOG_OPEN, LOG_APPENDING } log; /* Its last entry; see log.h. */
-    /* Written through this object: in this transaction, and since the version was read or sealed.
-     */
+    /* Rows this object wrote: in this transaction, and since the version was read or sealed. */
     int64_t changes, unread_changes;
     bool edges_rise; /* While appending: no edge between integers has the larger one first. */
 
