@@ -19,6 +19,15 @@ dif_status dif_diffused_init(dif_ctx *ctx, dif_filter *filter, dif_panel x, dif_
     return DIF_OK;
 }
 
+dif_status dif_pull_back(dif_ctx *ctx, dif_filter *filter, dif_panel diffused, dif_pool *pool,
+                         dif_panel *out) {
+    size_t cells = diffused.rows * (size_t)diffused.width;
+    DIF_TRY(dif_reserve(ctx, pool, &out->values, cells));
+    *out = (dif_panel){out->values, diffused.rows, diffused.width};
+    memcpy(out->values, diffused.values, cells * sizeof(double));
+    return dif_filter_apply(ctx, filter, *out, true, (dif_accuracy){0, DIF_ROUNDING});
+}
+
 static double cosine_distance(const dif_ctx *ctx, const dif_diffused *r, const dif_diffused *s) {
     if (dif_vanishes(r->lengths) || dif_vanishes(s->lengths)) return 1;
     if (fabs(log10(r->lengths.diffused)) < 100 && fabs(log10(s->lengths.diffused)) < 100) {

@@ -19,6 +19,10 @@ static inline bool dif_vanishes(dif_lengths lengths) {
     return !(lengths.diffused > DIF_MAX(DIF_ROUNDING * lengths.raw, 1e-300));
 }
 
+/* Sets `out` to HᵀHr, given the panel Hr. Its values grow in `pool`. */
+DIF_NODISCARD dif_status dif_pull_back(dif_ctx *ctx, dif_filter *filter, dif_panel diffused,
+                                       dif_pool *pool, dif_panel *out);
+
 /* A Euclidean distance needs no solve of its own: d² = ‖Hr‖² + ‖Hs‖² - 2 (HᵀHr)·s. Sets d² and a
  * bound on its error; false if the terms overflow or vanish. */
 static inline bool dif_squared_by_dot(dif_lengths r, dif_lengths s, double dot, double *squared,

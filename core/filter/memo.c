@@ -112,18 +112,6 @@ dif_status dif_memo_keep(dif_ctx *ctx, dif_memo *memo, dif_memo_key key, bool se
     return DIF_OK;
 }
 
-static dif_status pull_back(dif_ctx *ctx, dif_memo *memo, dif_filter *filter,
-                            const memo_entry *entry) {
-    size_t rows = entry->signal.rows;
-    memo->pulled_from = NULL;
-    DIF_TRY(dif_reserve(ctx, &memo->pool, &memo->pulled, rows));
-    memcpy(memo->pulled, entry->signal.values, rows * sizeof(double));
-    DIF_TRY(dif_filter_apply(ctx, filter, (dif_panel){memo->pulled, rows, 1}, true,
-                             (dif_accuracy){0, DIF_ROUNDING}));
-    memo->pulled_from = entry;
-    return DIF_OK;
-}
-
 dif_status dif_memo_distance(dif_ctx *ctx, dif_memo *memo, dif_filter *filter, double tolerance,
                              double *out) {
     int outer = memo->repeats[1] > memo->repeats[0];
@@ -135,14 +123,16 @@ dif_status dif_memo_distance(dif_ctx *ctx, dif_memo *memo, dif_filter *filter, d
     if (memo->pulled_from != r) {
         double spent = SECONDS_TO_READ_A_VALUE * (double)memo->repeats[outer] * (double)rows;
         if (spent < dif_filter_seconds(filter, rows, 1)) return DIF_OK;
-        dif_status status = pull_back(ctx, memo, filter, r);
+        dif_status status = dif_pull_back(ctx, filter, (dif_panel){r->signal.values, rows, 1},
+                                          &memo->pool, &memo->pulled);
+        memo->pulled_from = status == DIF_OK ? r : NULL;
         memo->repeats[outer] = 0; /* Or a failure would be tried again for each pair. */
         if (status != DIF_OK) return status == DIF_BUDGET ? DIF_OK : status;
     }
     double dot = 0;
     double squared = 0;
     double error = 0;
-    ctx->kernels->vector->dot(&s->raw, (dif_panel){memo->pulled, rows, 1}, &dot);
+    ctx->kernels->vector->dot(&s->raw, memo->pulled, &dot);
     if (dif_squared_by_dot(r->signal.lengths, s->signal.lengths, dot, &squared, &error) &&
         error <= tolerance * squared)
         *out = sqrt(squared);

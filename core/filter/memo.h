@@ -1,4 +1,4 @@
-/* memo.h: a memory of diffused signals, which makes all pairs of n signals cost n solves. */
+/* memo.h: a memory of diffused signals, so that all pairs of n cost at most 2n solves. */
 #ifndef DIF_MEMO_H
 #define DIF_MEMO_H
 
@@ -13,7 +13,7 @@ typedef struct {
     /* For each operand: the last signal found, and how many times running. */
     struct dif_memo_entry *latest[2];
     size_t repeats[2];
-    double *pulled; /* HᵀH of this signal: */
+    dif_panel pulled; /* HᵀH of this signal: */
     const struct dif_memo_entry *pulled_from;
 } dif_memo;
 

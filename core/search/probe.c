@@ -171,9 +171,7 @@ static dif_status solve_panel(dif_ctx *ctx, const dif_probe *probe, dif_panel pa
     DIF_TRY(dif_filter_apply(ctx, index->filter, panel, false, accuracy));
     dif_panel_norms(ctx, panel, count, is_cosine(probe) ? 2 : index->norm, after);
     for (int l = 0; l < count; l++) {
-
         double negligible = is_cosine(probe) ? 10 * DIF_ROUNDING : NEGLIGIBLE * before[l];
-
         DIF_TRY(set_distance(ctx, batch[l],
                              after[l] <= negligible && isfinite(after[l]) ? 0 : after[l]));
     }

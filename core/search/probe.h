@@ -56,12 +56,10 @@ DIF_NODISCARD dif_status dif_probes_unpack(dif_ctx *ctx, dif_probes *probes);
 /* Starts a query whose `query`, `self` and `lengths` are set. */
 DIF_NODISCARD dif_status dif_probe_start(dif_ctx *ctx, dif_probe *probe);
 
-static inline bool dif_search_allows(const dif_search *search, size_t row) {
-    return row < search->row_limit && dif_set_has(search->allowed, row);
-}
-
 static inline bool dif_probe_allows(const dif_probe *probe, int32_t row) {
-    return row != probe->self && dif_search_allows(probe->search, (size_t)row);
+    const dif_search *search = probe->search;
+    return row != probe->self && (size_t)row < search->row_limit &&
+           dif_set_has(search->allowed, (size_t)row);
 }
 
 /* Takes an allowed row as a candidate, unless it is beyond the limit. */

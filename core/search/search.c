@@ -60,15 +60,6 @@ static dif_status fill_queries(dif_ctx *ctx, void *job, const dif_slice *slice) 
     return DIF_OK;
 }
 
-static dif_status pull_back(dif_ctx *ctx, const dif_index *index, dif_probes *probes) {
-    size_t cells = probes->diffused.rows * (size_t)probes->diffused.width;
-    DIF_TRY(dif_reserve(ctx, probes->pool, &probes->pulled.values, cells));
-    probes->pulled.rows = probes->diffused.rows;
-    probes->pulled.width = probes->diffused.width;
-    memcpy(probes->pulled.values, probes->diffused.values, cells * sizeof(double));
-    return dif_filter_apply(ctx, index->filter, probes->pulled, true, DIF_SEARCH_ACCURACY);
-}
-
 static dif_status answer_queries(dif_ctx *ctx, void *job, const dif_slice *slice) {
     const search_run *run = job;
     const dif_search *search = run->search;
@@ -81,7 +72,9 @@ static dif_status answer_queries(dif_ctx *ctx, void *job, const dif_slice *slice
     }
 
     probes->diffused = slice->panel;
-    if (dif_index_is_euclidean(run->index)) DIF_TRY(pull_back(ctx, run->index, probes));
+    if (dif_index_is_euclidean(run->index))
+        DIF_TRY(
+            dif_pull_back(ctx, run->index->filter, slice->panel, probes->pool, &probes->pulled));
     DIF_TRY(run->screen->propose(ctx, run->index, probes));
     for (int l = 0; l < slice->count; l++) {
         size_t number = query_number(run, slice->first + l);

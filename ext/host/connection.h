@@ -69,6 +69,10 @@ int64_t connection_token(connection *conn);
 #define fail_with(conn, code, ...)                                                                 \
     ((conn)->host_code = (code), dif_fail(&(conn)->ctx, DIF_HOST, __VA_ARGS__))
 #define fail_corrupt(conn, ...) fail_with(conn, SQLITE_CORRUPT_VTAB, "damaged: " __VA_ARGS__)
+/* Reports the failure just described as damage, at the place that the arguments name. */
+#define blame_damage(conn, ...)                                                                    \
+    ((conn)->host_code = SQLITE_CORRUPT_VTAB, dif_prefix(&(conn)->ctx, "damaged: " __VA_ARGS__),   \
+     DIF_HOST)
 #define fail_no_memory(conn) dif_fail(&(conn)->ctx, DIF_NOMEM, "out of memory")
 
 static inline bool is_corruption(const connection *conn, dif_status status) {

@@ -16,12 +16,9 @@ static dif_status check_each(table *self, const char *sql, const char *place, ro
     DIF_TRY(table_query(self, sql, NULL, 0, &row, &has_row));
     while (has_row) {
         dif_status status = check(conn, row);
-        if (status == DIF_INVALID) {
-            conn->host_code = SQLITE_CORRUPT_VTAB;
-            dif_prefix(&conn->ctx, "damaged: %s %s: ", place,
-                       show_value(sqlite3_column_value(row, 0)).text);
-            return DIF_HOST;
-        }
+        if (status == DIF_INVALID)
+            return blame_damage(conn, "%s %s: ", place,
+                                show_value(sqlite3_column_value(row, 0)).text);
         DIF_TRY(status);
         DIF_TRY(sql_step(conn, row, &has_row));
     }

@@ -91,11 +91,7 @@ static dif_status read_without_graph(table *self, dif_pool *pool, const table_wr
     bool is_free = *length == 0;
     if (!is_free) DIF_TRY(length_is_free(self, row, id, &is_free));
     if (is_free) *length = count;
-    if (is_free || !is_dense) return DIF_OK;
-    return fail(self->conn,
-                "the dense signal has %d values, but the others have %lld; give them all one "
-                "length",
-                count, (long long)*length);
+    return is_free || !is_dense ? DIF_OK : space_refuse_length(self->conn, count, (int32_t)*length);
 }
 
 static dif_status bind_to_nodes(model *with, dif_pool *pool, sqlite3_value *value,

@@ -40,10 +40,7 @@ static dif_status look_up(corpus *self, key id, sqlite3_stmt **statement, sqlite
 }
 
 static dif_status as_corruption(connection *conn, dif_status status, sqlite3_value *id) {
-    if (status != DIF_INVALID) return status;
-    conn->host_code = SQLITE_CORRUPT_VTAB;
-    dif_prefix(&conn->ctx, "damaged: id %s: ", show_value(id).text);
-    return DIF_HOST;
+    return status == DIF_INVALID ? blame_damage(conn, "id %s: ", show_value(id).text) : status;
 }
 
 /* The vector borrows from the statement's row, or lives in `pool`. */

@@ -21,6 +21,12 @@ static bool nodes_are_range(const keyset *nodes) {
            nodes->values[0] <= INT32_MAX;
 }
 
+dif_status space_refuse_length(connection *conn, int32_t count, int32_t length) {
+    return fail(conn,
+                "the dense signal has %d values, but the others have %d; give them all one length",
+                count, length);
+}
+
 static dif_status check_positions(space *where, const signal_view *signal) {
     connection *conn = where->conn;
     int32_t count = signal->vector.count;
@@ -30,10 +36,7 @@ static dif_status check_positions(space *where, const signal_view *signal) {
         where->dense_length = count;
     }
     if (count != where->dense_length && !where->graph_name)
-        return fail(conn,
-                    "the dense signal has %d values, but the others have %d; give them all one "
-                    "length",
-                    count, where->dense_length);
+        return space_refuse_length(conn, count, where->dense_length);
     if (count != where->dense_length)
         return fail(conn, "the dense signal has %d %svalues, but graph %.200s has %d nodes; %s",
                     count, signal->is_plain_blob ? "float32 " : "", where->graph_name,

@@ -26,6 +26,10 @@ typedef struct space {
 size_t space_dimension(const space *where);
 key space_key(const space *where, size_t coordinate);
 
+/* The error for a dense signal of `count` values, where no graph is and the others have `length`.
+ */
+dif_status space_refuse_length(connection *conn, int32_t count, int32_t length);
+
 /* A node's coordinate, or -1 to leave it out. A node that has none yet gets one only if it
  * `matters`. */
 DIF_NODISCARD dif_status space_place(space *where, key node, bool matters, int32_t *coordinate);

@@ -44,11 +44,8 @@ dif_status table_take(table *self, const char *sql, sqlite3_stmt **out) {
         self->conn, expanded ? sqlite3_prepare_v3(self->conn->db, expanded, -1, flags, out, NULL)
                              : SQLITE_NOMEM);
     sqlite3_free(expanded);
-    if (status == DIF_HOST && self->conn->host_code == SQLITE_ERROR) {
-        self->conn->host_code = SQLITE_CORRUPT_VTAB;
-        dif_prefix(&self->conn->ctx, "damaged: ");
-    }
-    return status;
+    bool is_unreadable = status == DIF_HOST && self->conn->host_code == SQLITE_ERROR;
+    return is_unreadable ? blame_damage(self->conn, "") : status;
 }
 
 void table_hand_back(table *self, const char *sql, sqlite3_stmt *statement) {
