@@ -188,5 +188,6 @@ const table_kind edges_kind = {
     .erase = erase,
     .audit = table_audit,
     .optimize = stored_graph_rebuild,
-    .after_changes = stored_graph_after_changes,
+    .is_due = stored_graph_is_due,
+    .store_derived = stored_graph_after_changes,
 };

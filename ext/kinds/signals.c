@@ -236,5 +236,6 @@ const table_kind signals_kind = {
     .audit = table_audit,
     .optimize = stored_index_rebuild,
     .free_writer = model_free,
-    .before_commit = stored_index_before_commit,
+    .is_due = stored_index_is_due,
+    .store_derived = stored_index_after_changes,
 };

@@ -18,14 +18,13 @@ dif_status stored_graph_rebuild(table *edges) {
     return store(edges);
 }
 
+bool stored_graph_is_due(const table *edges, int64_t changes) {
+    return changes >= MANY_CHANGES && parts_are_useful(edges);
+}
+
 static dif_status is_worth_storing(table *edges, int64_t changes, bool *is_worth) {
-    sqlite3 *db = edges->conn->db;
-    const char *file = sqlite3_db_filename(db, edges->schema);
     SQL_BORROWED(beyond);
     bool has_more = false;
-    /* A database without a file has no next process. */
-    if (!file || !*file || sqlite3_limit(db, SQLITE_LIMIT_LENGTH, -1) < 2 * PART_BYTES)
-        return DIF_OK;
     /* Counting the rows would cost more than the changes did. */
     DIF_TRY(table_query(
         edges, "SELECT 1 FROM @rows LIMIT EXISTS (SELECT 1 FROM @rows WHERE rowid > ?1) OFFSET ?1",

@@ -8,7 +8,8 @@
 
 /* Builds the network from the rows, and stores it. */
 DIF_NODISCARD dif_status stored_graph_rebuild(table *edges);
-/* The same, if `changes` are a good share of the rows and nothing stands in the way. */
+bool stored_graph_is_due(const table *edges, int64_t changes);
+/* Rebuilds it if `changes` are a good share of the rows and nothing stands in the way. */
 DIF_NODISCARD dif_status stored_graph_after_changes(table *edges, int64_t changes);
 /* Call when the table's token has changed from `old_token` but its rows have not. */
 DIF_NODISCARD dif_status stored_graph_restamp(table *edges, int64_t old_token);

@@ -49,10 +49,8 @@ static dif_status trim_log(table *signals, size_t rows) {
 
 static dif_status store(table *signals, bool is_optional) {
     built_index built = {0};
-    /* A database without a file has no next process. */
-    const char *file = sqlite3_db_filename(signals->conn->db, signals->schema);
     dif_status status =
-        is_optional && !(file && *file) ? DIF_OK : build(signals, is_optional, &built);
+        is_optional && !parts_are_useful(signals) ? DIF_OK : build(signals, is_optional, &built);
     bool is_built = status == DIF_OK && built.rows && built.index;
     if (is_optional) status = parts_forgive(signals, status);
     if (status == DIF_OK) status = trim_log(signals, built.rows ? built.rows->living : 0);
@@ -68,16 +66,12 @@ dif_status stored_index_rebuild(table *signals) {
     return store(signals, false);
 }
 
-static bool is_due(const table *signals) {
+bool stored_index_is_due(const table *signals, int64_t changes) {
+    (void)changes; /* The log counts those of earlier commits too. */
     return signals->version.step >= DIF_MAX(signals->index_due, FEWEST_CHANGES);
 }
 
-dif_status stored_index_before_commit(table *signals) {
-    SCOPED_LEASE(current);
-    if (!is_due(signals)) return DIF_OK;
-    /* After a schema change, `signals` may stand for a table that is gone. */
-    signals->is_known = false;
-    DIF_TRY(lease_open(signals->conn, signals->schema, signals->name, &current));
-    bool still_due = current && current->table->kind->holds_signals && is_due(current->table);
-    return still_due ? store(current->table, true) : DIF_OK;
+dif_status stored_index_after_changes(table *signals, int64_t changes) {
+    (void)changes;
+    return store(signals, true);
 }

@@ -15,9 +15,10 @@ DIF_NODISCARD dif_status stored_index_load(corpus *empty, model *with, bool *usa
 /* Builds the index for the table's own options from its rows, and stores it. */
 DIF_NODISCARD dif_status stored_index_rebuild(table *signals);
 
-/* Once a good share of the rows has changed: stores the index if that is cheap, and trims the log.
- */
-DIF_NODISCARD dif_status stored_index_before_commit(table *signals);
+/* Whether a good share of the rows has changed since it was stored. */
+bool stored_index_is_due(const table *signals, int64_t changes);
+/* Stores the index if that is cheap, and trims the log. */
+DIF_NODISCARD dif_status stored_index_after_changes(table *signals, int64_t changes);
 
 /* Fails as corrupt unless every part matches its checksum and, with `against_rows`, an index that a
  * search would use describes the rows. */

@@ -190,20 +190,20 @@ static dif_status finish_changes(table *self) {
     SCOPED_LEASE(current);
     int64_t changes = self->changes;
     self->changes = 0;
-    if (changes < MANY_CHANGES && self->log == LOG_SEALED) return DIF_OK;
+    if (self->log == LOG_SEALED && !self->kind->is_due(self, changes)) return DIF_OK;
     /* After a schema change, `self` may stand for a table that is gone. */
+    self->is_known = false;
     DIF_TRY(lease_open(self->conn, self->schema, self->name, &current));
     if (!current || current->table->kind != self->kind) return DIF_OK;
     DIF_TRY(log_seal(current->table));
-    if (changes < MANY_CHANGES || !self->kind->after_changes) return DIF_OK;
-    return self->kind->after_changes(current->table, changes);
+    if (!self->kind->is_due(current->table, changes)) return DIF_OK;
+    return self->kind->store_derived(current->table, changes);
 }
 
 static int before_commit(sqlite3_vtab *vtab) {
     table *self = (table *)vtab;
     int64_t last_rowid = sqlite3_last_insert_rowid(self->conn->db);
     dif_status status = finish_changes(self);
-    if (status == DIF_OK && self->kind->before_commit) status = self->kind->before_commit(self);
     sqlite3_set_last_insert_rowid(self->conn->db, last_rowid);
     return table_leave(self, status);
 }

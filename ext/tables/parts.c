@@ -80,6 +80,12 @@ dif_status parts_clear(table *owner) {
     return table_run(owner, "DELETE FROM @index", NULL, 0);
 }
 
+bool parts_are_useful(const table *owner) {
+    sqlite3 *db = owner->conn->db;
+    const char *file = sqlite3_db_filename(db, owner->schema);
+    return file && *file && sqlite3_limit(db, SQLITE_LIMIT_LENGTH, -1) >= 2 * PART_BYTES;
+}
+
 dif_status parts_forgive(const table *owner, dif_status status) {
     bool is_fatal = status == DIF_HOST ? owner->conn->host_code != SQLITE_CORRUPT_VTAB
                                        : status == DIF_NOMEM || status == DIF_INTERRUPTED;

@@ -26,6 +26,8 @@ DIF_NODISCARD dif_status parts_have_table(table *owner, bool *exists);
 DIF_NODISCARD dif_status parts_create_table(table *owner); /* Unless it is there. */
 DIF_NODISCARD dif_status parts_clear(table *owner);
 
+/* Whether parts can be stored, and there can be another process to load them. */
+bool parts_are_useful(const table *owner);
 /* For work on parts that nobody asked for: DIF_OK unless the failure must end the statement. What
  * else stops it, such as a missing graph or a tight budget, is for queries to report. */
 dif_status parts_forgive(const table *owner, dif_status status);

@@ -54,10 +54,10 @@ typedef struct {
     dif_status (*erase)(table *self, int64_t rowid);
     dif_status (*audit)(table *self, bool is_quick);
     dif_status (*optimize)(table *self); /* Rebuilds and stores what is derived from the rows. */
-    /* Before a commit of at least MANY_CHANGES; may be NULL. */
-    dif_status (*after_changes)(table *self, int64_t changes);
+    /* Whether a commit of this many changes should call `store_derived`. */
+    bool (*is_due)(const table *self, int64_t changes);
+    dif_status (*store_derived)(table *self, int64_t changes);
     void (*free_writer)(struct model *writer); /* NULL if it keeps none. */
-    dif_status (*before_commit)(table *self);  /* May be NULL. */
 } table_kind;
 
 #define HAS_NUMERIC_TEXT(column)                                                                   \
