@@ -1,5 +1,5 @@
 /* context.h: what every fallible call needs: error text, memory budget, threads and the host.
- * The core never prints or aborts, and its one mutable global is in parallel.c. */
+ * The core never prints or aborts, and its only mutable globals are in parallel.c. */
 #ifndef DIF_CONTEXT_H
 #define DIF_CONTEXT_H
 
@@ -34,7 +34,7 @@ typedef enum {
 
 typedef struct {
     atomic_size_t used;
-    size_t limit;
+    atomic_size_t limit;
 } dif_budget;
 
 /* Callbacks into the embedding program, made only on the thread that called the core. */

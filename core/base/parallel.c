@@ -9,7 +9,7 @@
 
 static const double SECONDS_WORTH_A_THREAD = 1.5e-4;
 static const double SECONDS_WORTH_PROGRESS = 0.1;
-enum { WAIT_NANOSECONDS = 20000000 };
+enum { WAIT_NANOSECONDS = 20000000, NAP_NANOSECONDS = 50000 };
 
 typedef struct {
     dif_ctx *caller;
@@ -122,53 +122,94 @@ int dif_threads_within_budget(dif_ctx *ctx, double bytes) {
     return threads;
 }
 
+/* fork() and exit() wait for the threads that no call waits for: a child would inherit their work
+ * half done, and BLAS hangs or crashes if it is taken down during a call. No errand starts
+ * meanwhile. */
+static atomic_int unattended_threads, waiting_hosts;
+
+static void nap(void) {
+    nanosleep(&(struct timespec){.tv_nsec = NAP_NANOSECONDS}, NULL);
+}
+
+__attribute__((destructor)) static void await_unattended(void) {
+    waiting_hosts++;
+    while (unattended_threads > 0) nap();
+}
+
+static void resume_parent(void) {
+    waiting_hosts--;
+}
+
+static void resume_child(void) {
+    waiting_hosts = unattended_threads = 0;
+}
+
+__attribute__((constructor)) static void await_unattended_before_forks(void) {
+    pthread_atfork(await_unattended, resume_parent, resume_child);
+}
+
+static void end_errand(dif_errand *errand) {
+    errand->is_running = false;
+    unattended_threads--;
+}
+
+static void *run_errand(void *argument) {
+    dif_errand *errand = argument;
+    errand->run(errand->work);
+    end_errand(errand);
+    return NULL;
+}
+
+void dif_errand_start(dif_errand *errand) {
+    pthread_t thread;
+    unattended_threads++;
+    errand->is_running = true;
+    if (waiting_hosts == 0 && start_thread(&thread, run_errand, errand)) {
+        pthread_detach(thread);
+    } else {
+        end_errand(errand);
+    }
+}
+
+void dif_errand_await(const dif_errand *errand) {
+    while (errand->is_running) nap();
+}
+
 typedef struct {
     void (*run)(void *work);
     void (*discard)(void *work);
     void *work;
     bool calls_blas;
     atomic_bool half_done; /* Whichever of the thread and the caller leaves second cleans up. */
-} errand;
+} library_call;
 
-/* BLAS takes down its threads and buffers at exit and before a fork, and hangs or crashes if a call
- * is under way. So both wait for the calls that we abandoned: the core's one mutable global. */
-static atomic_int abandoned_in_blas;
-
-__attribute__((destructor)) static void await_abandoned(void) {
-    while (abandoned_in_blas > 0) nanosleep(&(struct timespec){.tv_nsec = WAIT_NANOSECONDS}, NULL);
-}
-
-__attribute__((constructor)) static void await_abandoned_before_forks(void) {
-    pthread_atfork(await_abandoned, NULL, NULL);
-}
-
-static void leave_errand(errand *task) {
+static void leave_call(library_call *task) {
     if (!atomic_exchange(&task->half_done, true)) return;
     task->discard(task->work);
-    abandoned_in_blas -= task->calls_blas;
+    unattended_threads -= task->calls_blas;
     free(task);
 }
 
-static void *run_errand(void *argument) {
-    errand *task = argument;
+static void *run_call(void *argument) {
+    library_call *task = argument;
     task->run(task->work);
-    leave_errand(task);
+    leave_call(task);
     return NULL;
 }
 
 dif_status dif_run_abandonable(dif_ctx *ctx, void (*run)(void *work), void (*discard)(void *work),
                                void *work, bool calls_blas) {
     pthread_t thread;
-    errand *task = malloc(sizeof *task);
-    if (task) *task = (errand){run, discard, work, calls_blas, false};
-    if (!task || !start_thread(&thread, run_errand, task)) {
+    library_call *task = malloc(sizeof *task);
+    if (task) *task = (library_call){run, discard, work, calls_blas, false};
+    if (!task || !start_thread(&thread, run_call, task)) {
         run(work);
     } else {
         while (!join_soon(thread)) {
             if (dif_poll(ctx) == DIF_OK) continue;
             pthread_detach(thread);
-            abandoned_in_blas += calls_blas;
-            leave_errand(task);
+            unattended_threads += calls_blas;
+            leave_call(task);
             return DIF_INTERRUPTED;
         }
     }

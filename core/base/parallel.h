@@ -1,4 +1,4 @@
-/* parallel.h: threads. They last for one call, so nothing survives a fork(). */
+/* parallel.h: threads. They last for one call, or else fork() and exit() wait for them. */
 #ifndef DIF_PARALLEL_H
 #define DIF_PARALLEL_H
 
@@ -37,6 +37,17 @@ int dif_threads_within_budget(dif_ctx *ctx, double bytes);
 DIF_NODISCARD dif_status dif_run_abandonable(dif_ctx *ctx, void (*run)(void *work),
                                              void (*discard)(void *work), void *work,
                                              bool calls_blas);
+
+/* Short work that goes on after the call that started it. */
+typedef struct {
+    void (*run)(void *work);
+    void *work;
+    atomic_bool is_running;
+} dif_errand;
+
+/* Does not run it if no thread can be had. */
+void dif_errand_start(dif_errand *errand);
+void dif_errand_await(const dif_errand *errand);
 
 static inline size_t dif_chunks(size_t count, size_t chunk) {
     return (count + chunk - 1) / chunk;

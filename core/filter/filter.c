@@ -102,6 +102,11 @@ dif_status dif_filter_prepare(dif_ctx *ctx, dif_filter *filter, int width) {
     return matrix ? dif_matrix_prepare(ctx, matrix, width) : DIF_OK;
 }
 
+bool dif_filter_is_settled(const dif_filter *filter) {
+    return filter->is_scalar ||
+           (filter->ops == &dif_resolvent_ops && dif_solver_factor(filter->solver));
+}
+
 double dif_filter_seconds(const dif_filter *filter, size_t rows, int width) {
     double copying = 2e-10 * (double)rows * width;
     return copying + (filter->is_scalar ? 0 : filter->ops->seconds(filter, width));

@@ -71,6 +71,8 @@ DIF_NODISCARD dif_status dif_filter_expect(dif_ctx *ctx, dif_filter *filter, dou
 /* Takes now the lasting memory that the first panel of this width would, so that a caller can see
  * what is left. Follows a dif_filter_expect. */
 DIF_NODISCARD dif_status dif_filter_prepare(dif_ctx *ctx, dif_filter *filter, int width);
+/* Whether no use will change it any more, so that unrelated calls may share it across threads. */
+bool dif_filter_is_settled(const dif_filter *filter);
 double dif_filter_seconds(const dif_filter *filter, size_t rows, int width);
 size_t dif_filter_bytes(const dif_filter *filter);
 

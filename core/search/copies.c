@@ -292,4 +292,4 @@ static dif_status transfer(dif_ctx *ctx, dif_index *index, dif_archive *archive)
     return finish(ctx, index);
 }
 
-const dif_screen dif_copies_screen = {train, reserve, add, finish, propose, transfer, NULL};
+const dif_screen dif_copies_screen = {train, reserve, add, NULL, finish, propose, transfer, NULL};

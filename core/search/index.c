@@ -1,4 +1,5 @@
 #include "core/filter/batch.h"
+#include "core/search/ahead.h"
 #include "core/search/screen.h"
 #include "core/simd/kernels.h"
 
@@ -14,7 +15,6 @@ enum {
     ROWS_ALWAYS_SCANNED = 512,
     SPARSE_RATIO = 16,       /* Coordinates to values, from which dot products beat any screen. */
     VERY_SPARSE_RATIO = 128, /* The same for subtracting undiffused rows, in other norms. */
-    SETTLED_ROWS = 4096,     /* A screen trained on this many rows is kept as the table grows. */
 };
 
 dif_status dif_index_new(dif_ctx *ctx, dif_filter *filter, double norm, dif_rows *rows,
@@ -29,6 +29,7 @@ dif_status dif_index_new(dif_ctx *ctx, dif_filter *filter, double norm, dif_rows
 
 void dif_index_free(dif_index *index) {
     if (!index) return;
+    dif_ahead_end(index);
     dif_pool_free(&index->screen_pool);
     dif_pool_free(&index->pool);
 }
@@ -60,7 +61,7 @@ static dif_status choose_screen(dif_ctx *ctx, dif_index *index) {
 
 static dif_status fill_rows(dif_ctx *ctx, void *job, const dif_slice *slice) {
     dif_index *index = job;
-    size_t first = index->covered + slice->first;
+    size_t first = index->added + slice->first;
     int32_t list[DIF_LANES];
     for (int l = 0; l < slice->count; l++) list[l] = (int32_t)first + l;
     DIF_TRY(dif_rows_pack(ctx, index->rows, list, slice->count, slice->panel));
@@ -70,7 +71,7 @@ static dif_status fill_rows(dif_ctx *ctx, void *job, const dif_slice *slice) {
 
 static dif_status drain_rows(dif_ctx *ctx, void *job, const dif_slice *slice) {
     dif_index *index = job;
-    size_t first = index->covered + slice->first;
+    size_t first = index->added + slice->first;
     dif_weigh_panel(ctx, index, slice->panel, slice->count, index->lengths + first);
     if (!index->screen->add) return DIF_OK;
     return index->screen->add(ctx, index, first, slice->count, slice->panel);
@@ -80,7 +81,7 @@ static dif_status drain_rows(dif_ctx *ctx, void *job, const dif_slice *slice) {
 static dif_status measure_undiffused(dif_ctx *ctx, dif_index *index) {
     DIF_SCRATCH(scratch);
     double *values = NULL;
-    for (size_t row = index->covered; row < index->rows->count; row++) {
+    for (size_t row = index->added; row < index->rows->count; row++) {
         dif_vector v;
         DIF_TRY(dif_poll_sometimes(ctx, row));
         DIF_TRY(dif_rows_get(ctx, index->rows, (int32_t)row, &v));
@@ -92,24 +93,59 @@ static dif_status measure_undiffused(dif_ctx *ctx, dif_index *index) {
     return DIF_OK;
 }
 
-static dif_status add_rows(dif_ctx *ctx, dif_index *index) {
-    const dif_screen *screen = index->screen;
-    if (!screen->add && index->filter->is_scalar) return measure_undiffused(ctx, index);
-    if (screen->reserve) DIF_TRY(screen->reserve(ctx, index));
+static dif_status diffuse_rows(dif_ctx *ctx, dif_index *index) {
+    if (index->screen->reserve) DIF_TRY(index->screen->reserve(ctx, index));
     dif_batch batch = {.filter = index->filter,
                        .rows = index->rows->dimension,
-                       .count = index->rows->count - index->covered,
+                       .count = index->rows->count - index->added,
                        .accuracy = DIF_SEARCH_ACCURACY,
                        .fill = fill_rows,
                        .drain = drain_rows,
                        .job = index,
-                       .extra_seconds = 1e-9 * (double)index->rows->dimension,
+                       .extra_seconds = DIF_SECONDS_TO_ADD_A_VALUE * (double)index->rows->dimension,
                        .needs_host = index->rows->absent > 0};
-    DIF_TRY(dif_batch_run(ctx, &batch));
-    return screen->finish ? screen->finish(ctx, index) : DIF_OK;
+    return dif_batch_run(ctx, &batch);
+}
+
+static dif_status add_rows(dif_ctx *ctx, dif_index *index) {
+    bool is_undiffused = !index->screen->add && index->filter->is_scalar;
+    DIF_TRY(dif_reserve(ctx, &index->pool, &index->lengths, index->rows->count));
+    DIF_TRY(is_undiffused ? measure_undiffused(ctx, index) : diffuse_rows(ctx, index));
+    index->added = index->rows->count;
+    return DIF_OK;
+}
+
+static dif_status start_over(dif_ctx *ctx, dif_index *index) {
+    drop_screen(index);
+    index->covered = index->added = 0;
+    index->trained_on = index->rows->count;
+    return choose_screen(ctx, index);
+}
+
+bool dif_index_step_ahead(dif_ctx *ctx, dif_index *index) {
+    dif_status status = index->state ? add_rows(ctx, index) : start_over(ctx, index);
+    if (status == DIF_OK && index->screen->still_fits) return true;
+    drop_screen(index);
+    index->added = 0;
+    return false;
+}
+
+static dif_status add_all(dif_ctx *ctx, dif_index *index, bool is_begun) {
+    size_t count = index->rows->count;
+    bool must_train = count > 2 * index->covered ||
+                      (index->trained_on < DIF_SETTLED_ROWS && count > 2 * index->trained_on);
+    /* A screen that was built ahead was trained on the first rows, and a table may be sorted. */
+    if (is_begun && index->screen->still_fits(index)) {
+        DIF_TRY(add_rows(ctx, index));
+        must_train = !index->screen->still_fits(index);
+    }
+    if (must_train) DIF_TRY(start_over(ctx, index));
+    DIF_TRY(add_rows(ctx, index));
+    return index->screen->finish ? index->screen->finish(ctx, index) : DIF_OK;
 }
 
 static void cover_all(dif_index *index) {
+    index->added = index->rows->count;
     for (; index->covered < index->rows->count; index->covered++) {
         dif_lengths lengths = index->lengths[index->covered];
         double noise = DIF_ROUNDING * lengths.raw * dif_index_weight(index, lengths);
@@ -118,18 +154,10 @@ static void cover_all(dif_index *index) {
 }
 
 dif_status dif_index_extend(dif_ctx *ctx, dif_index *index) {
-    size_t count = index->rows->count;
-    if (index->covered == count) return DIF_OK;
-    DIF_TRY(dif_reserve(ctx, &index->pool, &index->lengths, count));
-    dif_status status = DIF_OK;
-    bool outgrown = index->trained_on < SETTLED_ROWS && count > 2 * index->trained_on;
-    if (outgrown || count > 2 * index->covered) {
-        drop_screen(index);
-        index->covered = 0;
-        index->trained_on = count;
-        status = choose_screen(ctx, index);
-    }
-    if (status == DIF_OK) status = add_rows(ctx, index);
+    if (index->covered == index->rows->count) return DIF_OK;
+    bool is_begun = dif_ahead_end(index);
+    dif_status status = add_all(ctx, index, is_begun);
+    index->added = index->covered;
     if (status == DIF_BUDGET) {
         drop_screen(index);
         status = add_rows(ctx, index);

@@ -12,9 +12,12 @@ static const double LARGEST_SURVIVING_SHARE = 0.02;
 /* A row bounded below this share of the limit is measured at once, as it will likely lower the
  * limit. The rest wait for the final limit, which most of them miss. */
 static const double PROMISING = 0.92;
+/* Among rows like those it was trained on, what the basis leaves out varies by a few percent. */
+static const double LARGEST_DRIFT = 1.15;
 
 enum {
     TRIED_ROWS = 256, /* Of the sample, to find the share that survives. */
+    DRIFT_STRIDE = 7, /* Rows to one that is looked at. */
     QUICKLY_SCANNED_DIMENSIONS = 256,
     GROUPS_PER_POLL = 8 * DIF_GROUPS_AT_ONCE,
 };
@@ -73,7 +76,7 @@ static dif_status reserve(dif_ctx *ctx, dif_index *index) {
     DIF_TRY(dif_reserve(ctx, pool, &tree->group_boxes, dif_chunks(groups, DIF_FAN)));
     for (size_t stage = 0; stage < tree->basis.stages; stage++) {
         DIF_TRY(dif_reserve(ctx, pool, &tree->tiles[stage], blocks));
-        if (blocks > dif_chunks(tree->places, DIF_FAN))
+        if (blocks > dif_chunks(index->added, DIF_FAN))
             memset(tree->tiles[stage][blocks - 1], 0, sizeof(dif_tile));
     }
     return DIF_OK;
@@ -95,6 +98,25 @@ static dif_status add(dif_ctx *ctx, dif_index *index, size_t first, int count, d
         }
     }
     return DIF_OK;
+}
+
+/* The mean length of what the stages up to this one leave out. */
+static double mean_rest(const dif_tree *tree, size_t stage, size_t places) {
+    double sum = 0;
+    for (size_t place = 0; place < places; place += DRIFT_STRIDE)
+        sum += dif_from_half(tree->tiles[stage][place / DIF_FAN][DIF_FAN - 1][place % DIF_FAN]);
+    return sum / (double)dif_chunks(places, DRIFT_STRIDE);
+}
+
+static bool still_fits(const dif_index *index) {
+    const dif_tree *tree = index->state;
+    for (size_t stage = 0; index->added > index->trained_on && stage < tree->basis.stages;
+         stage++) {
+        double first = mean_rest(tree, stage, index->trained_on);
+        double all = mean_rest(tree, stage, index->added);
+        if (!(all <= LARGEST_DRIFT * first && first <= LARGEST_DRIFT * all)) return false;
+    }
+    return true;
 }
 
 static dif_status finish(dif_ctx *ctx, dif_index *index) {
@@ -273,4 +295,5 @@ static const int32_t *rows_in_order(const dif_index *index) {
     return ((const dif_tree *)index->state)->row_at;
 }
 
-const dif_screen dif_tree_screen = {train, reserve, add, finish, propose, transfer, rows_in_order};
+const dif_screen dif_tree_screen = {train,  reserve, add,      still_fits,
+                                    finish, propose, transfer, rows_in_order};

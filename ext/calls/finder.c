@@ -1,6 +1,7 @@
 #include "ext/calls/finder.h"
 
 #include "ext/model/among.h"
+#include "ext/model/corpus_index.h"
 #include "ext/values/wanted.h"
 
 #include <math.h>

@@ -36,6 +36,19 @@ static void mark_dropped(connection *conn, const cached *ancestor) {
         entry->dropped |= descends_from(entry, ancestor);
 }
 
+void *cache_retain(connection *conn, cached *entry) {
+    entry->references++;
+    entry->last_used = ++conn->cache_clock;
+    return entry;
+}
+
+cached *cache_next_child(const connection *conn, const cached *parent, const cache_kind *kind,
+                         const cached *after) {
+    cached *entry = after ? after->next : conn->cache;
+    while (entry && (entry->kind != kind || entry->parent[0] != parent)) entry = entry->next;
+    return entry;
+}
+
 cached *cache_find(connection *conn, const cache_address *address) {
     for (cached *entry = conn->cache; entry; entry = entry->next) {
         if (entry->kind != address->kind || entry->dropped ||
@@ -43,9 +56,7 @@ cached *cache_find(connection *conn, const cache_address *address) {
             entry->key_bytes != address->key_bytes ||
             (entry->key_bytes > 0 && memcmp(entry->key, address->key, entry->key_bytes) != 0))
             continue;
-        entry->references++;
-        entry->last_used = ++conn->cache_clock;
-        return entry;
+        return cache_retain(conn, entry);
     }
     return NULL;
 }

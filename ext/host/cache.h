@@ -38,11 +38,17 @@ typedef struct {
     size_t key_bytes;
 } cache_address;
 
-/* Both give the caller a reference. */
+/* These three give the caller a reference. */
 cached *cache_find(connection *conn, const cache_address *address);
 DIF_NODISCARD dif_status cache_get(connection *conn, const cache_address *address, void *argument,
                                    void *out);
+void *cache_retain(connection *conn, cached *entry);
 void cache_release(connection *conn, void *entry); /* Accepts NULL. */
+
+/* The entries of that kind whose first parent this is, dropped ones too, newest first. `after` is
+ * NULL for the first. Gives no reference. */
+cached *cache_next_child(const connection *conn, const cached *parent, const cache_kind *kind,
+                         const cached *after);
 
 /* Drops the entry and its descendants. */
 void cache_drop(connection *conn, cached *entry);

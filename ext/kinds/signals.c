@@ -165,12 +165,16 @@ static dif_status store(table *self, const char *sql, key place, key id, key lab
  * commit. From then on, appended rows are not logged. */
 static dif_status insert(table *self, key place, key id, key label, span blob, int64_t *rowid) {
     bool appends = place.kind == KEY_NONE;
-    if (!appends || self->log != LOG_APPENDING) DIF_TRY(log_add(self, id));
+    bool is_logged = !appends || self->log != LOG_APPENDING;
+    table_version before = self->version;
+    if (is_logged) DIF_TRY(log_add(self, id));
     DIF_TRY(
         store(self, "INSERT OR FAIL INTO @rows VALUES (?1, ?2, ?3, ?4)", place, id, label, blob));
     *rowid = sqlite3_last_insert_rowid(self->conn->db);
     bool has_doubled = self->unread_changes >= DIF_MAX(FEWEST_CHANGES, *rowid / 2);
-    return appends ? log_appended(self, *rowid, has_doubled) : DIF_OK;
+    if (appends) DIF_TRY(log_appended(self, *rowid, has_doubled));
+    if (!is_logged) return stored_index_append(self, before, id, label, blob);
+    return self->log == LOG_APPENDING ? stored_index_prepare(self) : DIF_OK;
 }
 
 static dif_status write_signal(table *self, const table_write *row, int64_t *rowid) {

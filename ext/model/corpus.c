@@ -16,6 +16,10 @@ table_version corpus_version(const corpus *self) {
     return self->history_count > 0 ? self->history[self->history_count - 1].version : self->base;
 }
 
+static bool is_at(const corpus *self, table_version version) {
+    return corpus_version(self).token == version.token && corpus_version(self).step == version.step;
+}
+
 bool corpus_ignores_unknown(const model *with) {
     return with->graph_name && options_choice(&with->options, OPT_UNKNOWN) == UNKNOWN_IGNORE;
 }
@@ -160,22 +164,14 @@ static void retire(corpus *self, int32_t id) {
     self->rows.absent--;
 }
 
-/* Takes in a stored row, in place of any with its id. */
-static dif_status absorb(void *state, sqlite3_value **stored) {
-    corpus *self = state;
-    connection *conn = self->where.conn;
-    DIF_SCRATCH(scratch);
-    key id_key;
-    key label_key;
-    dif_vector vector = {0};
+/* Takes in a row, in place of any with its id. */
+static dif_status take_row(corpus *self, key id_key, key label_key, dif_vector vector) {
     int32_t id = 0;
     int32_t label = -1;
-    DIF_TRY(as_corruption(conn, key_require(conn, stored[ID], "it", &id_key), stored[ID]));
-    DIF_TRY(as_corruption(conn, label_read(conn, stored[LABEL], &label_key), stored[ID]));
     DIF_TRY(number_id(self, id_key, &id));
     if (label_key.kind != KEY_NONE)
-        DIF_TRY(keyset_add(&conn->ctx, &self->entry.pool, &self->labels, label_key, &label));
-    DIF_TRY(read_signal(&self->where, &scratch, stored, &vector));
+        DIF_TRY(keyset_add(&self->where.conn->ctx, &self->entry.pool, &self->labels, label_key,
+                           &label));
     self->rows.dimension = space_dimension(&self->where);
 
     self->has_unlabelled |= label < 0;
@@ -197,6 +193,30 @@ static dif_status absorb(void *state, sqlite3_value **stored) {
     self->rows.vectors[row] = (dif_vector){0};
     self->rows.absent++;
     return has_room(self) ? keep(self, vector, row) : DIF_OK;
+}
+
+static dif_status absorb(void *state, sqlite3_value **stored) {
+    corpus *self = state;
+    connection *conn = self->where.conn;
+    DIF_SCRATCH(scratch);
+    key id;
+    key label;
+    dif_vector vector = {0};
+    DIF_TRY(as_corruption(conn, key_require(conn, stored[ID], "it", &id), stored[ID]));
+    DIF_TRY(as_corruption(conn, label_read(conn, stored[LABEL], &label), stored[ID]));
+    DIF_TRY(read_signal(&self->where, &scratch, stored, &vector));
+    return take_row(self, id, label, vector);
+}
+
+dif_status corpus_append(corpus *self, table_version now, key id, key label, span blob) {
+    DIF_SCRATCH(scratch);
+    signal_view signal;
+    dif_vector vector;
+    self->base = now;
+    self->history_count = self->undone = 0;
+    DIF_TRY(signal_from_blob(self->where.conn, blob, &signal));
+    DIF_TRY(space_bind(&self->where, &scratch, &signal, &vector));
+    return take_row(self, id, label, vector);
 }
 
 static dif_status read_all(corpus *self) {
@@ -226,12 +246,14 @@ dif_status corpus_make_resident(corpus *self) {
     return self->rows.absent > 0 && has_room(self) ? visit_all(self, keep_if_absent) : DIF_OK;
 }
 
+static cached *next_corpus(const table *source, const cached *after) {
+    return cache_next_child(source->conn, &source->home->entry, &CORPUS, after);
+}
+
 dif_status corpus_keep_for_readers(table *source, key id) {
-    for (cached *entry = source->conn->cache; entry; entry = entry->next) {
+    for (cached *entry = NULL; (entry = next_corpus(source, entry));) {
         corpus *self = (corpus *)entry;
-        if (entry->kind != &CORPUS || entry->parent[0] != &source->home->entry ||
-            self->readers == 0)
-            continue;
+        if (self->readers == 0) continue;
         int32_t row = corpus_row(self, id);
         if (row < 0 || self->rows.vectors[row].values) continue;
         dif_vector vector;
@@ -282,7 +304,7 @@ static dif_status apply_log(corpus *self) {
 
 dif_status corpus_catch_up(corpus *self, bool *is_current) {
     table_version now = self->source->version;
-    *is_current = corpus_version(self).token == now.token && corpus_version(self).step == now.step;
+    *is_current = is_at(self, now);
     if (*is_current || self->rows.count > 2 * self->living + CHANGES_ALWAYS_APPLIED) return DIF_OK;
     for (bool found = false;;) {
         DIF_TRY(log_has(self->source, corpus_version(self), &found));
@@ -331,6 +353,15 @@ dif_status corpus_new_private(table *source, model *with, corpus **out) {
     return DIF_OK;
 }
 
+corpus *corpus_find_idle(table *source, table_version version) {
+    for (cached *entry = NULL; (entry = next_corpus(source, entry));) {
+        corpus *self = (corpus *)entry;
+        if (!entry->dropped && self->readers == 0 && is_at(self, version))
+            return cache_retain(source->conn, entry);
+    }
+    return NULL;
+}
+
 dif_status corpus_get(table *source, model *with, corpus_loader *load, corpus **out) {
     enum { FROM_CACHE, FROM_STORED_INDEX, FROM_ROWS };
     connection *conn = source->conn;
@@ -355,30 +386,4 @@ dif_status corpus_get(table *source, model *with, corpus_loader *load, corpus **
     self->rollbacks_seen = conn->rollbacks;
     *out = self;
     return DIF_OK;
-}
-
-static dif_status build_index(connection *conn, cached *entry, void *argument) {
-    model *with = argument;
-    dif_filter *filter = NULL;
-    DIF_TRY(model_filter(with, &filter));
-    return dif_index_new(&conn->ctx, filter, with->norm, &((corpus *)entry->parent[0])->rows,
-                         &((cached_index *)entry)->index);
-}
-
-static void clear_index(cached *entry) {
-    dif_index_free(((cached_index *)entry)->index);
-}
-
-static size_t index_bytes(const cached *entry) {
-    const dif_index *index = ((const cached_index *)entry)->index;
-    return index ? index->pool.bytes + index->screen_pool.bytes : 0;
-}
-
-dif_status corpus_index(corpus *self, model *with, cached_index **out) {
-    static const cache_kind INDEX = {sizeof(cached_index), build_index, clear_index, index_bytes,
-                                     false};
-    dif_filter *filter = NULL;
-    DIF_TRY(model_filter(with, &filter));
-    cache_address address = {&INDEX, {&self->entry, with->filter}, &with->norm, sizeof with->norm};
-    return cache_get(with->conn, &address, with, out);
 }

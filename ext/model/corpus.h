@@ -7,7 +7,7 @@
 #ifndef EXT_CORPUS_H
 #define EXT_CORPUS_H
 
-#include "core/search/index.h"
+#include "core/search/rows.h"
 #include "ext/model/model.h"
 
 typedef struct {
@@ -50,6 +50,11 @@ DIF_NODISCARD dif_status corpus_get(table *source, model *with, corpus_loader *l
 DIF_NODISCARD dif_status corpus_new_private(table *source, model *with, corpus **out);
 /* Undoes what the log no longer has, then applies what is new; unless starting over is cheaper. */
 DIF_NODISCARD dif_status corpus_catch_up(corpus *self, bool *is_current);
+/* A cached one of this version that no cursor reads, or NULL. The caller releases it. */
+corpus *corpus_find_idle(table *source, table_version version);
+/* Takes in the row that a bulk load has just stored, unlogged. After a failure, drop the corpus. */
+DIF_NODISCARD dif_status corpus_append(corpus *self, table_version now, key id, key label,
+                                       span blob);
 table_version corpus_version(const corpus *self);
 bool corpus_ignores_unknown(const model *with);
 
@@ -60,15 +65,6 @@ DIF_NODISCARD dif_status corpus_keep_for_readers(table *source, key id);
 
 /* Makes room for this many rows and ids. */
 DIF_NODISCARD dif_status corpus_reserve(corpus *self, size_t rows, size_t ids);
-
-typedef struct {
-    cached entry;
-    dif_index *index;
-} cached_index;
-
-/* The index of these rows for the model's filter and norm, perhaps still empty. The caller releases
- * `*out`. */
-DIF_NODISCARD dif_status corpus_index(corpus *self, model *with, cached_index **out);
 
 static inline key corpus_id(const corpus *self, int32_t row) {
     return keyset_at(&self->ids, (size_t)self->id_of_row[row]);

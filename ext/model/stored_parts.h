@@ -2,7 +2,7 @@
 #ifndef EXT_STORED_PARTS_H
 #define EXT_STORED_PARTS_H
 
-#include "ext/model/corpus.h"
+#include "ext/model/corpus_index.h"
 
 typedef struct {
     uint64_t layout, graph_token, filter, ignores_unknown;

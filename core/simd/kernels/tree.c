@@ -5,20 +5,22 @@ enum { PARTS = DIF_FAN / FLOATS };
 #define EACH_PART(p) UNROLLED_FOR(int p = 0; (p) < PARTS; (p)++)
 
 /* Single-precision sums stay this short, which keeps their error within DIF_TREE_SLACK. */
-enum { TERMS = 64, COLUMNS = 4, MOST_VECTORS = VEC_BYTES == 64 ? 4 : 2 };
+enum { TERMS = 64, MOST_VECTORS = 4 };
+enum { PANEL_COLUMNS = VEC_BYTES == 64 ? 4 : 2, MOST_COLUMNS = VEC_BYTES == 64 ? 4 : 8 };
 
 DIF_INLINE void multiply_tile(const float *x, size_t apart, size_t step, int count, size_t length,
                               const float (*axes)[DIF_AXES], double (*out)[DIF_AXES]) {
-    for (int first = 0; first < DIF_AXES; first += COLUMNS * FLOATS) {
-        vfloat sum[MOST_VECTORS][COLUMNS] = {{{0}}};
+    int columns = count > 1 ? PANEL_COLUMNS : MOST_COLUMNS;
+    for (int first = 0; first < DIF_AXES; first += columns * FLOATS) {
+        vfloat sum[MOST_VECTORS][MOST_COLUMNS] = {{{0}}};
         for (size_t i = 0; i < length; i++)
             UNROLLED_FOR(int v = 0; v < count; v++)
-                UNROLLED_FOR(int c = 0; c < COLUMNS; c++)
+                UNROLLED_FOR(int c = 0; c < columns; c++)
                     sum[v][c] += x[v * apart + i * step] * ((const vfloat *)(axes[i] + first))[c];
         UNROLLED_FOR(int v = 0; v < count; v++) {
-            float sums[COLUMNS * FLOATS];
-            UNROLLED_FOR(int c = 0; c < COLUMNS; c++) ((vfloat *)sums)[c] = sum[v][c];
-            for (int a = 0; a < COLUMNS * FLOATS; a++) out[v][first + a] += sums[a];
+            float sums[MOST_COLUMNS * FLOATS];
+            UNROLLED_FOR(int c = 0; c < columns; c++) ((vfloat *)sums)[c] = sum[v][c];
+            for (int a = 0; a < columns * FLOATS; a++) out[v][first + a] += sums[a];
         }
     }
 }

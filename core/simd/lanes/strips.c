@@ -3,10 +3,15 @@
 
 /* A strip's own columns stay in registers while its rows stream past. Where a whole panel row for
  * each would not fit, the lanes are taken in several passes. */
-enum { HELD = VEC_BYTES == 64 ? PARTS : 1 };
+DIF_INLINE int parts_held(int width) {
+    enum { REGISTERS = VEC_BYTES == 64 ? 32 : 12 };
+    return PARTS == 1 || PARTS * width <= REGISTERS ? PARTS : 2 * width <= REGISTERS ? 2 : 1;
+}
+
 enum { AHEAD = 384 }; /* Values to prefetch by: a large factor streams from main memory. */
-#define EACH_PASS(pass) for (int pass = 0; (pass) < PARTS; (pass) += HELD)
-#define EACH_HELD(h) UNROLLED_FOR(int h = 0; (h) < HELD; (h)++)
+#define EACH_PASS(pass)                                                                            \
+    for (int pass = 0, at_once = parts_held(width); (pass) < PARTS; (pass) += at_once)
+#define EACH_HELD(h) UNROLLED_FOR(int h = 0; (h) < at_once; (h)++)
 #define EACH_COLUMN(c) UNROLLED_FOR(int c = 0; (c) < width; (c)++)
 
 /* Runs `call`, in which `width` is a constant, for the width `actual`. */
@@ -28,12 +33,13 @@ enum { AHEAD = 384 }; /* Values to prefetch by: a large factor streams from main
     default: break;                                                                                \
     }
 
-DIF_INLINE void spread_held(const double *values, int width, part held[][HELD], const int32_t *row,
+DIF_INLINE void spread_held(const double *values, int width, part held[][PARTS], const int32_t *row,
                             int32_t count, lanes *x, int pass) {
+    int at_once = parts_held(width);
     for (int32_t r = 0; r < count; r++, values += width) {
         part *target = x[row[r]].parts + pass;
         if (width > 4) __builtin_prefetch(values + AHEAD);
-        part sum[HELD];
+        part sum[PARTS];
         EACH_HELD(h) sum[h] = target[h];
         EACH_COLUMN(c)
             EACH_HELD(h) sum[h] += values[c] * held[c][h];
@@ -43,7 +49,7 @@ DIF_INLINE void spread_held(const double *values, int width, part held[][HELD], 
 
 DIF_INLINE void forward_strip(dif_strip strip, int width, lanes *x) {
     EACH_PASS(pass) {
-        part held[DIF_STRIP_WIDTH][HELD];
+        part held[DIF_STRIP_WIDTH][PARTS];
         EACH_COLUMN(c)
             EACH_HELD(h) {
                 held[c][h] = x[strip.nodes[c]].parts[pass + h];
@@ -58,7 +64,7 @@ DIF_INLINE void forward_strip(dif_strip strip, int width, lanes *x) {
 
 DIF_INLINE void backward_strip(dif_strip strip, int width, lanes *x) {
     EACH_PASS(pass) {
-        part held[DIF_STRIP_WIDTH][HELD];
+        part held[DIF_STRIP_WIDTH][PARTS];
         EACH_COLUMN(c)
             EACH_HELD(h) {
                 held[c][h] = strip.values[c * width + c] * x[strip.nodes[c]].parts[pass + h];
@@ -93,7 +99,7 @@ static void backward(const dif_strip *strips, size_t count, double *x) {
 DIF_INLINE void spread_from(const double *values, int width, const lanes *source,
                             const int32_t *row, int32_t count, lanes *x) {
     EACH_PASS(pass) {
-        part held[DIF_STRIP_WIDTH][HELD];
+        part held[DIF_STRIP_WIDTH][PARTS];
         EACH_COLUMN(c)
             EACH_HELD(h) held[c][h] = source[c].parts[pass + h];
         spread_held(values, width, held, row, count, x, pass);
