@@ -7,6 +7,7 @@
 
 enum {
     CACHE_LINE = 64,
+    PREFETCHED_BYTES = 4096,
     FEWEST_SLOTS = 64,
     MOST_SLOTS = 1 << 21,
     TRUSTING_BYTES = 32 << 20, /* Past this, only a signal that comes back is kept. */
@@ -62,13 +63,20 @@ static bool holds(const memo_entry *entry, const dif_memo_key *key) {
            memcmp(entry + 1, key->bytes, key->count) == 0;
 }
 
+/* The entry then loads while the host reads its next row. */
+__attribute__((always_inline)) static inline void prefetch(const memo_entry *entry,
+                                                           size_t key_bytes) {
+    for (size_t at = 0; at < sizeof *entry + DIF_MIN(key_bytes, PREFETCHED_BYTES); at += CACHE_LINE)
+        __builtin_prefetch((const char *)entry + at, 0, 2);
+}
+
 const dif_diffused *dif_memo_find(dif_memo *memo, int operand, dif_memo_key *key, bool *seen) {
     /* A join repeats its outer operand, and its inner ones in the same order; so guess before
      * hashing. */
     memo_entry *latest = memo->latest[operand];
-    memo_entry *found = latest && holds(latest->successor, key) ? latest->successor
-                        : holds(latest, key)                    ? latest
-                                                                : NULL;
+    memo_entry *found = holds(latest, key)                        ? latest
+                        : latest && holds(latest->successor, key) ? latest->successor
+                                                                  : NULL;
     *seen = true;
     if (!found) {
         key->hash = XXH3_64bits(key->bytes, key->count) << 8 | (uint64_t)key->meaning << 1 | 1;
@@ -81,6 +89,7 @@ const dif_diffused *dif_memo_find(dif_memo *memo, int operand, dif_memo_key *key
     }
     memo->repeats[operand] = found && found == latest ? memo->repeats[operand] + 1 : 0;
     memo->latest[operand] = found;
+    if (found && found != latest && found->successor) prefetch(found->successor, key->count);
     return found ? &found->signal : NULL;
 }
 
