@@ -1,17 +1,11 @@
 #include "core/simd/lanes.h"
 #include "core/solve/factor.h"
 
-/* A strip's own columns stay in registers while its rows stream past. Where a whole panel row for
- * each would not fit, the lanes are taken in several passes. */
-DIF_INLINE int parts_held(int width) {
-    enum { REGISTERS = VEC_BYTES == 64 ? 32 : 12 };
-    return PARTS == 1 || PARTS * width <= REGISTERS ? PARTS : 2 * width <= REGISTERS ? 2 : 1;
-}
-
-enum { AHEAD = 384 }; /* Values to prefetch by: a large factor streams from main memory. */
-#define EACH_PASS(pass)                                                                            \
-    for (int pass = 0, at_once = parts_held(width); (pass) < PARTS; (pass) += at_once)
-#define EACH_HELD(h) UNROLLED_FOR(int h = 0; (h) < at_once; (h)++)
+/* A strip's own columns stay in registers while its rows stream past. Where they do not all fit,
+ * sums are formed for a tile of rows or of columns at a time, so that a load serves several. */
+enum { TILE = VEC_BYTES == 64 ? DIF_STRIP_WIDTH : 8 / PARTS, CACHED_ROWS = 48 };
+/* A large factor streams from main memory, and pushes the panel out of the nearer caches. */
+enum { VALUES_AHEAD = 384, ROWS_AHEAD = 18 };
 #define EACH_COLUMN(c) UNROLLED_FOR(int c = 0; (c) < width; (c)++)
 
 /* Runs `call`, in which `width` is a constant, for the width `actual`. */
@@ -33,57 +27,93 @@ enum { AHEAD = 384 }; /* Values to prefetch by: a large factor streams from main
     default: break;                                                                                \
     }
 
-DIF_INLINE void spread_held(const double *values, int width, part held[][PARTS], const int32_t *row,
-                            int32_t count, lanes *x, int pass) {
-    int at_once = parts_held(width);
-    for (int32_t r = 0; r < count; r++, values += width) {
-        part *target = x[row[r]].parts + pass;
-        if (width > 4) __builtin_prefetch(values + AHEAD);
-        part sum[PARTS];
-        EACH_HELD(h) sum[h] = target[h];
-        EACH_COLUMN(c)
-            EACH_HELD(h) sum[h] += values[c] * held[c][h];
-        EACH_HELD(h) target[h] = sum[h];
+DIF_INLINE void prefetch_row(const lanes *row) {
+    UNROLLED_FOR(size_t at = 0; at < sizeof *row; at += 64)
+        __builtin_prefetch((const char *)row + at);
+}
+
+/* Or GCC would load the part again for each use. */
+DIF_INLINE part in_register(part value) {
+#ifdef X86
+    __asm__ volatile("" : "+v"(value));
+#endif
+    return value;
+}
+
+DIF_INLINE void spread_tile(const double *values, int width, part held[][PARTS], const int32_t *row,
+                            int count, lanes *x) {
+    part sum[TILE][PARTS];
+    UNROLLED_FOR(int r = 0; r < count; r++) {
+        if (width > 4) __builtin_prefetch(values + (size_t)r * width + VALUES_AHEAD);
+        EACH_PART(p) sum[r][p] = x[row[r]].parts[p];
     }
+    EACH_COLUMN(c)
+        EACH_PART(p) {
+            part source = count > 1 ? in_register(held[c][p]) : held[c][p];
+            UNROLLED_FOR(int r = 0; r < count; r++) sum[r][p] += values[r * width + c] * source;
+        }
+    UNROLLED_FOR(int r = 0; r < count; r++)
+        EACH_PART(p) x[row[r]].parts[p] = sum[r][p];
+}
+
+DIF_INLINE void spread_held(const double *values, int width, part held[][PARTS], const int32_t *row,
+                            int32_t count, lanes *x) {
+    int32_t r = 0;
+    for (; width > TILE && r + ROWS_AHEAD + TILE <= count; r += TILE) {
+        UNROLLED_FOR(int t = 0; t < TILE; t++) prefetch_row(&x[row[r + ROWS_AHEAD + t]]);
+        spread_tile(values + (size_t)r * width, width, held, row + r, TILE, x);
+    }
+    for (; r < count; r++) spread_tile(values + (size_t)r * width, width, held, row + r, 1, x);
 }
 
 DIF_INLINE void forward_strip(dif_strip strip, int width, lanes *x) {
-    EACH_PASS(pass) {
-        part held[DIF_STRIP_WIDTH][PARTS];
-        EACH_COLUMN(c)
-            EACH_HELD(h) {
-                held[c][h] = x[strip.nodes[c]].parts[pass + h];
-                UNROLLED_FOR(int k = 0; k < c; k++)
-                    held[c][h] += strip.values[c * width + k] * held[k][h];
-                x[strip.nodes[c]].parts[pass + h] = held[c][h];
-            }
-        spread_held(strip.values + (size_t)width * width, width, held, strip.nodes + width,
-                    strip.below, x, pass);
+    part held[DIF_STRIP_WIDTH][PARTS];
+    EACH_PART(p)
+        EACH_COLUMN(c) {
+            held[c][p] = x[strip.nodes[c]].parts[p];
+            UNROLLED_FOR(int k = 0; k < c; k++)
+                held[c][p] += strip.values[c * width + k] * held[k][p];
+            x[strip.nodes[c]].parts[p] = held[c][p];
+        }
+    spread_held(strip.values + (size_t)width * width, width, held, strip.nodes + width, strip.below,
+                x);
+}
+
+/* Last rows first: the nearest ones were finished only just now. */
+DIF_INLINE void collect_tile(dif_strip strip, int width, int column, int32_t first, int32_t end,
+                             part held[][PARTS], const lanes *x) {
+    int columns = DIF_MIN(width - column, TILE);
+    part sum[TILE][PARTS];
+    UNROLLED_FOR(int c = 0; c < columns; c++)
+        EACH_PART(p) sum[c][p] = held[column + c][p];
+    for (int32_t r = end - 1; r >= first; r--) {
+        const double *values = strip.values + (size_t)r * width + column;
+        if (width > 4 && column == 0) __builtin_prefetch(values - VALUES_AHEAD);
+        if (column == TILE && r >= CACHED_ROWS) prefetch_row(&x[strip.nodes[r - CACHED_ROWS]]);
+        EACH_PART(p) {
+            part source = in_register(x[strip.nodes[r]].parts[p]);
+            UNROLLED_FOR(int c = 0; c < columns; c++) sum[c][p] += values[c] * source;
+        }
     }
+    UNROLLED_FOR(int c = 0; c < columns; c++)
+        EACH_PART(p) held[column + c][p] = sum[c][p];
 }
 
 DIF_INLINE void backward_strip(dif_strip strip, int width, lanes *x) {
-    EACH_PASS(pass) {
-        part held[DIF_STRIP_WIDTH][PARTS];
-        EACH_COLUMN(c)
-            EACH_HELD(h) {
-                held[c][h] = strip.values[c * width + c] * x[strip.nodes[c]].parts[pass + h];
-            }
-        /* Last rows first: the nearest ones were finished only just now. */
-        for (int32_t r = width + strip.below - 1; r >= width; r--) {
-            const double *values = strip.values + (size_t)r * width;
-            const part *source = x[strip.nodes[r]].parts + pass;
-            if (width > 4) __builtin_prefetch(values - AHEAD);
-            EACH_COLUMN(c)
-                EACH_HELD(h) held[c][h] += values[c] * source[h];
-        }
-        UNROLLED_FOR(int c = width - 1; c >= 0; c--)
-            EACH_HELD(h) {
-                x[strip.nodes[c]].parts[pass + h] = held[c][h];
-                UNROLLED_FOR(int k = 0; k < c; k++)
-                    held[k][h] += strip.values[c * width + k] * held[c][h];
-            }
+    part held[DIF_STRIP_WIDTH][PARTS];
+    EACH_COLUMN(c)
+        EACH_PART(p) held[c][p] = strip.values[c * width + c] * x[strip.nodes[c]].parts[p];
+    for (int32_t end = width + strip.below, first = 0; end > width; end = first) {
+        first = width > TILE ? DIF_MAX(end - CACHED_ROWS, width) : width;
+        UNROLLED_FOR(int column = 0; column < width; column += TILE)
+            collect_tile(strip, width, column, first, end, held, x);
     }
+    EACH_PART(p)
+        UNROLLED_FOR(int c = width - 1; c >= 0; c--) {
+            x[strip.nodes[c]].parts[p] = held[c][p];
+            UNROLLED_FOR(int k = 0; k < c; k++)
+                held[k][p] += strip.values[c * width + k] * held[c][p];
+        }
 }
 
 static void forward(const dif_strip *strips, size_t count, double *x) {
@@ -98,12 +128,10 @@ static void backward(const dif_strip *strips, size_t count, double *x) {
 
 DIF_INLINE void spread_from(const double *values, int width, const lanes *source,
                             const int32_t *row, int32_t count, lanes *x) {
-    EACH_PASS(pass) {
-        part held[DIF_STRIP_WIDTH][PARTS];
-        EACH_COLUMN(c)
-            EACH_HELD(h) held[c][h] = source[c].parts[pass + h];
-        spread_held(values, width, held, row, count, x, pass);
-    }
+    part held[DIF_STRIP_WIDTH][PARTS];
+    EACH_COLUMN(c)
+        EACH_PART(p) held[c][p] = source[c].parts[p];
+    spread_held(values, width, held, row, count, x);
 }
 
 static void spread(const double *values, int columns, const double *source, const int32_t *row,
