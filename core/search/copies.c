@@ -228,13 +228,26 @@ static void set_kernel_error(const dif_index *index, copy_pass *pass) {
     if (copies->comparison == DIF_FLOATS_MAX) pass->grow *= pow(n, 1 / index->norm);
 }
 
+static void make_signed(const dif_copies *copies, const dif_copy_query *query) {
+    for (size_t w = 0; w < copies->words; w++) {
+        int8_t bytes[4][2];
+        int16_t shorts[2][4];
+        query->words[w] ^= UINT64_C(0x8080808080808080);
+        memcpy(bytes, &query->words[w], sizeof bytes);
+        for (int i = 0; i < 8; i++) shorts[i % 2][i / 2] = (int16_t)bytes[i / 2][i % 2];
+        memcpy(&query->widened[2 * w], shorts, sizeof shorts);
+    }
+}
+
 static dif_status propose(dif_ctx *ctx, const dif_index *index, dif_probes *probes) {
     const dif_copies *copies = index->state;
     size_t rows = probes->probe[0].search->row_limit;
     copy_pass pass = {.copies = copies, .count = probes->count};
     pass.stride = DIF_MIN(RESULTS_PER_PASS / (size_t)probes->diffused.width,
                           dif_chunks(rows, DIF_SHELF) * DIF_SHELF);
-    size_t work_words = 2 * probes->diffused.rows + (size_t)pass.count * copies->words;
+    bool is_signed = copies->comparison == DIF_BYTES_SQUARED;
+    size_t query_words = (is_signed ? 3 : 1) * copies->words;
+    size_t work_words = 2 * probes->diffused.rows + (size_t)pass.count * query_words;
     set_kernel_error(index, &pass);
     if (dif_index_is_euclidean(index)) DIF_TRY(dif_probes_unpack(ctx, probes));
     DIF_TRY(dif_reserve(ctx, probes->pool, &probes->scratch[0], work_words * sizeof(dif_word)));
@@ -243,16 +256,15 @@ static dif_status propose(dif_ctx *ctx, const dif_index *index, dif_probes *prob
     pass.results = (float *)probes->scratch[1];
     double *work = (double *)probes->scratch[0];
     for (int l = 0; l < pass.count; l++) {
-        dif_word *words = (dif_word *)(work + 2 * probes->diffused.rows) + l * copies->words;
+        dif_word *words = (dif_word *)(work + 2 * probes->diffused.rows) + l * query_words;
         if (copies->comparison == DIF_SHORT_FLOATS_SQUARED) {
             dif_panel_get(probes->diffused, l, work);
             pass.spread[l] =
                 dif_norm(ctx, work, copies->offset, copies->dimension, 2) / copies->step;
         }
         pass.errors[l] = make_copy(ctx, index, probes->diffused, l, work, words);
-        pass.queries[l] = (dif_copy_query){words, bias_of(copies, words, 0)};
-        for (size_t w = 0; copies->comparison == DIF_BYTES_SQUARED && w < copies->words; w++)
-            words[w] ^= UINT64_C(0x8080808080808080);
+        pass.queries[l] = (dif_copy_query){words, words + copies->words, bias_of(copies, words, 0)};
+        if (is_signed) make_signed(copies, &pass.queries[l]);
     }
     for (; pass.first < rows; pass.first += pass.stride) {
         pass.rows = DIF_MIN(pass.stride, rows - pass.first);

@@ -35,8 +35,9 @@ typedef struct {
 } dif_copies;
 
 typedef struct {
-    dif_word *words; /* For DIF_BYTES_SQUARED, signed: c - 128. */
-    int32_t bias;    /* Σ c² */
+    dif_word *words;   /* For DIF_BYTES_SQUARED, signed: c - 128. */
+    dif_word *widened; /* Then also each word's even bytes and its odd ones, in 16 bits. */
+    int32_t bias;      /* Σ c² */
 } dif_copy_query;
 
 typedef struct dif_copy_kernels {

@@ -7,7 +7,12 @@ typedef uint32_t vunsigned VECTOR_OF(VEC_BYTES);
 typedef uint64_t vword VECTOR_OF(VEC_BYTES);
 typedef int32_t vhalf_int VECTOR_OF(VEC_BYTES / 2);
 
-enum { ROW_VECTORS = VEC_BYTES == 64 ? 4 : 2, MOST_QUERIES = 4 };
+/* A lone query takes more rows at once, so that it reads memory in order. */
+enum {
+    MOST_QUERIES = 4,
+    SHARED_VECTORS = VEC_BYTES == 64 ? 4 : 2,
+    LONE_VECTORS = VEC_BYTES == 64 ? 4 : 8
+};
 static const double FLOAT_CLAMP = 1e4; /* Keeps eighth powers finite. */
 
 static void quantize(const dif_copies *copies, double *restrict x, void *copy,
@@ -80,18 +85,19 @@ DIF_INLINE vint add_byte_gaps(vint sum, vbyte a, vbyte b) {
 #endif
 }
 
-/* The same for Σ a·b, with b signed. */
-DIF_INLINE vint add_byte_products(vint sum, vbyte a, vbyte b) {
+/* The same for Σ a·b, with b one signed word of the query. */
+DIF_INLINE vint add_byte_products(vint sum, vbyte a, const dif_copy_query *b, size_t word) {
 #if VEC_BYTES == 64
-    return (vint)_mm512_dpbusd_epi32((x86_bits)sum, (x86_bits)a, (x86_bits)b);
+    return (vint)_mm512_dpbusd_epi32((x86_bits)sum, (x86_bits)a,
+                                     (x86_bits)((vword){0} + b->words[word]));
 #else
     vsigned_short left[2] = {(vsigned_short)((vshort)a & 0xff), (vsigned_short)((vshort)a >> 8)};
-    vsigned_short right[2] = {(vsigned_short)((vshort)b << 8) >> 8, (vsigned_short)b >> 8};
-    UNROLLED_FOR(int half = 0; half < 2; half++) {
+    UNROLLED_FOR(size_t half = 0; half < 2; half++) {
+        vsigned_short right = (vsigned_short)((vword){0} + b->widened[2 * word + half]);
 #ifdef X86
-        sum += (vint)X86(madd_epi16)((x86_bits)left[half], (x86_bits)right[half]);
+        sum += (vint)X86(madd_epi16)((x86_bits)left[half], (x86_bits)right);
 #else
-        vint products = (vint)(left[half] * right[half]);
+        vint products = (vint)(left[half] * right);
         sum += (products >> 16) + (((products & 0xffff) ^ 0x8000) - 0x8000);
 #endif
     }
@@ -118,8 +124,10 @@ DIF_INLINE vfloat add_short_squares(vfloat sum, vword row, vword query) {
     return sum + even * even + odd * odd;
 }
 
-DIF_INLINE vint combine(dif_comparison how, vint sum, vword row, vword query, float power) {
-    if (how == DIF_BYTES_SQUARED) return add_byte_products(sum, (vbyte)row, (vbyte)query);
+DIF_INLINE vint combine(dif_comparison how, vint sum, vword row, const dif_copy_query *asked,
+                        size_t word, float power) {
+    if (how == DIF_BYTES_SQUARED) return add_byte_products(sum, (vbyte)row, asked, word);
+    vword query = (vword){0} + asked->words[word];
     if (how == DIF_BYTES_SUM) return add_byte_gaps(sum, (vbyte)row, (vbyte)query);
     if (how == DIF_BYTES_MAX)
         return (vint)max_bytes((vbyte)sum, byte_gaps((vbyte)row, (vbyte)query));
@@ -155,19 +163,20 @@ DIF_INLINE void compare_shelf(const dif_copies *copies, dif_comparison how, size
                               size_t stride) {
     size_t words = copies->words;
     float power = (float)copies->power;
-    for (size_t row = 0; row < DIF_SHELF; row += (size_t)ROW_VECTORS * DOUBLES) {
+    size_t vectors = count > 1 ? SHARED_VECTORS : LONE_VECTORS;
+    for (size_t row = 0; row < DIF_SHELF; row += vectors * DOUBLES) {
         const dif_word *rows = copies->shelves + shelf * words * DIF_SHELF + row;
-        vint sum[MOST_QUERIES][ROW_VECTORS] = {{{0}}};
+        vint sum[MOST_QUERIES][LONE_VECTORS] = {{{0}}};
         for (size_t w = 0; w < words; w++, rows += DIF_SHELF) {
             if (count > 1) __builtin_prefetch(rows + ahead, 0, 2);
             UNROLLED_FOR(int q = 0; q < count; q++) {
-                vword query = (vword){0} + queries[q].words[w];
-                UNROLLED_FOR(int r = 0; r < ROW_VECTORS; r++)
-                    sum[q][r] = combine(how, sum[q][r], ((const vword *)rows)[r], query, power);
+                UNROLLED_FOR(size_t r = 0; r < vectors; r++)
+                    sum[q][r] =
+                        combine(how, sum[q][r], ((const vword *)rows)[r], &queries[q], w, power);
             }
         }
         UNROLLED_FOR(int q = 0; q < count; q++)
-            UNROLLED_FOR(size_t r = 0; r < ROW_VECTORS; r++)
+            UNROLLED_FOR(size_t r = 0; r < vectors; r++)
                 ((vhalf *)(out + q * stride + row))[r] =
                     fold(how, sum[q][r], copies->bias + shelf * DIF_SHELF + row + r * DOUBLES,
                          queries[q].bias);
