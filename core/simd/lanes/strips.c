@@ -35,7 +35,7 @@ DIF_INLINE void prefetch_row(const lanes *row) {
 /* Or GCC would load the part again for each use. */
 DIF_INLINE part in_register(part value) {
 #ifdef X86
-    __asm__ volatile("" : "+v"(value));
+    if (VEC_BYTES < 64 && PARTS > 1) __asm__ volatile("" : "+v"(value));
 #endif
     return value;
 }
