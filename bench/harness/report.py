@@ -67,14 +67,15 @@ def machine() -> str:
     models = [line.partition(": ")[2] for line in Path("/proc/cpuinfo").read_text().splitlines()
               if line.startswith("model name")]
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 2**30
-    shell, vec = subprocess.check_output(
-        ["sqlite3", ":memory:", f'.load "{settings.sqlite_vec()}"',
-         "SELECT sqlite_version(), vec_version()"], text=True).strip().split("|")
+    shell, vec, simd = subprocess.check_output(
+        ["sqlite3", ":memory:", f'.load "{settings.sqlite_vec()}"', f'.load "{settings.EXTENSION}"',
+         "SELECT sqlite_version(), vec_version(), diff_config('simd')"],
+        text=True).strip().split("|")
     packages = ", ".join(f"{name} {version(name)}" for name in PACKAGES)
-    return (f"{(models or [platform.machine()])[0]}, {settings.CORES} cores, {memory:.0f} GiB, "
-            f"{platform.freedesktop_os_release()['PRETTY_NAME']}. SQLite {shell} in the shell and "
-            f"{sqlite3.sqlite_version} in Python {platform.python_version()}; sqlite-vec {vec}, "
-            f"{packages}.")
+    return (f"{(models or [platform.machine()])[0]} ({simd}), {settings.CORES} cores, "
+            f"{memory:.0f} GiB, {platform.freedesktop_os_release()['PRETTY_NAME']}. "
+            f"SQLite {shell} in the shell and {sqlite3.sqlite_version} in Python "
+            f"{platform.python_version()}; sqlite-vec {vec}, {packages}.")
 
 
 def write_markdown(results: list[Result], page: Path) -> None:
