@@ -5,7 +5,7 @@
 
 /* Nothing interrupts a wait for an errand, so each is short. */
 static const double SECONDS_PER_ERRAND = 2e-3;
-enum { FEWEST_ROWS_PER_ERRAND = 4 * DIF_LANES, MOST_ROWS_PER_ERRAND = 2048 };
+enum { FEWEST_ROWS_PER_ERRAND = 4 * DIF_LANES, MOST_PANELS_PER_ERRAND = 128 };
 
 /* The errand shares only the filter and the rows' values with the host. */
 typedef struct dif_ahead {
@@ -27,8 +27,7 @@ static size_t rows_per_errand(const dif_index *index) {
     size_t dimension = index->rows->dimension;
     double seconds = dif_filter_seconds(index->filter, dimension, DIF_LANES) +
                      DIF_SECONDS_TO_ADD_A_VALUE * DIF_LANES * (double)dimension;
-    return DIF_LANES *
-           (size_t)DIF_MIN(SECONDS_PER_ERRAND / seconds, MOST_ROWS_PER_ERRAND / DIF_LANES);
+    return DIF_LANES * (size_t)DIF_MIN(SECONDS_PER_ERRAND / seconds, MOST_PANELS_PER_ERRAND);
 }
 
 static dif_status begin(dif_ctx *ctx, dif_index *index) {
@@ -58,6 +57,7 @@ dif_status dif_ahead_continue(dif_ctx *ctx, dif_index *index) {
     size_t share = rows_per_errand(index);
     size_t threads = share ? DIF_MIN((size_t)ctx->threads - 1, (rows->count - first) / share) : 0;
     if (threads == 0) return DIF_OK;
+    /* The first errand only trains the screen, on all rows so far. */
     size_t count = ahead->index.state ? first + threads * share : rows->count;
     DIF_TRY(dif_reserve(ctx, &ahead->pool, &ahead->rows.vectors, count));
     for (; ahead->listed < count; ahead->listed++) {
