@@ -7,6 +7,7 @@
 
 #ifdef DIF_SHAPE_single
 typedef dif_bundles layout;
+enum { LAYERS_AHEAD = 64 };
 #define LAYOUT_OF(matrix) ((matrix).layouts->bundles)
 
 /* Part p of the values that a layer points to. */
@@ -39,6 +40,12 @@ DIF_INLINE void sum_entries(const layout *entries, size_t i, int first, int last
     EACH_PART(p) sum[p] = (part){0};
     for (int64_t layer = start[first], end = start[last + 1]; layer < end; layer++) {
         part terms[PARTS];
+        /* The processor loses track of this stream among the scattered reads. Sweeps of the right
+         * side run backwards. */
+        if (entries->form[layer] < 0)
+            __builtin_prefetch(entries->column +
+                               (layer + (first == DIF_RIGHT ? -LAYERS_AHEAD : LAYERS_AHEAD)) *
+                                   CELLS);
         EACH_PART(p) terms[p] = layer_values(entries, layer, x, p);
         if (weight)
             EACH_PART(p) terms[p] *= weight[layer].parts[p];
