@@ -46,6 +46,13 @@ bool dif_affordable(dif_ctx *ctx, double bytes);
 /* The same, as an error that names the limit. */
 DIF_NODISCARD dif_status dif_require_memory(dif_ctx *ctx, double bytes);
 
+/* Starts loading memory that is about to be read. Always inlined, or GCC finds that it does nothing
+ * and drops its calls. */
+__attribute__((always_inline)) static inline void dif_prefetch(const void *start, size_t bytes) {
+#pragma GCC unroll 8
+    for (size_t at = 0; at < bytes; at += 64) __builtin_prefetch((const char *)start + at);
+}
+
 /* A solver's workspace that a thread keeps from one panel of a batch to the next, since clearing
  * fresh pages for each would be a good part of the work. */
 typedef struct dif_spare {

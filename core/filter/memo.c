@@ -63,13 +63,6 @@ static bool holds(const memo_entry *entry, const dif_memo_key *key) {
            memcmp(entry + 1, key->bytes, key->count) == 0;
 }
 
-/* The entry then loads while the host reads its next row. */
-__attribute__((always_inline)) static inline void prefetch(const memo_entry *entry,
-                                                           size_t key_bytes) {
-    for (size_t at = 0; at < sizeof *entry + DIF_MIN(key_bytes, PREFETCHED_BYTES); at += CACHE_LINE)
-        __builtin_prefetch((const char *)entry + at, 0, 2);
-}
-
 const dif_diffused *dif_memo_find(dif_memo *memo, int operand, dif_memo_key *key, bool *seen) {
     /* A join repeats its outer operand, and its inner ones in the same order; so guess before
      * hashing. */
@@ -89,7 +82,9 @@ const dif_diffused *dif_memo_find(dif_memo *memo, int operand, dif_memo_key *key
     }
     memo->repeats[operand] = found && found == latest ? memo->repeats[operand] + 1 : 0;
     memo->latest[operand] = found;
-    if (found && found != latest && found->successor) prefetch(found->successor, key->count);
+    /* The next one then loads while the host reads its row. */
+    if (found && found != latest && found->successor)
+        dif_prefetch(found->successor, sizeof *found + DIF_MIN(key->count, PREFETCHED_BYTES));
     return found ? &found->signal : NULL;
 }
 

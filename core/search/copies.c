@@ -90,7 +90,7 @@ static dif_status reserve(dif_ctx *ctx, dif_index *index) {
     DIF_TRY(dif_reserve(ctx, &index->screen_pool, &copies->shelves, rows * copies->words));
     DIF_TRY(dif_reserve(ctx, &index->screen_pool, &copies->bias, rows));
     DIF_TRY(dif_reserve(ctx, &index->screen_pool, &copies->errors, rows));
-    if (rows - DIF_SHELF < index->covered) return DIF_OK;
+    if (rows - DIF_SHELF < index->added) return DIF_OK;
     memset(copies->shelves + (rows - DIF_SHELF) * copies->words, 0,
            DIF_SHELF * copies->words * sizeof(dif_word));
     memset(copies->bias + rows - DIF_SHELF, 0, DIF_SHELF * sizeof *copies->bias);
@@ -304,4 +304,9 @@ static dif_status transfer(dif_ctx *ctx, dif_index *index, dif_archive *archive)
     return finish(ctx, index);
 }
 
-const dif_screen dif_copies_screen = {train, reserve, add, NULL, finish, propose, transfer, NULL};
+const dif_screen dif_copies_screen = {.train = train,
+                                      .reserve = reserve,
+                                      .add = add,
+                                      .finish = finish,
+                                      .propose = propose,
+                                      .transfer = transfer};

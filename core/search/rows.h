@@ -2,6 +2,7 @@
 #ifndef DIF_ROWS_H
 #define DIF_ROWS_H
 
+#include "core/base/pool.h"
 #include "core/base/vector.h"
 
 /* Rows are only ever appended, and the dimension only grows. */
@@ -26,7 +27,7 @@ DIF_NODISCARD static inline dif_status dif_rows_get(dif_ctx *ctx, dif_rows *rows
 static inline void dif_rows_prefetch(const dif_rows *rows, int32_t row) {
     const dif_vector *v = &rows->vectors[row];
     size_t bytes = v->values ? DIF_MIN((size_t)v->count * dif_type_size(v->type), 1024) + 63 : 0;
-    for (size_t at = 0; at < bytes; at += 64) __builtin_prefetch((const char *)v->values + at);
+    dif_prefetch(v->values, bytes);
     __asm__ volatile(""); /* Or GCC finds that this function does nothing, and drops its calls. */
 }
 

@@ -110,8 +110,8 @@ static double mean_rest(const dif_tree *tree, size_t stage, size_t places) {
 
 static bool still_fits(const dif_index *index) {
     const dif_tree *tree = index->state;
-    for (size_t stage = 0; index->added > index->trained_on && stage < tree->basis.stages;
-         stage++) {
+    if (index->added <= index->trained_on) return true;
+    for (size_t stage = 0; stage < tree->basis.stages; stage++) {
         double first = mean_rest(tree, stage, index->trained_on);
         double all = mean_rest(tree, stage, index->added);
         if (!(all <= LARGEST_DRIFT * first && first <= LARGEST_DRIFT * all)) return false;

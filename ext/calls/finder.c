@@ -84,8 +84,7 @@ static dif_status load_if_busy(finder *self, size_t queries) {
                    ++rows->searches > QUERIES_BEFORE_LOADING;
     if (rows->rows.absent == 0 || !is_busy) return DIF_OK;
     DIF_TRY(table_refresh(self->source));
-    return corpus_version(rows).token == self->source->version.token ? corpus_make_resident(rows)
-                                                                     : DIF_OK;
+    return corpus_is_at(rows, self->source->version) ? corpus_make_resident(rows) : DIF_OK;
 }
 
 dif_status finder_search(finder *self, const int32_t *query_rows, size_t count, size_t k) {

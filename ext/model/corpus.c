@@ -16,7 +16,7 @@ table_version corpus_version(const corpus *self) {
     return self->history_count > 0 ? self->history[self->history_count - 1].version : self->base;
 }
 
-static bool is_at(const corpus *self, table_version version) {
+bool corpus_is_at(const corpus *self, table_version version) {
     return corpus_version(self).token == version.token && corpus_version(self).step == version.step;
 }
 
@@ -45,6 +45,10 @@ static dif_status look_up(corpus *self, key id, sqlite3_stmt **statement, sqlite
 
 static dif_status as_corruption(connection *conn, dif_status status, sqlite3_value *id) {
     return status == DIF_INVALID ? blame_damage(conn, "id %s: ", show_value(id).text) : status;
+}
+
+static dif_status read_id(connection *conn, sqlite3_value **row, key *out) {
+    return as_corruption(conn, key_require(conn, row[ID], "it", out), row[ID]);
 }
 
 /* The vector borrows from the statement's row, or lives in `pool`. */
@@ -202,7 +206,7 @@ static dif_status absorb(void *state, sqlite3_value **stored) {
     key id;
     key label;
     dif_vector vector = {0};
-    DIF_TRY(as_corruption(conn, key_require(conn, stored[ID], "it", &id), stored[ID]));
+    DIF_TRY(read_id(conn, stored, &id));
     DIF_TRY(as_corruption(conn, label_read(conn, stored[LABEL], &label), stored[ID]));
     DIF_TRY(read_signal(&self->where, &scratch, stored, &vector));
     return take_row(self, id, label, vector);
@@ -235,7 +239,7 @@ static dif_status keep_if_absent(void *state, sqlite3_value **stored) {
     DIF_SCRATCH(scratch);
     key id;
     dif_vector vector;
-    DIF_TRY(as_corruption(conn, key_require(conn, stored[ID], "it", &id), stored[ID]));
+    DIF_TRY(read_id(conn, stored, &id));
     int32_t row = corpus_row(self, id);
     if (row < 0 || self->rows.vectors[row].values || !has_room(self)) return DIF_OK;
     DIF_TRY(reread_signal(self, &scratch, stored, &vector));
@@ -304,7 +308,7 @@ static dif_status apply_log(corpus *self) {
 
 dif_status corpus_catch_up(corpus *self, bool *is_current) {
     table_version now = self->source->version;
-    *is_current = is_at(self, now);
+    *is_current = corpus_is_at(self, now);
     if (*is_current || self->rows.count > 2 * self->living + CHANGES_ALWAYS_APPLIED) return DIF_OK;
     for (bool found = false;;) {
         DIF_TRY(log_has(self->source, corpus_version(self), &found));
@@ -356,7 +360,7 @@ dif_status corpus_new_private(table *source, model *with, corpus **out) {
 corpus *corpus_find_idle(table *source, table_version version) {
     for (cached *entry = NULL; (entry = next_corpus(source, entry));) {
         corpus *self = (corpus *)entry;
-        if (!entry->dropped && self->readers == 0 && is_at(self, version))
+        if (!entry->dropped && self->readers == 0 && corpus_is_at(self, version))
             return cache_retain(source->conn, entry);
     }
     return NULL;

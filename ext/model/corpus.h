@@ -56,6 +56,7 @@ corpus *corpus_find_idle(table *source, table_version version);
 DIF_NODISCARD dif_status corpus_append(corpus *self, table_version now, key id, key label,
                                        span blob);
 table_version corpus_version(const corpus *self);
+bool corpus_is_at(const corpus *self, table_version version);
 bool corpus_ignores_unknown(const model *with);
 
 /* Reads all absent signals, as far as the budget allows. */

@@ -60,6 +60,15 @@ proc expect_rows {got expected options} {
     expect_near $got $expected -tolerance 2e-8 -absolute $floor
 }
 
+# One search of s for a new signal of the current `shape`, which it returns.
+proc expect_exact_knn {} {
+    set vector [random_signal_of_shape $::shape]
+    set query [signal_of $vector]
+    expect_rows [execsql {SELECT id, distance FROM diff_knn('s', @query, 10)}] \
+        [full_scan $query {} 10] {}
+    return $vector
+}
+
 # Searches s for `vector` with k, as a stream and by radius. `options` is a list of name=value.
 proc expect_exact_search {vector {options {}}} {
     set query [signal_of $vector]

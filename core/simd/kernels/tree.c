@@ -97,11 +97,6 @@ DIF_INLINE unsigned within(const float *values, float limit) {
 
 enum { TILES_AHEAD = 6 };
 
-DIF_INLINE void prefetch_tile(const dif_tile *tile) {
-    UNROLLED_FOR(size_t at = 0; at < sizeof *tile; at += 64)
-        __builtin_prefetch((const char *)tile + at);
-}
-
 DIF_INLINE vfloat load_halves(const uint16_t *halves, int part) {
     halves += (size_t)part * FLOATS;
 #if VEC_BYTES == 64
@@ -153,9 +148,10 @@ static size_t sift(const dif_tree *tree, const dif_placed *groups, size_t count,
     for (size_t stage = 0; stage < tree->basis.stages; stage++, query += DIF_FAN) {
         const dif_tile *tiles = tree->tiles[stage];
         size_t kept = 0;
-        for (size_t b = 0; b < DIF_MIN(alive, TILES_AHEAD); b++) prefetch_tile(&tiles[blocks[b]]);
+        for (size_t b = 0; b < DIF_MIN(alive, TILES_AHEAD); b++)
+            dif_prefetch(&tiles[blocks[b]], sizeof *tiles);
         for (size_t b = 0; b < alive; b++) {
-            prefetch_tile(&tiles[blocks[DIF_MIN(b + TILES_AHEAD, alive - 1)]]);
+            dif_prefetch(&tiles[blocks[DIF_MIN(b + TILES_AHEAD, alive - 1)]], sizeof *tiles);
             bound_block(&tiles[blocks[b]], query, stage > 0 ? along[b] : ZEROS, along[b],
                         bounds[b]);
         }

@@ -27,11 +27,6 @@ enum { VALUES_AHEAD = 384, ROWS_AHEAD = 18 };
     default: break;                                                                                \
     }
 
-DIF_INLINE void prefetch_row(const lanes *row) {
-    UNROLLED_FOR(size_t at = 0; at < sizeof *row; at += 64)
-        __builtin_prefetch((const char *)row + at);
-}
-
 /* Or GCC would load the part again for each use. */
 DIF_INLINE part in_register(part value) {
 #ifdef X86
@@ -60,7 +55,7 @@ DIF_INLINE void spread_held(const double *values, int width, part held[][PARTS],
                             int32_t count, lanes *x) {
     int32_t r = 0;
     for (; width > TILE && r + ROWS_AHEAD + TILE <= count; r += TILE) {
-        UNROLLED_FOR(int t = 0; t < TILE; t++) prefetch_row(&x[row[r + ROWS_AHEAD + t]]);
+        UNROLLED_FOR(int t = 0; t < TILE; t++) dif_prefetch(&x[row[r + ROWS_AHEAD + t]], sizeof *x);
         spread_tile(values + (size_t)r * width, width, held, row + r, TILE, x);
     }
     for (; r < count; r++) spread_tile(values + (size_t)r * width, width, held, row + r, 1, x);
@@ -89,7 +84,8 @@ DIF_INLINE void collect_tile(dif_strip strip, int width, int column, int32_t fir
     for (int32_t r = end - 1; r >= first; r--) {
         const double *values = strip.values + (size_t)r * width + column;
         if (width > 4 && column == 0) __builtin_prefetch(values - VALUES_AHEAD);
-        if (column == TILE && r >= CACHED_ROWS) prefetch_row(&x[strip.nodes[r - CACHED_ROWS]]);
+        if (column == TILE && r >= CACHED_ROWS)
+            dif_prefetch(&x[strip.nodes[r - CACHED_ROWS]], sizeof *x);
         EACH_PART(p) {
             part source = in_register(x[strip.nodes[r]].parts[p]);
             UNROLLED_FOR(int c = 0; c < columns; c++) sum[c][p] += values[c] * source;
