@@ -2,10 +2,13 @@
 BUILD ?= build
 CFLAGS ?= -O2 -g
 AMD_CFLAGS ?= -isystem /usr/include/suitesparse
-LDLIBS ?= -lamd -lopenblas
+LDLIBS ?= -lamd -l:libgfortran.so.5
+# OpenBLAS without threads, linked in privately; see core/base/lapack.c.
+BLAS ?= /usr/lib/$(shell $(CC) -print-multiarch)/openblas-serial/libopenblas.a
+LINK_BLAS = -Wl,--wrap=blas_memory_alloc,--wrap=blas_memory_free $(BLAS)
 JOBS ?= $(shell nproc)
 
-BUILD_PACKAGES = gcc libc6-dev libsqlite3-dev libsuitesparse-dev libopenblas-dev libxxhash-dev libstb-dev
+BUILD_PACKAGES = gcc libc6-dev libsqlite3-dev libsuitesparse-dev libopenblas-serial-dev libxxhash-dev libstb-dev
 WARNINGS = -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wformat=2
 SOURCE_FLAGS = -std=c11 -D_GNU_SOURCE -I. $(AMD_CFLAGS) $(WARNINGS)
 COMPILE = $(CC) $(SOURCE_FLAGS) -fPIC -fvisibility=hidden -fno-math-errno -pthread -MMD -MP \
@@ -35,11 +38,11 @@ OBJECTS = $(CORE_OBJECTS) $(EXT_SOURCES:%.c=$(BUILD)/obj/%.o)
 .PHONY: all setup clean
 all: $(BUILD)/diffusion.so
 
-# nodelete: the libraries we link keep threads, which would crash once their code was unmapped.
+# nodelete: a thread that outlives its call would crash once its code was unmapped.
 # soname: the name under which ldconfig lists the installed library.
 $(BUILD)/diffusion.so: $(OBJECTS)
 	$(CC) -shared -pthread -Wl,-z,nodelete -Wl,-soname,diffusion.so $(CFLAGS) $(LDFLAGS) -o $@ $^ \
-		$(LDLIBS) -lm
+		$(LINK_BLAS) -Wl,--exclude-libs,ALL $(LDLIBS) -lm
 
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)

@@ -19,8 +19,8 @@ $(BUILD)/obj/%.static.o: %.c
 
 # One object in which only the entry point is global, so no name can clash with the application's.
 $(BUILD)/libdiffusion.a: $(CORE_OBJECTS) $(STATIC_OBJECTS)
-	$(CC) -r -nostdlib -o $(BUILD)/obj/diffusion.o $^
-	$(OBJCOPY) --localize-hidden $(BUILD)/obj/diffusion.o
+	$(CC) -r -nostdlib -o $(BUILD)/obj/diffusion.o $^ $(LINK_BLAS)
+	$(OBJCOPY) --keep-global-symbol=sqlite3_diffusion_init $(BUILD)/obj/diffusion.o
 	$(AR) rcs $@ $(BUILD)/obj/diffusion.o
 
 install: all static

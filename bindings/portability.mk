@@ -3,7 +3,7 @@
 CONDA = $(abspath $(BUILD))/conda/environment
 ARM = $(abspath $(BUILD))/aarch64/debian/root
 ARM_LIBRARIES = $(ARM)/lib/aarch64-linux-gnu:$(ARM)/usr/lib/aarch64-linux-gnu
-ARM_PATH = $(ARM_LIBRARIES):$(ARM)/usr/lib/aarch64-linux-gnu/openblas-pthread
+ARM_PATH = $(ARM_LIBRARIES):$(ARM)/usr/lib/aarch64-linux-gnu/openblas-serial
 # An OPENBLAS_CORETYPE would name one of the host's processors.
 ARM_TCLSH = qemu-aarch64 -L $(ARM) -U OPENBLAS_CORETYPE -E LD_LIBRARY_PATH=$(ARM_PATH) \
 	$(ARM)/usr/bin/tclsh8.6
@@ -21,7 +21,7 @@ test-clang:
 
 # Debian's Tcl binding and the shell both take conda-forge's SQLite from a folder that has no more.
 test-conda:
-	@scripts/need-conda $(CONDA) sqlite 'suitesparse>=7' openblas
+	@scripts/need-conda $(CONDA) sqlite 'suitesparse>=7'
 	@mkdir -p $(CONDA)/sqlite-only
 	@ln -sf ../bin/sqlite3 ../lib/libsqlite3.so.0 $(CONDA)/sqlite-only
 	@export PATH=$(CONDA)/sqlite-only:$$PATH LD_LIBRARY_PATH=$(CONDA)/sqlite-only; \
@@ -32,9 +32,10 @@ test-conda:
 # The libraries' headers are the same on both processors, so the host's serve.
 test-aarch64:
 	@scripts/need-packages $(BUILD_PACKAGES) tcl gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
-	@bindings/unpack-arm64 $(dir $(ARM)) tcl8.6 libsqlite3-tcl libamd2 libopenblas0-pthread
+	@bindings/unpack-arm64 $(dir $(ARM)) tcl8.6 libsqlite3-tcl libamd2 libopenblas-serial-dev
 	@$(MAKE) --no-print-directory -s -j$(JOBS) BUILD=$(BUILD)/aarch64 CC=aarch64-linux-gnu-gcc \
 		CFLAGS='-O2 -Werror' LDFLAGS='$(addprefix -L,$(subst :, ,$(ARM_PATH)))' \
-		LDLIBS='-l:libamd.so.2 -l:libopenblas.so.0' all
+		LDLIBS='-l:libamd.so.2 -l:libgfortran.so.5' \
+		BLAS=$(ARM)/usr/lib/aarch64-linux-gnu/openblas-serial/libopenblas.a all
 	@DIFFUSION_EXTENSION=$(BUILD)/aarch64/diffusion.so DIFFUSION_TIMEOUT=3600 \
 		DIFFUSION_TCLSH='$(ARM_TCLSH)' tclsh tests/run.tcl $(patsubst %,'%',$(or $(SUITES),$(ARM_SUITES)))

@@ -48,13 +48,12 @@ test-asan: export LSAN_OPTIONS = print_suppressions=0:suppressions=$(CURDIR)/tes
 test-asan:
 	@+$(call instrumented,asan,$(SANITIZE) -fsanitize=address -fsanitize=undefined,libasan.so)
 
-test-tsan: export TSAN_OPTIONS = suppressions=$(CURDIR)/tests/sanitized/races.supp
 test-tsan:
 	@+$(call instrumented,tsan,$(SANITIZE) -fsanitize=thread,libtsan.so,$(THREADED_SUITES))
 
 coverage:
 	@rm -f $$(find $(BUILD)/coverage -name '*.gcda' 2>/dev/null)
-	@+$(call instrumented,coverage,-O1 --coverage -Xlinker --exclude-libs=libgcov.a)
+	@+$(call instrumented,coverage,-O1 --coverage)
 	@tclsh tests/coverage.tcl $(BUILD)/coverage
 
 # The very same binary in conda-forge's SQLite, whose PRAGMA integrity_check reaches virtual tables.
@@ -67,7 +66,7 @@ test-newer: fixture
 
 $(FUZZERS:%=$(BUILD)/fuzz-%): $(BUILD)/fuzz-%: $(BUILD)/obj/tests/fuzz/%.o \
 		$(BUILD)/obj/tests/fuzz/harness.o $(OBJECTS)
-	$(CC) -pthread $(CFLAGS) -fsanitize=fuzzer $(LDFLAGS) -o $@ $^ $(LDLIBS) -lsqlite3 -lm
+	$(CC) -pthread $(CFLAGS) -fsanitize=fuzzer $(LDFLAGS) -o $@ $^ $(LINK_BLAS) $(LDLIBS) -lsqlite3 -lm
 
 # Arithmetic kernels get no coverage counters: those would slow them down and guide nothing.
 $(BUILD)/obj/ext/%.o $(BUILD)/obj/core/search/%.o $(BUILD)/obj/core/filter/%.o: \

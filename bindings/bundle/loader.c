@@ -1,6 +1,6 @@
 /* What the wheel and the npm package give SQLite to load.
  *
- * SQLite opens extensions with RTLD_GLOBAL. That would put the bundled AMD and OpenBLAS ahead
+ * SQLite opens extensions with RTLD_GLOBAL. That would put the bundled libraries ahead
  * of the copies that NumPy or SciPy load later, so this opens the real extension privately. */
 #include <dlfcn.h>
 #include <sqlite3ext.h>

@@ -1,5 +1,5 @@
 /* context.h: what every fallible call needs: error text, memory budget, threads and the host.
- * The core never prints or aborts, and its only mutable globals are in parallel.c. */
+ * The core never prints or aborts, and its only mutable globals are in parallel.c and lapack.c. */
 #ifndef DIF_CONTEXT_H
 #define DIF_CONTEXT_H
 

@@ -3,7 +3,20 @@
 #ifndef DIF_LAPACK_H
 #define DIF_LAPACK_H
 
-#include <stddef.h>
+#include "core/base/context.h"
+
+/* A thread must have a workspace open while it calls any of them. */
+typedef struct {
+    char *memory; /* NULL if the system refused it. */
+    void *outer;
+} dif_blas_workspace;
+dif_blas_workspace dif_blas_open(size_t order); /* For matrices up to this order. */
+void dif_blas_close(dif_blas_workspace *workspace);
+
+/* Opens one until the end of the scope, or returns from the calling function. */
+#define DIF_USE_BLAS(ctx, order) \
+    dif_blas_workspace blas_ __attribute__((cleanup(dif_blas_close))) = dif_blas_open(order); \
+    if (!blas_.memory) return dif_fail(ctx, DIF_NOMEM, "out of memory")
 
 void dgemm_(const char *transpose_a, const char *transpose_b, const int *m, const int *n,
             const int *k, const double *alpha, const double *a, const int *lda, const double *b,
@@ -53,7 +66,7 @@ void dgesvj_(const char *shape, const char *left, const char *right, const int *
              double *a, const int *lda, double *values, const int *mv, double *v, const int *ldv,
              double *work, const int *lwork, int *info, size_t, size_t, size_t);
 
-/* A Cholesky factor, and the inverse of a triangle. Unblocked, so they start no threads. */
+/* A Cholesky factor, and the inverse of a triangle. */
 void dpotf2_(const char *triangle, const int *n, double *a, const int *lda, int *info, size_t);
 void dtrti2_(const char *triangle, const char *diagonal, const int *n, double *a, const int *lda,
              int *info, size_t, size_t);

@@ -1,5 +1,7 @@
 #include "core/base/parallel.h"
 
+#include "core/base/lapack.h"
+
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
@@ -123,8 +125,7 @@ int dif_threads_within_budget(dif_ctx *ctx, double bytes) {
 }
 
 /* fork() and exit() wait for the threads that no call waits for: a child would inherit their work
- * half done, and BLAS hangs or crashes if it is taken down during a call. No errand starts
- * meanwhile. */
+ * half done. No errand starts meanwhile. */
 static atomic_int unattended_threads, waiting_hosts;
 
 static void nap(void) {
@@ -179,40 +180,50 @@ typedef struct {
     void (*run)(void *work);
     void (*discard)(void *work);
     void *work;
-    bool calls_blas;
+    size_t blas_order;
+    bool has_run;
     atomic_bool half_done; /* Whichever of the thread and the caller leaves second cleans up. */
 } library_call;
 
+/* OpenBLAS must not be taken down during a call, so exit() waits for an abandoned one. */
 static void leave_call(library_call *task) {
     if (!atomic_exchange(&task->half_done, true)) return;
     task->discard(task->work);
-    unattended_threads -= task->calls_blas;
+    unattended_threads -= task->blas_order > 0;
     free(task);
 }
 
 static void *run_call(void *argument) {
     library_call *task = argument;
-    task->run(task->work);
+    dif_blas_workspace workspace = {0};
+    if (task->blas_order > 0) workspace = dif_blas_open(task->blas_order);
+    task->has_run = task->blas_order == 0 || workspace.memory;
+    if (task->has_run) task->run(task->work);
+    dif_blas_close(&workspace);
     leave_call(task);
     return NULL;
 }
 
 dif_status dif_run_abandonable(dif_ctx *ctx, void (*run)(void *work), void (*discard)(void *work),
-                               void *work, bool calls_blas) {
+                               void *work, size_t blas_order) {
     pthread_t thread;
+    bool has_run = false;
     library_call *task = malloc(sizeof *task);
-    if (task) *task = (library_call){run, discard, work, calls_blas, false};
-    if (!task || !start_thread(&thread, run_call, task)) {
-        run(work);
-    } else {
-        while (!join_soon(thread)) {
+    if (task) {
+        *task = (library_call){run, discard, work, blas_order, false, false};
+        bool has_thread = start_thread(&thread, run_call, task);
+        if (!has_thread) run_call(task);
+        while (has_thread && !join_soon(thread)) {
             if (dif_poll(ctx) == DIF_OK) continue;
             pthread_detach(thread);
-            unattended_threads += calls_blas;
+            unattended_threads += blas_order > 0;
             leave_call(task);
             return DIF_INTERRUPTED;
         }
+        has_run = task->has_run;
     }
     free(task);
-    return DIF_OK;
+    if (has_run) return DIF_OK;
+    discard(work);
+    return dif_fail(ctx, DIF_NOMEM, "out of memory");
 }

@@ -33,10 +33,11 @@ static inline double dif_quiet_seconds(double seconds) {
 int dif_threads_within_budget(dif_ctx *ctx, double bytes);
 
 /* For a library call that cannot poll: runs it on a thread and polls meanwhile. On failure `work`
- * is no longer the caller's: `discard` gets it when the call ends, so it must borrow nothing. */
+ * is no longer the caller's: `discard` gets it when the call ends, so it must borrow nothing.
+ * Unless `blas_order` is 0, the call has a BLAS workspace for matrices of that order. */
 DIF_NODISCARD dif_status dif_run_abandonable(dif_ctx *ctx, void (*run)(void *work),
                                              void (*discard)(void *work), void *work,
-                                             bool calls_blas);
+                                             size_t blas_order);
 
 /* Short work that goes on after the call that started it. */
 typedef struct {

@@ -45,6 +45,7 @@ dif_status dif_spectral_apply(dif_ctx *ctx, const dif_spectral *spectral, dif_la
     double *amounts =
         dif_take(ctx, &scratch, dif_component_size(graph, 0) * width, sizeof *amounts);
     DIF_TRY(scratch.status);
+    DIF_USE_BLAS(ctx, dif_component_size(graph, 0));
     dif_operator_enter(ctx, op, laplacian.left, x, rows.values);
     scale_by_mass(op, 0.5, rows);
     for (size_t c = 0; c < graph->components; c++) {

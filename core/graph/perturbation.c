@@ -68,6 +68,7 @@ static dif_status tridiagonal_norm(dif_ctx *ctx, const double *diagonal, const d
     double *reals = dif_take(ctx, &scratch, 5 * n, sizeof *reals);
     int *whole = dif_take(ctx, &scratch, 5 * n, sizeof *whole);
     DIF_TRY(scratch.status);
+    DIF_USE_BLAS(ctx, 1);
     const int ranks[] = {1, size};
     const double zero = 0;
     *norm = 0;

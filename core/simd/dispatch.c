@@ -1,6 +1,9 @@
 #include "core/simd/kernels.h"
 
 #include <strings.h>
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
 
 #define DEFINE_KERNELS(isa)                                                                        \
     extern const dif_vector_kernels dif_vector_##isa;                                              \
@@ -37,6 +40,13 @@ DEFINE_KERNELS(portable);
 #ifdef __x86_64__
 DEFINE_KERNELS(avx2);
 DEFINE_KERNELS(avx512);
+
+/* Not every compiler's __builtin_cpu_supports knows this one. */
+static bool has_f16c(void) {
+    unsigned unused = 0;
+    unsigned features = 0;
+    return __get_cpuid(1, &unused, &unused, &features, &unused) && (features & bit_F16C);
+}
 #endif
 
 static bool wanted(const dif_kernels *kernels, const char *name) {
@@ -45,11 +55,12 @@ static bool wanted(const dif_kernels *kernels, const char *name) {
 
 const dif_kernels *dif_kernels_named(const char *name) {
 #ifdef __x86_64__
-    if (wanted(&avx512, name) && __builtin_cpu_supports("avx512bw") &&
+    bool has_avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && has_f16c();
+    if (wanted(&avx512, name) && has_avx2 && __builtin_cpu_supports("avx512bw") &&
         __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl") &&
         __builtin_cpu_supports("avx512vnni"))
         return &avx512;
-    if (wanted(&avx2, name) && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
+    if (wanted(&avx2, name) && has_avx2)
         return &avx2;
 #endif
     return wanted(&portable, name) ? &portable : NULL;

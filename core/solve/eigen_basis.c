@@ -177,6 +177,7 @@ dif_status dif_subspace_orthonormalize(dif_ctx *ctx, const dif_subspace *basis, 
     double *gram = dif_take(ctx, &scratch, width * width, sizeof *gram);
     double *inverse = dif_take(ctx, &scratch, width * width, sizeof *inverse);
     DIF_TRY(scratch.status);
+    DIF_USE_BLAS(ctx, width);
     centering job = {basis, {x, companion}};
     size_t blocks = companion ? 2 : 1;
     for (int pass = 0; pass < MOST_PASSES; pass++) {

@@ -1,8 +1,7 @@
 /* eigen_basis.h: dense algebra on a tall block of vectors, in the inner product weighted by mass.
  *
  * A block is whole panels, one after another, in the row order of matrix.h. The small matrices are
- * width × width. None of it calls threaded BLAS, whose idle threads would spin against ours, and no
- * result depends on the number of threads. */
+ * width × width. No result depends on the number of threads. */
 #ifndef DIF_EIGEN_BASIS_H
 #define DIF_EIGEN_BASIS_H
 

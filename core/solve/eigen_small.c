@@ -8,7 +8,7 @@
 
 enum {
     LARGEST_UNINTERRUPTED = 256,
-    LARGEST_FOR_ROTATIONS = 64, /* Up to here they cost less than waking the BLAS threads. */
+    LARGEST_FOR_ROTATIONS = 64, /* Up to here they cost little beside the rest of a round. */
 };
 
 /* A LAPACK call that owns all it touches, since it may outlive an interrupt. */
@@ -60,12 +60,13 @@ dif_status dif_eigen_small(dif_ctx *ctx, double *matrix, size_t order, double *v
         }
     }
     DIF_TRY(dif_require_memory(ctx, (double)decomposition_bytes(order)));
+    DIF_USE_BLAS(ctx, order);
     decomposition *job = malloc(decomposition_bytes(order));
     if (!job) return dif_fail(ctx, DIF_NOMEM, "out of memory");
     *job = (decomposition){(int)order, 0, by_rotations, job->space, job->space + cells};
     memcpy(job->vectors, matrix, cells * sizeof *matrix);
     if (order > LARGEST_UNINTERRUPTED) {
-        DIF_TRY(dif_run_abandonable(ctx, run_lapack, free, job, true));
+        DIF_TRY(dif_run_abandonable(ctx, run_lapack, free, job, order));
     } else {
         run_lapack(job);
     }

@@ -304,6 +304,7 @@ static dif_status assemble(dif_ctx *ctx, dif_pool *pool, const lanczos *run, dif
 dif_status dif_lanczos(dif_ctx *ctx, dif_pool *pool, const dif_eigenproblem *problem,
                        dif_eigenpairs *out) {
     DIF_SCRATCH(scratch);
+    DIF_USE_BLAS(ctx, (size_t)MOST_BLOCKS * WIDTH);
     lanczos run = {.problem = problem, .scratch = &scratch};
     dif_status status = start(ctx, &run);
     if (status == DIF_OK) status = converge(ctx, &run);

@@ -75,7 +75,7 @@ static dif_status order_by_degree(dif_ctx *ctx, const dif_graph *graph, dif_orde
     *call = (amd_call){(int)n, 0, (int)room};
     copy_lists(graph, call);
     if (dif_ordering_seconds(graph) > LONGEST_UNINTERRUPTED_SECONDS) {
-        DIF_TRY(dif_run_abandonable(ctx, run_amd, free, call, false));
+        DIF_TRY(dif_run_abandonable(ctx, run_amd, free, call, 0));
     } else if (n > 0) {
         run_amd(call);
     }

@@ -156,11 +156,12 @@ static dif_status run_steps(dif_ctx *ctx, problem **task, void (*step)(void *wor
     for (own->at = 0; own->at < own->size; own->at += stride) {
         DIF_TRY(dif_poll(ctx));
         if (own->size <= MOST_UNINTERRUPTED_NODES) {
+            DIF_USE_BLAS(ctx, (size_t)own->size);
             step(own);
             continue;
         }
         *task = NULL;
-        DIF_TRY(dif_run_abandonable(ctx, step, free, own, true));
+        DIF_TRY(dif_run_abandonable(ctx, step, free, own, (size_t)own->size));
         *task = own;
     }
     return DIF_OK;

@@ -1,13 +1,11 @@
 #include "ext/host/connection.h"
 
-#include "core/base/parallel.h"
+#include "core/base/allowance.h"
 #include "core/simd/kernels.h"
 #include "ext/host/cache.h"
 #include "ext/host/statements.h"
 
-#include <sched.h>
 #include <stdio.h>
-#include <sys/resource.h>
 #include <unistd.h>
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -16,13 +14,27 @@ enum { BAR_WIDTH = 30 };
 static const double SECONDS_BEFORE_PROGRESS = 0.5;
 static const double SECONDS_BETWEEN_DRAWS = 0.1;
 
+/* A progress handler is called once in so many opcodes, so the statement that we poll with has
+ * about 200 of them, and runs once for each 2 ms of work. */
+#define TEN_TIMES(text) text text text text text text text text text text
+static const char PING[] = "SELECT ?1" TEN_TIMES(TEN_TIMES("+?1"));
+static const double SECONDS_PER_PING = 0.002;
+enum { MOST_PINGS = 25 };
+
 /* Stepping any statement sees an interrupt, on every version of SQLite. */
 static bool interrupted(dif_host *host) {
     connection *conn = (connection *)host;
-    if (!conn->ping && sql_keep(conn, "SELECT 1", &conn->ping) != DIF_OK)
+    if (!conn->ping && sql_keep(conn, PING, &conn->ping) != DIF_OK)
         return sqlite3_errcode(conn->db) == SQLITE_INTERRUPT;
-    int code = sqlite3_step(conn->ping);
-    sqlite3_reset(conn->ping);
+    double now = dif_seconds();
+    double pings = conn->last_ping > 0 ? (now - conn->last_ping) / SECONDS_PER_PING : 1;
+    conn->last_ping = now;
+    int code = SQLITE_OK;
+    pings = DIF_MAX(1, DIF_MIN(pings, MOST_PINGS));
+    for (int ping = 1; code != SQLITE_INTERRUPT && ping <= pings; ping++) {
+        code = sqlite3_step(conn->ping);
+        sqlite3_reset(conn->ping);
+    }
     return code == SQLITE_INTERRUPT;
 }
 
@@ -43,29 +55,16 @@ static bool evict(dif_host *host) {
     return cache_evict((connection *)host);
 }
 
-static size_t usable_memory(void) {
-    size_t bytes = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_AS, &limit) == 0) bytes = DIF_MIN(bytes, limit.rlim_cur);
-    if (getrlimit(RLIMIT_DATA, &limit) == 0) bytes = DIF_MIN(bytes, limit.rlim_cur);
-    return bytes;
-}
-
-static int usable_cores(void) {
-    cpu_set_t cores;
-    if (sched_getaffinity(0, sizeof cores, &cores) != 0) return 1;
-    return DIF_MIN(CPU_COUNT(&cores), DIF_MAX_THREADS);
-}
-
 connection *connection_new(sqlite3 *db) {
     connection *conn = sqlite3_malloc(sizeof *conn);
     if (!conn) return NULL;
     *conn = (connection){.host = {interrupted, show_progress, evict}, .db = db, .references = 1};
-    conn->budget.limit = usable_memory() / 2 >> 20 << 20;
+    dif_allowance allowed = dif_system_allowance();
+    conn->budget.limit = DIF_MAX(allowed.bytes / 2 >> 20, 1) << 20;
     conn->ctx = (dif_ctx){.budget = &conn->budget,
                           .kernels = dif_kernels_named(NULL),
                           .host = &conn->host,
-                          .threads = usable_cores()};
+                          .threads = allowed.cores};
     conn->shows_progress = isatty(STDERR_FILENO);
     /* SQLite's own generator repeats itself across fork(). */
     if (getentropy(&conn->token_seed, sizeof conn->token_seed) != 0)

@@ -10,7 +10,7 @@
 #include <sqlite3ext.h>
 SQLITE_EXTENSION_INIT3
 
-#define DIFFUSION_VERSION "0.1.0"
+#define DIFFUSION_VERSION "0.2.0"
 
 typedef struct connection {
     dif_host host;
@@ -27,6 +27,7 @@ typedef struct connection {
 
     bool has_keeper; /* See statements.c. */
     sqlite3_stmt *ping, *json_members;
+    double last_ping;
     struct lease *idle_leases;
     void (*discard_leases)(struct connection *conn);
     struct cached *cache;
