@@ -32,7 +32,7 @@ CREATE TABLE scores AS
          sum(predicted <> label AND folds.fold = splits.fold) AS held_out_errors
     FROM settings CROSS JOIN splits CROSS JOIN generate_series(1, 7, 2) AS k
          CROSS JOIN diff_classify(:signals, k.value, options, voters) AS c
-         CROSS JOIN folds ON folds.id = +c.id
+         CROSS JOIN folds ON folds.id = c.id
    GROUP BY 1, 2, 5;
 
 CREATE VIEW choices AS

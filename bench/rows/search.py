@@ -111,7 +111,7 @@ ROWS = [
              "SELECT id, distance FROM diff_knn('s', {query}, {k}, NULL, :among)", None),
     filtered("knn-join", "a join that keeps 1%",
              "SELECT n.id, n.distance FROM diff_knn('s', {query}) AS n JOIN cohort AS c "
-             "ON c.id = +n.id WHERE c.chosen ORDER BY n.distance LIMIT {k}",
+             "ON c.id = n.id WHERE c.chosen ORDER BY n.distance LIMIT {k}",
              Database("cohort", (COHORT,), ours=False)),
     replace(knn("knn-million", "1,000,000 patches of 8 × 8", patches(1_000_000)),
             ours=our_queries(patches(1_000_000), large=True)),

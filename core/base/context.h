@@ -51,6 +51,7 @@ typedef struct {
     atomic_bool *stop;       /* Set inside a parallel loop. */
     struct dif_spare *spare; /* Set inside a batch; see pool.h. */
     int threads;
+    bool keeps_iterating; /* Solvers that have iterated leave their factors unused. */
     double next_poll;
     char message[640];
 } dif_ctx;

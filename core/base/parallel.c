@@ -132,7 +132,7 @@ static void nap(void) {
     nanosleep(&(struct timespec){.tv_nsec = NAP_NANOSECONDS}, NULL);
 }
 
-__attribute__((destructor)) static void await_unattended(void) {
+static void await_unattended(void) {
     waiting_hosts++;
     while (unattended_threads > 0) nap();
 }
@@ -145,7 +145,9 @@ static void resume_child(void) {
     waiting_hosts = unattended_threads = 0;
 }
 
-__attribute__((constructor)) static void await_unattended_before_forks(void) {
+/* A destructor could run after that of OpenBLAS; an exit handler runs before it. */
+__attribute__((constructor)) static void await_unattended_before_forks_and_exit(void) {
+    (void)atexit(await_unattended);
     pthread_atfork(await_unattended, resume_parent, resume_child);
 }
 

@@ -27,7 +27,8 @@ static dif_status start_spectral(dif_ctx *ctx, dif_filter *filter, custom *state
     dif_status status =
         dif_spectral_init(ctx, &filter->pool, &state->polynomial.op, filter->laplacian.mass,
                           &filter->spec.response, &state->spectral);
-    if (status == DIF_BUDGET) dif_prefix(ctx, "an f that is not smooth needs the full spectrum: ");
+    if (status == DIF_BUDGET)
+        dif_prefix(ctx, "an f that is not provably smooth needs the full spectrum: ");
     state->jump = filter->at_zero;
     state->noise = ROUNDING * skew * state->spectral.largest;
     return status;

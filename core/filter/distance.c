@@ -13,7 +13,10 @@ dif_status dif_diffuse(dif_ctx *ctx, dif_filter *filter, dif_panel x, double p, 
 }
 
 dif_status dif_diffused_init(dif_ctx *ctx, dif_filter *filter, dif_panel x, dif_diffused *out) {
-    *out = (dif_diffused){x.values, x.rows, {.raw = dif_norm(ctx, x.values, NULL, x.rows, 2)}};
+    *out = (dif_diffused){x.values,
+                          x.rows,
+                          {.raw = dif_norm(ctx, x.values, NULL, x.rows, 2)},
+                          dif_filter_is_repeatable(filter)};
     DIF_TRY(dif_diffuse(ctx, filter, x, 2, 0));
     out->lengths.diffused = dif_norm(ctx, x.values, NULL, x.rows, 2);
     return DIF_OK;

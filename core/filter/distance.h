@@ -37,6 +37,7 @@ typedef struct {
     double *values;
     size_t rows;
     dif_lengths lengths;
+    bool is_repeatable; /* Diffusing it again would give the same bits. */
 } dif_diffused;
 
 /* Diffuses x in place as accurately as rounding allows, so that differences keep their digits. */

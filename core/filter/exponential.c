@@ -50,7 +50,7 @@ dif_status dif_exponential_init(dif_ctx *ctx, dif_pool *pool, const dif_operator
     }
     DIF_TRY(expand(ctx, pool, times, series));
     DIF_TRY(dif_series_growth(ctx, series, laplacian));
-    if (series->growth <= DIF_HARMLESS_GROWTH) return DIF_OK;
+    if (series->growth <= DIF_HARMLESS_GROWTH && !spec->takes_plain_steps) return DIF_OK;
     if (longest > MOST_STEPS) {
         if (series->growth <= MOST_GROWTH) return DIF_OK;
         return dif_fail(ctx, DIF_NUMERIC,

@@ -17,7 +17,7 @@ dif_status dif_filter_new(dif_ctx *ctx, const dif_graph *graph, const dif_filter
     DIF_TRY(dif_object_new(ctx, sizeof **out, out));
     dif_filter *filter = *out;
     filter->ops = OPS[spec->kernel];
-    filter->graph = graph;
+    filter->graph = graph = dif_laplacian_graph(graph, spec->laplacian);
     filter->spec = *spec;
     filter->at_zero = 1;
     filter->is_scalar = graph->edges == 0;
@@ -105,6 +105,11 @@ dif_status dif_filter_prepare(dif_ctx *ctx, dif_filter *filter, int width) {
 bool dif_filter_is_settled(const dif_filter *filter) {
     return filter->is_scalar ||
            (filter->ops == &dif_resolvent_ops && dif_solver_factor(filter->solver));
+}
+
+bool dif_filter_is_repeatable(const dif_filter *filter) {
+    return !filter->solver || dif_solver_factor(filter->solver) ||
+           filter->spec.method == DIF_ITERATIVE;
 }
 
 double dif_filter_seconds(const dif_filter *filter, size_t rows, int width) {

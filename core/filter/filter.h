@@ -14,8 +14,8 @@ typedef enum { DIF_RESOLVENT, DIF_HEAT, DIF_WALK, DIF_RESTART, DIF_PINV, DIF_CUS
 typedef struct {
     dif_status (*at)(dif_ctx *ctx, void *state, double eigenvalue, double *value);
     void *state;
-    const double *landmarks; /* The numbers that f mentions, in rising order. */
-    size_t landmark_count;
+    /* Whether f is proven to have no feature much narrower than this interval within it. */
+    bool (*is_tame)(void *state, double low, double high);
 } dif_response;
 
 typedef struct {
@@ -23,6 +23,7 @@ typedef struct {
     dif_laplacian_kind laplacian;
     dif_method method;
     double alpha, t, lazy, restart;
+    bool takes_plain_steps; /* Heat and walks then keep the digits of tiny entries, at a cost. */
     dif_response response;
     atomic_size_t *factorizations; /* Counts factors made; may be NULL. */
 } dif_filter_spec;
@@ -73,6 +74,8 @@ DIF_NODISCARD dif_status dif_filter_expect(dif_ctx *ctx, dif_filter *filter, dou
 DIF_NODISCARD dif_status dif_filter_prepare(dif_ctx *ctx, dif_filter *filter, int width);
 /* Whether no use will change it any more, so that unrelated calls may share it across threads. */
 bool dif_filter_is_settled(const dif_filter *filter);
+/* Whether the same input will give the same bits from now on. */
+bool dif_filter_is_repeatable(const dif_filter *filter);
 double dif_filter_seconds(const dif_filter *filter, size_t rows, int width);
 size_t dif_filter_bytes(const dif_filter *filter);
 

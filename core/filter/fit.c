@@ -2,8 +2,42 @@
 
 #include <math.h>
 
-enum { FEWEST_SAMPLES = 1 << 12, MOST_SAMPLES = 1 << 16, SMALL_PROBES = 64 };
-static const double LARGEST_MISFIT = 1e-11; /* Relative to the largest |f|. */
+enum { FEWEST_SAMPLES = 1 << 12, MOST_SAMPLES = 1 << 16, MOST_HALVINGS = 1 << 16 };
+static const double LEAST_EIGENVALUE = 1e-150; /* Its square does not vanish. */
+static const double LARGEST_MISFIT = 1e-11;    /* Relative to the largest |f|. */
+
+typedef struct {
+    const dif_response *response;
+    dif_pool *pool;
+    double spacing;
+    size_t halvings;
+    dif_landmarks found;
+} survey;
+
+/* Halves the interval until f is tame on each part, or a part has no number inside it. */
+// NOLINTNEXTLINE(misc-no-recursion): a double can be halved only some 70 times in this way.
+static dif_status halve(dif_ctx *ctx, survey *run, double low, double high) {
+    double middle = high > 4 * low ? sqrt(low) * sqrt(high) : low + (high - low) / 2;
+    if (!(middle > low && middle < high) || !run->found.is_complete ||
+        run->response->is_tame(run->response->state, low, high))
+        return DIF_OK;
+    run->found.is_complete = ++run->halvings < MOST_HALVINGS;
+    DIF_TRY(dif_poll(ctx));
+    DIF_TRY(halve(ctx, run, low, middle));
+    if (DIF_MIN(middle - low, high - middle) < 2 * run->spacing) {
+        DIF_TRY(dif_reserve(ctx, run->pool, &run->found.points, run->found.count + 1));
+        run->found.points[run->found.count++] = middle;
+    }
+    return halve(ctx, run, middle, high);
+}
+
+dif_status dif_find_landmarks(dif_ctx *ctx, dif_pool *pool, const dif_response *response,
+                              double low, double high, double spacing, dif_landmarks *out) {
+    survey run = {response, pool, spacing, .found.is_complete = true};
+    DIF_TRY(halve(ctx, &run, DIF_MAX(low, LEAST_EIGENVALUE), high));
+    *out = run.found;
+    return DIF_OK;
+}
 
 typedef struct {
     const dif_response *response;
@@ -27,7 +61,7 @@ static dif_status sample(dif_ctx *ctx, dif_pool *pool, fitting *fit, size_t coun
 }
 
 static dif_status probe(dif_ctx *ctx, fitting *fit, double x) {
-    if (!fit->agrees || !(x > 0 && x <= fit->bound * (1 + 1e-9))) return DIF_OK;
+    if (!fit->agrees || !(x > 0)) return DIF_OK;
     double misfit = 0;
     DIF_TRY(dif_poll(ctx));
     DIF_TRY(fit->response->at(ctx, fit->response->state, x, &misfit));
@@ -38,23 +72,22 @@ static dif_status probe(dif_ctx *ctx, fitting *fit, double x) {
     return DIF_OK;
 }
 
-/* Looks where a narrow feature could hide between the samples: just above 0, and at and between
- * the numbers that f mentions. */
-static dif_status probe_between_samples(dif_ctx *ctx, fitting *fit) {
-    const double *marks = fit->response->landmarks;
-    for (int k = 0; k < SMALL_PROBES; k++) DIF_TRY(probe(ctx, fit, ldexp(fit->bound, -3 * k)));
-    for (size_t i = 0; i < fit->response->landmark_count; i++) {
-        DIF_TRY(probe(ctx, fit, marks[i]));
-        if (i > 0) DIF_TRY(probe(ctx, fit, (marks[i - 1] + marks[i]) / 2));
-    }
-    return DIF_OK;
+static dif_status probe_between_samples(dif_ctx *ctx, fitting *fit, size_t samples, bool *is_sure) {
+    DIF_SCRATCH(scratch);
+    dif_landmarks marks;
+    DIF_TRY(dif_find_landmarks(ctx, &scratch, fit->response, 0, fit->bound,
+                               M_PI_2 * fit->bound / (double)samples, &marks));
+    fit->agrees = *is_sure = marks.is_complete;
+    for (size_t i = 0; i < marks.count; i++) DIF_TRY(probe(ctx, fit, marks.points[i]));
+    return probe(ctx, fit, fit->bound);
 }
 
 static dif_status refine(dif_ctx *ctx, dif_pool *pool, fitting *fit) {
-    for (size_t count = FEWEST_SAMPLES; !fit->agrees && count <= MOST_SAMPLES; count *= 4) {
+    bool is_sure = true;
+    for (size_t count = FEWEST_SAMPLES; is_sure && !fit->agrees && count <= MOST_SAMPLES;
+         count *= 4) {
         DIF_TRY(sample(ctx, pool, fit, count));
-        fit->agrees = fit->sum.end <= count / 2;
-        DIF_TRY(probe_between_samples(ctx, fit));
+        if (fit->sum.end <= count / 2) DIF_TRY(probe_between_samples(ctx, fit, count, &is_sure));
     }
     return DIF_OK;
 }

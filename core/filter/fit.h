@@ -6,9 +6,20 @@
 #include "core/filter/filter.h"
 
 /* Expands f(bound·(1 - y) / 2), leaving out f(0), and finds the largest |f|. Leaves `out` with no
- * terms if f is not smooth, or not defined throughout. */
+ * terms if f is not smooth, not defined throughout, or could hide a feature. */
 DIF_NODISCARD dif_status dif_fit_response(dif_ctx *ctx, dif_pool *pool,
                                           const dif_response *response, double bound,
                                           dif_expansion *out, double *largest);
+
+typedef struct {
+    double *points; /* Rising. They live in the pool. */
+    size_t count;
+    bool is_complete; /* Otherwise f may have features that neither they nor the samples show. */
+} dif_landmarks;
+
+/* The points that show what samples `spacing` apart, from `low` to `high`, could miss of f. */
+DIF_NODISCARD dif_status dif_find_landmarks(dif_ctx *ctx, dif_pool *pool,
+                                            const dif_response *response, double low, double high,
+                                            double spacing, dif_landmarks *out);
 
 #endif

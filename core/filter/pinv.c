@@ -9,26 +9,14 @@
 
 #include <math.h>
 
-static const double HARMLESS_WEIGHT_RATIO = 1e3;
 enum { MOST_ROUNDS = 8, REFINING_PANELS = 3 };
-
-static bool weights_lie_far_apart(const dif_graph *graph) {
-    double least = INFINITY;
-    double most = 0;
-    for (int64_t e = 0; e < graph->start[graph->nodes]; e++) {
-        least = DIF_MIN(least, dif_edge_weight(graph, e));
-        most = DIF_MAX(most, dif_edge_weight(graph, e));
-    }
-    for (size_t i = 0; i < graph->nodes; i++) most = DIF_MAX(most, graph->loop[i]);
-    return most > HARMLESS_WEIGHT_RATIO * least;
-}
 
 static dif_status start(dif_ctx *ctx, dif_filter *filter) {
     const dif_filter_spec *spec = &filter->spec;
     dif_system system = {filter->graph, NULL, 1};
     filter->at_zero = 0;
     if (filter->is_scalar) return DIF_OK;
-    filter->work_panels = weights_lie_far_apart(filter->graph) ? REFINING_PANELS : 0;
+    filter->work_panels = filter->graph->has_wide_weights ? REFINING_PANELS : 0;
     return dif_solver_new(ctx, &system, spec->method, spec->factorizations, &filter->solver);
 }
 

@@ -1,12 +1,13 @@
 #include "core/filter/smooth.h"
 
 #include "core/filter/batch.h"
+#include "core/filter/small_rows.h"
 #include "core/simd/kernels.h"
 
 #include <math.h>
 
-static const double ACCURACY_OF_FLOATS = 1e-7;
-enum { PREFETCHED_ROWS = 8, ALIKE_ROWS = 16 };
+static const double TOLERANCE_FOR_FLOATS = 3e-7;
+enum { PREFETCHED_ROWS = 8, ROWS_PER_TASK = 1024, REFINED_AT_ONCE = 63 };
 
 /* X is first written where the result goes, and each panel of columns is filtered in place. */
 static char *cell(const dif_smoothed *matrix, size_t row, size_t column) {
@@ -58,34 +59,37 @@ static dif_status choose_columns(dif_ctx *ctx, dif_pool *pool, const dif_vector 
     return DIF_OK;
 }
 
-/* The least and the most of the rows' largest entries, leaving out rows of zeros. */
-typedef struct {
-    double least, most;
-} row_sizes;
-
-static row_sizes size_up(const dif_vector *rows, size_t count) {
-    row_sizes sizes = {INFINITY, 0};
-    for (size_t row = 0; row < count; row++) {
-        bool is_bytes = dif_type_size(rows[row].type) == 1;
-        double largest = is_bytes && rows[row].count > 0 ? INT8_MAX : 0; /* Near enough. */
-        for (size_t i = 0; !is_bytes && i < (size_t)rows[row].count; i++)
-            largest = DIF_MAX(largest, fabs(dif_value_at(rows[row].values, rows[row].type, i)));
-        if (largest > 0) sizes.least = DIF_MIN(sizes.least, largest);
-        sizes.most = DIF_MAX(sizes.most, largest);
-    }
-    return sizes;
-}
-
 typedef struct {
     const dif_vector *rows;
     const int32_t *column_of;
     dif_smoothed *matrix;
-} layout;
+    double *norms, *smoothed_norms; /* Of the rows. */
+} smoothing;
 
-enum { ROWS_PER_TASK = 1024 };
+/* Measures the rows of the input, or once there is room for those, of the result. */
+static dif_status measure_rows(dif_ctx *ctx, dif_worker *worker, void *job, size_t task) {
+    const smoothing *run = job;
+    size_t end = DIF_MIN(run->matrix->rows, (task + 1) * ROWS_PER_TASK);
+    if (!worker->state)
+        worker->state = dif_take(ctx, &worker->pool, run->matrix->columns, sizeof(double));
+    DIF_TRY(worker->pool.status);
+    for (size_t row = task * ROWS_PER_TASK; row < end; row++) {
+        dif_vector v = run->smoothed_norms ? dif_smoothed_row(run->matrix, row) : run->rows[row];
+        ctx->kernels->vector->convert(&v, DIF_FLOAT64, worker->state);
+        (run->smoothed_norms ? run->smoothed_norms : run->norms)[row] =
+            dif_norm(ctx, worker->state, NULL, (size_t)v.count, 2);
+    }
+    return DIF_OK;
+}
+
+static dif_status each_row(dif_ctx *ctx, smoothing *run, dif_task *task) {
+    const dif_smoothed *matrix = run->matrix;
+    return dif_parallel(ctx, dif_chunks(matrix->rows, ROWS_PER_TASK),
+                        1e-9 * (double)(matrix->rows * matrix->columns), task, run);
+}
 
 static dif_status write_rows(dif_ctx *ctx, dif_worker *worker, void *job, size_t task) {
-    const layout *from = job;
+    const smoothing *from = job;
     const dif_smoothed *matrix = from->matrix;
     size_t size = dif_type_size(matrix->type);
     (void)worker;
@@ -104,32 +108,95 @@ static dif_status write_rows(dif_ctx *ctx, dif_worker *worker, void *job, size_t
     return DIF_OK;
 }
 
+/* Copies the columns from `first` on of a row of the input, after its norm. */
+static void copy_input(const smoothing *run, size_t row, size_t first, dif_scaled_rows input) {
+    dif_vector v = run->rows[row];
+    double *out = dif_scaled_row(input, row);
+    size_t end = v.index ? (size_t)v.count : DIF_MIN((size_t)v.count, first + input.width - 1);
+    *out = run->norms[row];
+    for (size_t i = v.index ? 0 : first; i < end; i++) {
+        size_t column = (v.index ? (size_t)run->column_of[v.index[i]] : i) - first;
+        if (column < input.width - 1) out[1 + column] = dif_value_at(v.values, v.type, i);
+    }
+}
+
+static dif_status refine_columns(dif_ctx *ctx, const smoothing *run, const dif_filter *filter,
+                                 size_t first, double least_norm, double tolerance) {
+    const dif_smoothed *matrix = run->matrix;
+    int32_t count = (int32_t)DIF_MIN(matrix->columns - first, (size_t)REFINED_AT_ONCE);
+    dif_scaled_rows input;
+    dif_scaled_rows output;
+    DIF_SCRATCH(scratch);
+    bool *is_small = dif_take(ctx, &scratch, matrix->rows, sizeof *is_small);
+    DIF_TRY(dif_scaled_rows_init(ctx, &scratch, matrix->rows, 1 + (size_t)count, &input));
+    DIF_TRY(dif_scaled_rows_init(ctx, &scratch, matrix->rows, 1 + (size_t)count, &output));
+    for (size_t row = 0; row < matrix->rows; row++) {
+        dif_vector part = {cell(matrix, row, first), NULL, count, matrix->type};
+        DIF_TRY(dif_poll_sometimes(ctx, row));
+        copy_input(run, row, first, input);
+        *dif_scaled_row(output, row) = run->smoothed_norms[row];
+        ctx->kernels->vector->convert(&part, DIF_FLOAT64, dif_scaled_row(output, row) + 1);
+        is_small[row] = run->smoothed_norms[row] < least_norm;
+    }
+    DIF_TRY(dif_refine_small_rows(ctx, filter, input, output, is_small, tolerance));
+    for (size_t row = 0; row < matrix->rows; row++) {
+        double *values = dif_scaled_row(output, row) + 1;
+        if (run->smoothed_norms[row] >= least_norm) continue;
+        for (int32_t c = 0; c < count; c++)
+            values[c] = ldexp(values[c], (int)DIF_MAX(output.exponent[row], INT16_MIN));
+        ctx->kernels->vector->convert(&(dif_vector){values, NULL, count, DIF_FLOAT64}, matrix->type,
+                                      cell(matrix, row, first));
+    }
+    return DIF_OK;
+}
+
+/* Works out again the rows that an error of `least_norm` times the tolerance would swamp. */
+static dif_status refine_small_rows(dif_ctx *ctx, dif_pool *scratch, smoothing *run,
+                                    const dif_filter *filter, double least_norm, double tolerance) {
+    bool has_small = false;
+    DIF_TRY(dif_reserve(ctx, scratch, &run->smoothed_norms, run->matrix->rows));
+    DIF_TRY(each_row(ctx, run, measure_rows));
+    for (size_t row = 0; row < run->matrix->rows; row++)
+        has_small |= DIF_MAX(run->norms[row], run->smoothed_norms[row]) < least_norm;
+    for (size_t first = 0; has_small && first < run->matrix->columns; first += REFINED_AT_ONCE)
+        DIF_TRY(refine_columns(ctx, run, filter, first, least_norm, tolerance));
+    return DIF_OK;
+}
+
 dif_status dif_smooth(dif_ctx *ctx, dif_pool *pool, dif_filter *filter, const dif_vector *rows,
-                      size_t count, size_t dimension, dif_accuracy accuracy, dif_smoothed *out) {
+                      size_t dimension, double tolerance, dif_smoothed *out) {
+    size_t n = filter->graph->nodes;
     DIF_SCRATCH(scratch);
     int32_t *column_of = dif_take_zeroed(ctx, &scratch, dimension, sizeof *column_of);
+    smoothing run = {rows, column_of, out, .norms = dif_take(ctx, &scratch, n, sizeof(double))};
     DIF_TRY(scratch.status);
-    row_sizes sizes = size_up(rows, count);
-    bool narrow =
-        accuracy.absolute >= ACCURACY_OF_FLOATS && sizes.least > 1e-20 && sizes.most < 1e20;
-    /* A column's error is set by its large entries, and must not swamp the small rows. */
-    if (sizes.most > ALIKE_ROWS * sizes.least)
-        accuracy.absolute =
-            DIF_MAX(accuracy.absolute * ALIKE_ROWS * sizes.least / sizes.most, DIF_ROUNDING);
-    *out = (dif_smoothed){.rows = count, .type = narrow ? DIF_FLOAT32 : DIF_FLOAT64};
+    *out = (dif_smoothed){.rows = n};
     DIF_TRY(choose_columns(ctx, pool, rows, dimension, column_of, out));
-    out->values = dif_take(ctx, pool, count * out->columns, dif_type_size(out->type));
+    DIF_TRY(each_row(ctx, &run, measure_rows));
+    double least = INFINITY;
+    for (size_t row = 0; row < n; row++) least = DIF_MIN(least, run.norms[row]);
+    double whole = dif_norm(ctx, run.norms, NULL, n, 2);
+    bool narrow = tolerance >= TOLERANCE_FOR_FLOATS && least > 1e-20 && whole < 1e20;
+    out->type = narrow ? DIF_FLOAT32 : DIF_FLOAT64;
+    out->values = dif_take(ctx, pool, n * out->columns, dif_type_size(out->type));
     DIF_TRY(pool->status);
-    layout from = {rows, column_of, out};
-    DIF_TRY(dif_parallel(ctx, dif_chunks(count, ROWS_PER_TASK),
-                         1e-9 * (double)(count * out->columns), write_rows, &from));
+    DIF_TRY(each_row(ctx, &run, write_rows));
+    if (whole == 0) return DIF_OK;
+
+    /* The whole error could lie in the smallest row. Rounding takes a share of the tolerance. */
+    tolerance /= 2;
     dif_batch batch = {.filter = filter,
-                       .rows = count,
+                       .rows = n,
                        .count = out->columns,
-                       .accuracy = accuracy,
+                       .accuracy = {0, tolerance * least / whole},
                        .fill = fill,
                        .drain = drain,
                        .job = out,
-                       .extra_seconds = 1e-9 * (double)count};
-    return dif_batch_run(ctx, &batch);
+                       .extra_seconds = 1e-9 * (double)n};
+    double error = 0;
+    DIF_TRY(dif_filter_entry_error(ctx, filter, out->columns, &batch.accuracy.absolute, &error));
+    bool has_room = error <= tolerance * least / whole;
+    DIF_TRY(dif_batch_run(ctx, &batch));
+    if (has_room || !dif_filter_is_positive(filter) || !isfinite(whole)) return DIF_OK;
+    return refine_small_rows(ctx, &scratch, &run, filter, error * whole / tolerance, tolerance);
 }

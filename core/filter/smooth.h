@@ -13,11 +13,12 @@ typedef struct {
     void *values;  /* Row by row. */
 } dif_smoothed;
 
-/* `rows` has `count` vectors of this `dimension`: one for each node, then any for isolated ones.
- * `accuracy` holds for each column. The result lives in `pool`. */
+/* `rows` has a vector of this `dimension` for each node. If H is positive, each row of the result
+ * is within `tolerance` of its own norm or its input's, where sums do not cancel; otherwise of the
+ * largest row's. The result lives in `pool`. */
 DIF_NODISCARD dif_status dif_smooth(dif_ctx *ctx, dif_pool *pool, dif_filter *filter,
-                                    const dif_vector *rows, size_t count, size_t dimension,
-                                    dif_accuracy accuracy, dif_smoothed *out);
+                                    const dif_vector *rows, size_t dimension, double tolerance,
+                                    dif_smoothed *out);
 
 static inline dif_vector dif_smoothed_row(const dif_smoothed *matrix, size_t row) {
     return (dif_vector){(const char *)matrix->values +

@@ -153,6 +153,7 @@ static dif_status integrate(dif_ctx *ctx, integration *run) {
 dif_status dif_superposition(dif_ctx *ctx, const dif_graph *graph, const dif_filter_spec *spec,
                              const double *v, size_t rows, double p, double *out) {
     size_t n = graph->nodes;
+    graph = dif_laplacian_graph(graph, spec->laplacian);
     double scale = *out = dif_norm(ctx, v, NULL, rows, p);
     if (graph->edges == 0 || spec->alpha == 0 || !isfinite(scale) ||
         dif_norm(ctx, v, NULL, n, INFINITY) <= DIF_ROUNDING * DIF_ROUNDING * scale)

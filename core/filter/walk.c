@@ -16,7 +16,7 @@ typedef struct {
 
 static dif_status plan_stretch(dif_ctx *ctx, dif_filter *filter, size_t steps, dif_series *series) {
     series->slope = 1 - filter->spec.lazy;
-    if (steps > MOST_PLAIN_STEPS) {
+    if (steps > MOST_PLAIN_STEPS && !filter->spec.takes_plain_steps) {
         DIF_TRY(dif_expand_power(ctx, &filter->pool, steps, &series->sums[0]));
         DIF_TRY(dif_series_growth(ctx, series, filter->laplacian));
         if (series->growth <= DIF_HARMLESS_GROWTH) return DIF_OK;

@@ -7,6 +7,8 @@
 #include <string.h>
 
 enum { SORTED_NODES = 2048, LONGEST_SORTED = 127 };
+static const double WIDE_RATIO = 1e3;
+enum { LEAST_EXPONENT = -660, MOST_LIFTED_EXPONENT = 500 }; /* About 1e-200 and 1e150. */
 
 typedef struct {
     dif_graph *graph;
@@ -184,12 +186,71 @@ static dif_status find_components(dif_ctx *ctx, dif_graph *graph) {
     return DIF_OK;
 }
 
+static double *scaled_copy(dif_ctx *ctx, dif_graph *graph, const double *values, size_t count) {
+    double *copy = dif_take(ctx, &graph->pool, count, sizeof *copy);
+    for (size_t i = 0; copy && i < count; i++) copy[i] = graph->lift * (values ? values[i] : 1);
+    return copy;
+}
+
+dif_status dif_graph_survey_weights(dif_ctx *ctx, dif_graph *graph) {
+    double least = graph->weight || graph->edges == 0 ? INFINITY : 1;
+    double most = graph->weight ? 0 : 1;
+    for (size_t e = 0; graph->weight && e < 2 * graph->edges; e++) {
+        least = DIF_MIN(least, graph->weight[e]);
+        most = DIF_MAX(most, graph->weight[e]);
+    }
+    for (size_t i = 0; i < graph->nodes; i++) {
+        most = DIF_MAX(most, graph->loop[i]);
+        if (graph->loop[i] > 0 && graph->link[i] == 0) least = DIF_MIN(least, graph->loop[i]);
+    }
+    graph->has_wide_weights = most > WIDE_RATIO * least;
+    graph->lift = 1;
+    if (!(least > 0) || ilogb(least) >= LEAST_EXPONENT) return DIF_OK;
+    int power =
+        DIF_MIN(LEAST_EXPONENT - ilogb(least), MOST_LIFTED_EXPONENT - ilogb(graph->total_degree));
+    if (power <= 0) return DIF_OK;
+    dif_graph lifted = *graph;
+    graph->lift = ldexp(1, power);
+    lifted.pool = (dif_pool){0};
+    lifted.weight = scaled_copy(ctx, graph, graph->weight, 2 * graph->edges);
+    lifted.loop = scaled_copy(ctx, graph, graph->loop, graph->nodes);
+    lifted.link = scaled_copy(ctx, graph, graph->link, graph->nodes);
+    lifted.degree = scaled_copy(ctx, graph, graph->degree, graph->nodes);
+    lifted.total_degree *= graph->lift;
+    graph->lifted = dif_take(ctx, &graph->pool, 1, sizeof lifted);
+    if (graph->lifted) *graph->lifted = lifted;
+    return graph->pool.status;
+}
+
+dif_status dif_graph_induced(dif_ctx *ctx, const dif_graph *graph, const int32_t *nodes,
+                             size_t count, const int32_t *place, dif_graph **out) {
+    size_t ends = 0;
+    size_t listed = 0;
+    for (size_t i = 0; i < count; i++)
+        ends += (size_t)(graph->start[nodes[i] + 1] - graph->start[nodes[i]]);
+    DIF_SCRATCH(scratch);
+    dif_edge *edges = dif_take(ctx, &scratch, ends / 2 + count, sizeof *edges);
+    DIF_TRY(scratch.status);
+    for (int32_t i = 0; (size_t)i < count; i++) {
+        int32_t node = nodes[i];
+        DIF_TRY(dif_poll_sometimes(ctx, (size_t)i));
+        if (graph->loop[node] > 0) edges[listed++] = (dif_edge){i, i, graph->loop[node]};
+        for (int64_t e = graph->start[node]; e < graph->start[node + 1]; e++) {
+            int32_t other = place[graph->neighbor[e]];
+            if (other >= 0 && other < i)
+                edges[listed++] = (dif_edge){other, i, dif_edge_weight(graph, e)};
+        }
+    }
+    return dif_graph_new(ctx, count, edges, listed, out);
+}
+
 dif_status dif_graph_new(dif_ctx *ctx, size_t nodes, const dif_edge *edges, size_t count,
                          dif_graph **out) {
     DIF_TRY(dif_object_new(ctx, sizeof **out, out));
     (*out)->nodes = nodes;
     dif_status status = build_lists(ctx, *out, edges, count);
     if (status == DIF_OK) status = find_components(ctx, *out);
+    if (status == DIF_OK) status = dif_graph_survey_weights(ctx, *out);
     if (status != DIF_OK) {
         dif_graph_free(*out);
         *out = NULL;

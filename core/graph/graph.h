@@ -9,7 +9,7 @@ typedef struct {
     double weight;
 } dif_edge;
 
-typedef struct {
+typedef struct dif_graph {
     dif_pool pool;
     size_t nodes;
     size_t edges; /* Without self-loops. */
@@ -22,6 +22,10 @@ typedef struct {
     double *link;   /* Each node's weights to other nodes, summed: the diagonal of D - A. */
     double *degree; /* link + loop */
     double total_degree;
+    bool has_wide_weights; /* They lie so far apart that rounding the large can swamp the small. */
+    /* Where some weight is too small to divide by: the same graph with all weights times `lift`. */
+    struct dif_graph *lifted;
+    double lift;
 
     size_t components;
     int32_t *component; /* Numbered by falling size, then by first node. */
@@ -39,7 +43,19 @@ DIF_NODISCARD dif_status dif_graph_new(dif_ctx *ctx, size_t nodes, const dif_edg
                                        size_t count, dif_graph **out);
 /* Takes every array but component_start, given `nodes` and `edges`, and leaves them unset. */
 DIF_NODISCARD dif_status dif_graph_allocate(dif_ctx *ctx, dif_graph *graph, bool has_weights);
+/* Sets what follows from the range of the weights, once all else is there. */
+DIF_NODISCARD dif_status dif_graph_survey_weights(dif_ctx *ctx, dif_graph *graph);
+/* The graph on the listed nodes alone. `place` has each one's position in the list, and -1 for all
+ * other nodes. */
+DIF_NODISCARD dif_status dif_graph_induced(dif_ctx *ctx, const dif_graph *graph,
+                                           const int32_t *nodes, size_t count, const int32_t *place,
+                                           dif_graph **out);
 void dif_graph_free(dif_graph *graph); /* Accepts NULL, as every _free does. */
+
+/* For work that does not depend on the scale of the weights. */
+static inline const dif_graph *dif_graph_lifted(const dif_graph *graph) {
+    return graph->lifted ? graph->lifted : graph;
+}
 
 static inline size_t dif_component_size(const dif_graph *graph, size_t component) {
     return (size_t)(graph->component_start[component + 1] - graph->component_start[component]);

@@ -18,6 +18,12 @@ typedef struct {
     const double *right; /* S^(1-a), or NULL for I. */
 } dif_laplacian;
 
+/* The graph to work on: only D - A depends on the scale of the weights. */
+static inline const dif_graph *dif_laplacian_graph(const dif_graph *graph,
+                                                   dif_laplacian_kind kind) {
+    return kind == DIF_COMBINATORIAL ? graph : dif_graph_lifted(graph);
+}
+
 /* The arrays live in `pool`. */
 DIF_NODISCARD dif_status dif_laplacian_init(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph,
                                             dif_laplacian_kind kind, dif_laplacian *out);

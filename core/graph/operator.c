@@ -39,8 +39,8 @@ dif_status dif_operator_init(dif_ctx *ctx, dif_pool *pool, const dif_graph *grap
         int32_t node = graph->by_component[i];
         if (mass[node] < LEAST_MASS)
             return dif_fail(ctx, DIF_INVALID,
-                            "a node has degree %g, too small to divide by; scale the weights up",
-                            mass[node]);
+                            "the degrees lie over 400 orders of magnitude apart; leave out the "
+                            "lightest edges");
         op->diagonal[i] = graph->link[node] / mass[node];
         op->gain[i] = 1 / mass[node];
         is_walk &= graph->link[node] == mass[node];

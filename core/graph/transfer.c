@@ -139,7 +139,8 @@ static dif_status load(dif_ctx *ctx, dif_graph *graph, dif_archive *archive,
     DIF_TRY(graph->pool.status);
     DIF_TRY(move_arrays(ctx, graph, sizes.has_loops, archive));
     if (!sizes.has_loops) memset(graph->loop, 0, n * sizeof *graph->loop);
-    return prove(ctx, graph, secrets);
+    DIF_TRY(prove(ctx, graph, secrets));
+    return dif_graph_survey_weights(ctx, graph);
 }
 
 dif_status dif_graph_load(dif_ctx *ctx, dif_archive *archive, const uint64_t secrets[2],

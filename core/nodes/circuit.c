@@ -15,7 +15,9 @@ enum { NONE = INT32_MAX };
 
 struct dif_circuit {
     dif_pool pool;
-    const dif_graph *graph;
+    const dif_graph *graph; /* Lifted. */
+    double lift;
+    bool was_repeatable;
     atomic_size_t *factorizations;
     dif_solver *solver;
     double *volume;          /* The total degree of each component. */
@@ -53,7 +55,8 @@ static dif_status prepare(dif_ctx *ctx, dif_circuit *circuit, dif_method method)
 dif_status dif_circuit_new(dif_ctx *ctx, const dif_graph *graph, dif_method method,
                            atomic_size_t *factorizations, dif_circuit **out) {
     DIF_TRY(dif_object_new(ctx, sizeof **out, out));
-    (*out)->graph = graph;
+    (*out)->graph = dif_graph_lifted(graph);
+    (*out)->lift = graph->lift;
     (*out)->factorizations = factorizations;
     (*out)->target = NONE;
     dif_status status = prepare(ctx, *out, method);
@@ -129,9 +132,9 @@ static dif_status voltage_by_factor(dif_ctx *ctx, dif_circuit *circuit, const fl
     return DIF_OK;
 }
 
-/* Solves for all the potentials, and keeps them if they are times. */
+/* Solves for all the potentials, within `error` of each other, and keeps them if they are times. */
 static dif_status voltage_by_solve(dif_ctx *ctx, dif_circuit *circuit, dif_solver *solver,
-                                   const flow *current, bool grounded, double accuracy,
+                                   const flow *current, bool grounded, double error,
                                    estimate *voltage) {
     const dif_graph *graph = circuit->graph;
     size_t n = graph->nodes;
@@ -146,10 +149,11 @@ static dif_status voltage_by_solve(dif_ctx *ctx, dif_circuit *circuit, dif_solve
         others += x[i];
     }
     if (!grounded) x[current->b] = -others;
-    dif_solve solve = {.panel = {x, n, 1}, .accuracy = {accuracy, 0}};
+    dif_solve solve = {.panel = {x, n, 1},
+                       .accuracy = {0, error * sqrt((double)n) / dif_norm(ctx, x, NULL, n, 2)}};
     DIF_TRY(dif_solver_solve(ctx, solver, &solve));
-    *voltage = (estimate){x[current->a] - x[current->b],
-                          grounded ? 0 : M_SQRT2 * accuracy * dif_norm(ctx, x, NULL, n, 2)};
+    *voltage = (estimate){x[current->a] - x[current->b], error};
+    if (!grounded) voltage->error += 8 * DBL_EPSILON * dif_norm(ctx, x, NULL, n, INFINITY);
     if (!current->by_degree) return DIF_OK;
     DIF_TRY(dif_reserve(ctx, &circuit->pool, &circuit->times, n));
     memcpy(circuit->times, x, n * sizeof *x);
@@ -158,20 +162,25 @@ static dif_status voltage_by_solve(dif_ctx *ctx, dif_circuit *circuit, dif_solve
     return DIF_OK;
 }
 
-/* The solver bounds its error by the size of all potentials, which may be far above the voltage. */
+/* A resistance is at least that of either end's edges in parallel. The same guess at a time can be
+ * too high, and then a second solve follows. */
 static dif_status voltage_by_iteration(dif_ctx *ctx, dif_circuit *circuit, const flow *current,
                                        estimate *voltage) {
-    for (double accuracy = DIF_MAX(current->tolerance / 16, DIF_ROUNDING);;) {
-        dif_status status =
-            voltage_by_solve(ctx, circuit, circuit->solver, current, false, accuracy, voltage);
-        /* Rounding may stall a tighter solve above the floor below. The last estimate stands. */
-        if (status == DIF_NUMERIC && voltage->error > 0) return DIF_OK;
-        DIF_TRY(status);
+    const double *link = circuit->graph->link;
+    double least = current->by_degree ? current->total / link[current->b] / 8
+                                      : 1 / DIF_MIN(link[current->a], link[current->b]);
+    for (int solves = 0; solves < 2; solves++) {
+        dif_status status = voltage_by_solve(ctx, circuit, circuit->solver, current, false,
+                                             current->tolerance * least / 4, voltage);
+        if (status == DIF_NUMERIC) *voltage = (estimate){0, INFINITY};
+        if (status != DIF_OK) return status == DIF_NUMERIC ? DIF_OK : status;
         if (dif_solver_factor(circuit->solver)) circuit->target = NONE; /* It kept no such bound. */
-        if (is_accurate(*voltage, current)) return DIF_OK;
-        accuracy *= current->tolerance * voltage->value / voltage->error / 2;
-        if (!(accuracy >= DIF_ROUNDING / 100)) return DIF_OK;
+        if (dif_solver_factor(circuit->solver) || is_accurate(*voltage, current) ||
+            !current->by_degree)
+            break;
+        least = DIF_MAX(voltage->value - voltage->error, 1);
     }
+    return DIF_OK;
 }
 
 /* The tie is strong enough to keep b's own potential below the voltage. */
@@ -192,34 +201,47 @@ static dif_status voltage_when_grounded(dif_ctx *ctx, dif_circuit *circuit, cons
 
 static dif_status find_voltage(dif_ctx *ctx, dif_circuit *circuit, const flow *current,
                                estimate *voltage) {
-    if (current->by_degree && circuit->target == current->b) {
-        const double *times = circuit->times;
-        *voltage = (estimate){times[current->a] - times[current->b], circuit->times_error};
-        if (is_accurate(*voltage, current)) return DIF_OK;
+    bool has_times = current->by_degree && circuit->target == current->b;
+    estimate kept = {0, INFINITY};
+    if (has_times)
+        kept = (estimate){circuit->times[current->a] - circuit->times[current->b],
+                          circuit->times_error};
+    if (!is_accurate(kept, current)) {
+        DIF_TRY(dif_solver_expect(ctx, circuit->solver, 1, 1));
+        if (!dif_solver_factor(circuit->solver))
+            DIF_TRY(voltage_by_iteration(ctx, circuit, current, &kept));
     }
-    DIF_TRY(dif_solver_expect(ctx, circuit->solver, 1, 1));
-    if (!dif_solver_factor(circuit->solver))
-        DIF_TRY(voltage_by_iteration(ctx, circuit, current, voltage));
-    if (dif_solver_factor(circuit->solver))
+    if (dif_solver_factor(circuit->solver)) {
         DIF_TRY(voltage_by_factor(ctx, circuit, current, voltage));
-    if (is_accurate(*voltage, current)) return DIF_OK;
-    return voltage_when_grounded(ctx, circuit, current, voltage);
+        circuit->was_repeatable = is_accurate(*voltage, current);
+        if (circuit->was_repeatable) return DIF_OK;
+        if (!has_times || circuit->target == NONE) kept.error = INFINITY;
+    }
+    *voltage = kept;
+    return is_accurate(kept, current) ? DIF_OK
+                                      : voltage_when_grounded(ctx, circuit, current, voltage);
 }
 
 dif_status dif_circuit_measure(dif_ctx *ctx, dif_circuit *circuit, dif_circuit_quantity quantity,
                                int32_t a, int32_t b, double tolerance, double *out) {
     const int32_t *component = circuit->graph->component;
     *out = a == b ? 0 : INFINITY;
-    if (a == b || component[a] != component[b]) return DIF_OK;
+    circuit->was_repeatable = a == b || component[a] != component[b];
+    if (circuit->was_repeatable) return DIF_OK;
     double volume = circuit->volume[component[a]];
     flow current = {DIF_MIN(a, b), DIF_MAX(a, b), false, 1, tolerance};
     if (quantity == DIF_HITTING_TIME) current = (flow){a, b, true, volume, tolerance};
     estimate voltage = {0};
     DIF_TRY(find_voltage(ctx, circuit, &current, &voltage));
     *out = quantity == DIF_COMMUTE_TIME ? voltage.value * volume : voltage.value;
+    if (quantity == DIF_RESISTANCE) *out *= circuit->lift;
     if (isfinite(*out)) return DIF_OK;
     return dif_fail(ctx, DIF_NUMERIC,
                     "the answer is above 1e308; raise the smallest weights or leave them out");
+}
+
+bool dif_circuit_was_repeatable(const dif_circuit *circuit) {
+    return circuit->was_repeatable;
 }
 
 dif_solver *dif_circuit_solver(const dif_circuit *circuit) {

@@ -19,7 +19,10 @@ DIF_NODISCARD dif_status dif_circuit_measure(dif_ctx *ctx, dif_circuit *circuit,
                                              dif_circuit_quantity quantity, int32_t a, int32_t b,
                                              double tolerance, double *out);
 
-dif_solver *dif_circuit_solver(const dif_circuit *circuit); /* Of D - A. */
+/* Whether the last measurement would give the same bits if it were made again. */
+bool dif_circuit_was_repeatable(const dif_circuit *circuit);
+
+dif_solver *dif_circuit_solver(const dif_circuit *circuit); /* Of the lifted graph's D - A. */
 size_t dif_circuit_bytes(const dif_circuit *circuit);
 
 #endif

@@ -1,9 +1,13 @@
 /* Everything is worked in the symmetric form, where a node stands for a multiple of its unit vector
  * with u₀ taken out, and K(a, b) = vₐᵀ W v_b. The walk and the heat kernel have W = R² for a filter
- * R, so their distance is ‖R(vₐ - v_b)‖, which keeps the digits that a square root would halve. */
+ * R, so their distance is ‖R(vₐ - v_b)‖, which keeps the digits that a square root would halve.
+ *
+ * A light node's vector is so long that the symmetric form's errors would swamp the answer. A pair
+ * with such a node goes by the walk's probabilities instead. */
 #include "core/nodes/kernel.h"
 
 #include "core/base/heap.h"
+#include "core/nodes/light.h"
 #include "core/nodes/local_walk.h"
 #include "core/nodes/modes.h"
 #include "core/simd/kernels.h"
@@ -17,21 +21,23 @@ struct dif_node_kernel {
     const dif_graph *graph;
     dif_filter_spec spec; /* Of R if there is one, else of W. */
     bool has_root;
-    bool walk_scaled;   /* The eigenvectors are ψ. */
-    dif_filter *filter; /* A walk's is made when first needed. */
+    bool walk_scaled;    /* The eigenvectors are ψ. */
+    dif_filter *filter;  /* A walk's is made when first needed. */
+    dif_filter *forward; /* The same for probabilities; made when first needed. */
     dif_local_walk local;
     dif_keyed *held;          /* One walk's values and nodes, while the other is taken. */
     const double *first_null; /* u₀ */
     double *work;
     double *column; /* W v for the node `source`. */
     double column_tolerance;
-    int32_t source, last_b;
+    double *moved; /* The probabilities from the node `moved_from`. */
+    int32_t source, last_b, moved_from;
 };
 
 static dif_status prepare(dif_ctx *ctx, dif_node_kernel *kernel) {
     const dif_graph *graph = kernel->graph;
     dif_filter_spec *spec = &kernel->spec;
-    kernel->source = kernel->last_b = NONE;
+    kernel->source = kernel->last_b = kernel->moved_from = NONE;
     kernel->walk_scaled = dif_is_walk(spec->laplacian);
     kernel->has_root = spec->kernel == DIF_WALK || spec->kernel == DIF_HEAT;
     if (kernel->walk_scaled) spec->laplacian = DIF_NORMALIZED;
@@ -54,7 +60,7 @@ static dif_status prepare(dif_ctx *ctx, dif_node_kernel *kernel) {
 dif_status dif_node_kernel_new(dif_ctx *ctx, const dif_graph *graph, const dif_filter_spec *spec,
                                dif_node_kernel **out) {
     DIF_TRY(dif_object_new(ctx, sizeof **out, out));
-    (*out)->graph = graph;
+    (*out)->graph = dif_laplacian_graph(graph, spec->laplacian);
     (*out)->spec = *spec;
     dif_status status = prepare(ctx, *out);
     if (status != DIF_OK) {
@@ -67,6 +73,7 @@ dif_status dif_node_kernel_new(dif_ctx *ctx, const dif_graph *graph, const dif_f
 void dif_node_kernel_free(dif_node_kernel *kernel) {
     if (!kernel) return;
     dif_filter_free(kernel->filter);
+    dif_filter_free(kernel->forward);
     dif_pool_free(&kernel->pool);
 }
 
@@ -91,6 +98,45 @@ static dif_status diffuse(dif_ctx *ctx, dif_node_kernel *kernel, int32_t a, int3
     if (b != NONE) x[b] -= scale_of(kernel, b);
     for (int time = 0; time < times; time++)
         DIF_TRY(dif_filter_apply(ctx, kernel->filter, (dif_panel){x, n, 1}, false, accuracy));
+    return DIF_OK;
+}
+
+static bool needs_probabilities(const dif_node_kernel *kernel, int32_t a, int32_t b) {
+    const dif_graph *graph = kernel->graph;
+    return kernel->walk_scaled && kernel->spec.kernel != DIF_CUSTOM &&
+           kernel->spec.kernel != DIF_PINV &&
+           (dif_is_light(graph, (size_t)a) || dif_is_light(graph, (size_t)b));
+}
+
+/* Filters a unit at a, less one at b unless that is NONE, `times` times. */
+static dif_status move_probability(dif_ctx *ctx, dif_node_kernel *kernel, int32_t a, int32_t b,
+                                   int times, double *x) {
+    dif_panel probability = {x, kernel->graph->nodes, 1};
+    dif_filter_spec spec = kernel->spec;
+    spec.laplacian = DIF_FORWARD;
+    spec.takes_plain_steps = true;
+    if (!kernel->forward) DIF_TRY(dif_filter_new(ctx, kernel->graph, &spec, &kernel->forward));
+    dif_panel_clear(probability);
+    x[a] = 1;
+    if (b != NONE) x[b] = -1;
+    for (int time = 0; time < times; time++)
+        DIF_TRY(dif_filter_apply(ctx, kernel->forward, probability, false,
+                                 (dif_accuracy){0, DIF_ROUNDING / (double)probability.rows}));
+    return DIF_OK;
+}
+
+/* K(a, b) = p(b | a) / π(b) - 1. Dividing by the larger π magnifies errors the least. */
+static dif_status kernel_by_probability(dif_ctx *ctx, dif_node_kernel *kernel, int32_t a, int32_t b,
+                                        double *out) {
+    int32_t from = kernel->graph->degree[a] <= kernel->graph->degree[b] ? a : b;
+    int32_t to = from == a ? b : a;
+    if (kernel->moved_from != from) {
+        kernel->moved_from = NONE;
+        DIF_TRY(dif_reserve(ctx, &kernel->pool, &kernel->moved, kernel->graph->nodes));
+        DIF_TRY(move_probability(ctx, kernel, from, NONE, kernel->has_root ? 2 : 1, kernel->moved));
+        kernel->moved_from = from;
+    }
+    *out = kernel->moved[to] * scale_of(kernel, to) * scale_of(kernel, to) - 1;
     return DIF_OK;
 }
 
@@ -128,6 +174,9 @@ static bool kernel_locally(dif_node_kernel *kernel, int32_t a, int32_t b, double
 
 dif_status dif_node_kernel_at(dif_ctx *ctx, dif_node_kernel *kernel, int32_t a, int32_t b,
                               double tolerance, double *out) {
+    if (needs_probabilities(kernel, a, b))
+        return kernel_locally(kernel, a, b, out) ? DIF_OK
+                                                 : kernel_by_probability(ctx, kernel, a, b, out);
     if (tolerance != kernel->column_tolerance) kernel->source = NONE;
     bool from_b = a != kernel->source && (b == kernel->source || b == kernel->last_b);
     int32_t source = from_b ? b : a;
@@ -184,12 +233,19 @@ dif_status dif_node_distance(dif_ctx *ctx, dif_node_kernel *kernel, int32_t a, i
     *out = 0;
     if (a == b || distance_locally(kernel, first, second, out)) return DIF_OK;
     if (!kernel->has_root) return distance_by_form(ctx, kernel, first, second, tolerance, out);
-    DIF_TRY(diffuse(ctx, kernel, first, second, 1, (dif_accuracy){tolerance, DIF_ROUNDING},
-                    kernel->work));
+    if (needs_probabilities(kernel, a, b)) {
+        DIF_TRY(move_probability(ctx, kernel, first, second, 1, kernel->work));
+        for (int32_t i = 0; (size_t)i < kernel->graph->nodes; i++)
+            if (kernel->work[i] != 0) kernel->work[i] *= scale_of(kernel, i);
+    } else {
+        DIF_TRY(diffuse(ctx, kernel, first, second, 1, (dif_accuracy){tolerance, DIF_ROUNDING},
+                        kernel->work));
+    }
     *out = dif_norm(ctx, kernel->work, NULL, kernel->graph->nodes, 2);
     return DIF_OK;
 }
 
 size_t dif_node_kernel_bytes(const dif_node_kernel *kernel) {
-    return kernel->pool.bytes + (kernel->filter ? dif_filter_bytes(kernel->filter) : 0);
+    return kernel->pool.bytes + (kernel->filter ? dif_filter_bytes(kernel->filter) : 0) +
+           (kernel->forward ? dif_filter_bytes(kernel->forward) : 0);
 }

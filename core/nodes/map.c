@@ -1,5 +1,7 @@
 #include "core/nodes/map.h"
 
+#include "core/nodes/light.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -85,6 +87,19 @@ static dif_status add_heaviest(dif_ctx *ctx, candidates *found, size_t count) {
     return DIF_OK;
 }
 
+/* A light node's ψ can be so large that rounding in the eigenvalue swamps the product. So there the
+ * walk's last step is taken on the graph. */
+static double coordinate(const dif_map_request *request, const axis *along, size_t node) {
+    const dif_graph *graph = request->modes.graph;
+    const dif_filter_spec *spec = request->spec;
+    if (!graph->has_wide_weights || !dif_is_walk(request->modes.kind) || spec->kernel != DIF_WALK ||
+        spec->t == 0 || !dif_is_light(graph, node))
+        return along->root * along->vector[node];
+    double stepped = spec->lazy * along->vector[node] +
+                     (1 - spec->lazy) * dif_walk_average(graph, along->vector, node);
+    return pow(1 - (1 - spec->lazy) * along->eigenvalue, spec->t - 1) * stepped;
+}
+
 static dif_status map_whole(dif_ctx *ctx, dif_pool *pool, const dif_map_request *request,
                             dif_map *out) {
     size_t n = request->modes.graph->nodes;
@@ -103,7 +118,7 @@ static dif_status map_whole(dif_ctx *ctx, dif_pool *pool, const dif_map_request 
         DIF_TRY(dif_poll_sometimes(ctx, node));
         for (size_t i = 0; i < count; i++)
             out->coordinates[node * count + i] =
-                found.axes[i].root * found.axes[i].vector[node] + 0.0; /* No negative zero. */
+                coordinate(request, &found.axes[i], node) + 0.0; /* No negative zero. */
     }
     return DIF_OK;
 }
@@ -111,20 +126,14 @@ static dif_status map_whole(dif_ctx *ctx, dif_pool *pool, const dif_map_request 
 static dif_status largest_component(dif_ctx *ctx, const dif_graph *graph, dif_graph **out) {
     DIF_SCRATCH(scratch);
     int32_t *place = dif_take(ctx, &scratch, graph->nodes, sizeof *place);
-    dif_edge *edges = dif_take(ctx, &scratch, graph->edges + graph->nodes, sizeof *edges);
+    int32_t *nodes = dif_take(ctx, &scratch, graph->nodes, sizeof *nodes);
     DIF_TRY(scratch.status);
-    int32_t nodes = 0;
-    size_t count = 0;
-    for (size_t i = 0; i < graph->nodes; i++) {
-        if (graph->component[i] != 0) continue;
-        place[i] = nodes++;
-        if (graph->loop[i] > 0) edges[count++] = (dif_edge){place[i], place[i], graph->loop[i]};
-        for (int64_t e = graph->start[i]; e < graph->start[i + 1]; e++)
-            if ((size_t)graph->neighbor[e] < i)
-                edges[count++] =
-                    (dif_edge){place[graph->neighbor[e]], place[i], dif_edge_weight(graph, e)};
+    int32_t count = 0;
+    for (int32_t i = 0; (size_t)i < graph->nodes; i++) {
+        place[i] = graph->component[i] == 0 ? count : -1;
+        if (place[i] >= 0) nodes[count++] = i;
     }
-    return dif_graph_new(ctx, (size_t)nodes, edges, count, out);
+    return dif_graph_induced(ctx, graph, nodes, (size_t)count, place, out);
 }
 
 dif_status dif_map_init(dif_ctx *ctx, dif_pool *pool, const dif_map_request *request,
@@ -135,8 +144,9 @@ dif_status dif_map_init(dif_ctx *ctx, dif_pool *pool, const dif_map_request *req
     DIF_TRY(largest_component(ctx, request->modes.graph, &part));
     dif_map_request own = *request;
     own.modes.graph = part;
-    dif_status status = dif_solver_new(ctx, &(dif_system){part, NULL, 1}, request->spec->method,
-                                       request->spec->factorizations, &own.modes.solver);
+    dif_status status =
+        dif_solver_new(ctx, &(dif_system){dif_graph_lifted(part), NULL, 1}, request->spec->method,
+                       request->spec->factorizations, &own.modes.solver);
     if (status == DIF_OK) status = map_whole(ctx, pool, &own, out);
     dif_solver_free(own.modes.solver);
     dif_graph_free(part);

@@ -1,5 +1,6 @@
 #include "core/nodes/modes.h"
 
+#include "core/nodes/light.h"
 #include "core/simd/kernels.h"
 
 #include <math.h>
@@ -16,12 +17,14 @@ double dif_modes_bound(const dif_modes *modes) {
 
 /* Turns a unit eigenvector of the symmetric form into the kind's own. φ = πψ takes the sign of ψ,
  * which keeps the two bi-orthonormal. */
-static void present(const dif_ctx *ctx, const dif_modes *modes, double *vector) {
-    const dif_graph *graph = modes->graph;
+static dif_status present(dif_ctx *ctx, const dif_modes *modes, double eigenvalue, double *vector) {
+    const dif_graph *graph = dif_graph_lifted(modes->graph);
     size_t n = graph->nodes;
     double root_total = sqrt(graph->total_degree);
     for (size_t i = 0; dif_is_walk(modes->kind) && i < n; i++)
         if (graph->degree[i] > 0) vector[i] *= root_total / sqrt(graph->degree[i]);
+    if (dif_is_walk(modes->kind) && eigenvalue > 0)
+        DIF_TRY(dif_recover_light_nodes(ctx, graph, eigenvalue, vector));
     double large = (1 - NEAR_LARGEST) * dif_norm(ctx, vector, NULL, n, INFINITY);
     size_t first = 0;
     while (fabs(vector[first]) < large) first++;
@@ -30,6 +33,7 @@ static void present(const dif_ctx *ctx, const dif_modes *modes, double *vector) 
         double scale = modes->kind == DIF_FORWARD ? graph->degree[i] / graph->total_degree : 1;
         vector[i] = sign * scale * vector[i] + 0.0; /* No negative zero. */
     }
+    return dif_poll(ctx);
 }
 
 static double null_mass(const dif_modes *modes, size_t node) {
@@ -52,8 +56,8 @@ static size_t fill_contrasts(const dif_modes *modes, const double *mass, size_t 
             size_t node = (size_t)graph->by_component[place];
             double own = null_mass(modes, node);
             vector[node] = place < graph->component_start[c]
-                               ? sqrt(own / before) * sqrt(mass[c] / both)
-                               : -sqrt(own / mass[c]) * sqrt(before / both);
+                               ? sqrt(own) / sqrt(before) * (sqrt(mass[c]) / sqrt(both))
+                               : -sqrt(own) / sqrt(mass[c]) * (sqrt(before) / sqrt(both));
         }
     }
     return made;
@@ -73,21 +77,19 @@ dif_status dif_null_modes(dif_ctx *ctx, dif_pool *pool, const dif_modes *modes, 
     double total = 0;
     for (size_t i = 0; i < n; i++) total += null_mass(modes, i);
     for (size_t i = 0; count > 1 && i < n; i++) mass[graph->component[i]] += null_mass(modes, i);
-    for (size_t i = 0; i < n; i++) out->vectors[i] = sqrt(null_mass(modes, i) / total);
+    for (size_t i = 0; i < n; i++) out->vectors[i] = sqrt(null_mass(modes, i)) / sqrt(total);
     size_t made = 1 + fill_contrasts(modes, mass, count - 1, out->vectors + n);
     for (size_t i = 0; i < n && made < count; i++)
         if (null_mass(modes, i) == 0) out->vectors[made++ * n + i] = 1;
-    for (size_t j = 0; j < count; j++) {
-        DIF_TRY(dif_poll(ctx));
-        present(ctx, modes, out->vectors + j * n);
-    }
+    for (size_t j = 0; j < count; j++) DIF_TRY(present(ctx, modes, 0, out->vectors + j * n));
     for (size_t i = 0; modes->kind == DIF_BACKWARD && i < n; i++) out->vectors[i] = 1;
     return DIF_OK;
 }
 
 dif_status dif_end_modes(dif_ctx *ctx, dif_pool *pool, const dif_modes *modes, size_t count,
                          bool largest, dif_eigenpairs *out) {
-    const dif_graph *graph = modes->graph;
+    const dif_graph *graph = dif_graph_lifted(modes->graph);
+    double lift = modes->kind == DIF_COMBINATORIAL ? modes->graph->lift : 1;
     dif_laplacian laplacian;
     DIF_SCRATCH(scratch);
     DIF_TRY(dif_laplacian_init(ctx, &scratch, graph, modes->kind, &laplacian));
@@ -98,9 +100,10 @@ dif_status dif_end_modes(dif_ctx *ctx, dif_pool *pool, const dif_modes *modes, s
                                 .largest = largest,
                                 .tolerance = modes->tolerance};
     DIF_TRY(dif_eigen(ctx, pool, &problem, out));
+    out->resolution /= lift;
     for (size_t j = 0; j < out->count; j++) {
-        DIF_TRY(dif_poll(ctx));
-        present(ctx, modes, out->vectors + j * graph->nodes);
+        out->values[j] /= lift;
+        DIF_TRY(present(ctx, modes, out->values[j], out->vectors + j * graph->nodes));
     }
     return DIF_OK;
 }

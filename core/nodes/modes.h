@@ -8,7 +8,7 @@
 
 typedef struct {
     const dif_graph *graph;
-    dif_solver *solver; /* Of D - A. */
+    dif_solver *solver; /* Of the lifted graph's D - A. */
     dif_laplacian_kind kind;
     double tolerance;
 } dif_modes;

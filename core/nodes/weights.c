@@ -1,5 +1,7 @@
 #include "core/nodes/weights.h"
 
+#include "core/filter/fit.h"
+
 #include <math.h>
 
 enum { SAMPLES = 4096 };
@@ -27,19 +29,34 @@ dif_status dif_weight_root(dif_ctx *ctx, const dif_filter_spec *spec, double eig
 dif_status dif_weight_survey(dif_ctx *ctx, const dif_filter_spec *spec, double low, double high,
                              dif_weight_shape *shape) {
     double before = INFINITY;
-    *shape = DIF_WEIGHT_FALLS;
-    for (int i = 0; i < SAMPLES; i++) {
-        double place = sin(M_PI_2 * (i + 0.5) / SAMPLES); /* Dense at the ends, and never round. */
+    DIF_SCRATCH(scratch);
+    dif_landmarks marks = {.is_complete = true};
+    if (spec->kernel == DIF_CUSTOM)
+        DIF_TRY(dif_find_landmarks(ctx, &scratch, &spec->response, low, high,
+                                   M_PI_2 * (high - low) / SAMPLES, &marks));
+    *shape = marks.is_complete ? DIF_WEIGHT_FALLS : DIF_WEIGHT_UNSOUND;
+    for (size_t i = 0, mark = 0; marks.is_complete && (i < SAMPLES || mark < marks.count);) {
+        /* Dense at the ends, and never round. */
+        double x = i < SAMPLES
+                       ? low + (high - low) * pow(sin(M_PI_2 * ((double)i + 0.5) / SAMPLES), 2)
+                       : high;
+        if (mark < marks.count && marks.points[mark] <= x) {
+            x = marks.points[mark++];
+        } else {
+            i++;
+        }
         double root = 0;
         DIF_TRY(dif_poll(ctx));
-        dif_status status = dif_weight_root(ctx, spec, low + (high - low) * place * place, &root);
+        dif_status status = dif_weight_root(ctx, spec, x, &root);
         if (status == DIF_INVALID) {
             *shape = DIF_WEIGHT_UNSOUND;
             return DIF_OK;
         }
         DIF_TRY(status);
-        if (*shape == DIF_WEIGHT_FALLS && fabs(root) > before) *shape = DIF_WEIGHT_VALLEY;
-        if (*shape == DIF_WEIGHT_VALLEY && fabs(root) < before) *shape = DIF_WEIGHT_IRREGULAR;
+        if (*shape == DIF_WEIGHT_FALLS && fabs(root) > before * (1 + EIGENVALUE_ERROR))
+            *shape = DIF_WEIGHT_VALLEY;
+        if (*shape == DIF_WEIGHT_VALLEY && fabs(root) < before * (1 - EIGENVALUE_ERROR))
+            *shape = DIF_WEIGHT_IRREGULAR;
         before = fabs(root);
     }
     return DIF_OK;
@@ -74,6 +91,6 @@ dif_status dif_weights_check(dif_ctx *ctx, const dif_modes *modes, const dif_fil
     if (shape != DIF_WEIGHT_UNSOUND) return DIF_OK;
     dif_status status = check_end(ctx, modes, spec, graph->nodes, false, &low);
     if (status == DIF_BUDGET)
-        dif_prefix(ctx, "an f that is negative in places needs the full spectrum: ");
+        dif_prefix(ctx, "an f that may be negative in places needs the full spectrum: ");
     return status;
 }

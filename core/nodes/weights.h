@@ -14,10 +14,10 @@ typedef enum {
     DIF_WEIGHT_FALLS,     /* It never rises with the eigenvalue. */
     DIF_WEIGHT_VALLEY,    /* Once it rises, it never falls again. */
     DIF_WEIGHT_IRREGULAR, /* Anything else that is a weight throughout. */
-    DIF_WEIGHT_UNSOUND,   /* It is negative or undefined somewhere. */
+    DIF_WEIGHT_UNSOUND,   /* It may be negative or undefined somewhere. */
 } dif_weight_shape;
 
-/* Judges w between two eigenvalues, from a few thousand samples. */
+/* Judges w between two eigenvalues, from a few thousand samples and its landmarks. */
 DIF_NODISCARD dif_status dif_weight_survey(dif_ctx *ctx, const dif_filter_spec *spec, double low,
                                            double high, dif_weight_shape *shape);
 

@@ -1,21 +1,25 @@
-/* A solve is a few rounds of refinement. Each round takes the true residual in double precision,
- * settles each component's total in closed form (the one mode that a large alpha does not damp),
- * and runs conjugate gradients on the rest: in single precision if the system allows.
+/* A solve is a few rounds of refinement. Each round settles each component's total in closed form
+ * (the one mode that a large alpha does not damp), runs conjugate gradients on the rest, in single
+ * precision if the system allows, and updates the residual in double precision.
  *
- * Since M ≥ diag(mass), the residual bounds the error. Where rounding keeps that bound from getting
- * small enough, or M is singular, a round whose correction is negligible ends the solve. */
+ * It ends only when the residual proves the accuracy. A small correction proves nothing: a cluster
+ * of light nodes can be wholly wrong and barely show in it. The residual is updated, not taken from
+ * the rounded solution, so it has no floor. */
 #include "core/solve/gradients.h"
 
 #include "core/base/parallel.h"
 #include "core/simd/kernels.h"
 
+#include <float.h>
 #include <math.h>
 
 enum { CHUNK_ROWS = 2048, MOST_ROUNDS = 16, ITERATIONS_PER_REPORT = 4 };
-static const double WIDE_GAIN = 1e-14;   /* The most that one round in double precision tries. */
-static const double LEAST_GAIN = 0.05;   /* The least that any round tries. */
-static const double TRUSTED_GAIN = 1e-3; /* A correction made so well tells the error before it. */
-static const double BEST_NARROW_GAIN = 3e-7;
+static const double WIDE_GAIN = 1e-14; /* The most that one round in double precision tries. */
+static const double LEAST_GAIN = 0.05; /* The least that any round tries. */
+static const double BEST_NARROW_GAIN = 3e-7, WORST_NARROW_GAIN = 1e-4;
+/* Without masses, a solution is typically this much smaller than its bound. */
+static const double TYPICAL_SLACK = 1e-5;
+static const double FINEST_PROVEN_ROUNDING = 1e-9;
 
 static double iteration_seconds(const dif_graph *graph, int width) {
     return (width == 1 ? 0.35e-9 : 2e-9) * (double)(2 * graph->edges + 4 * graph->nodes);
@@ -36,10 +40,6 @@ double dif_gradients_seconds(const dif_ctx *ctx, const dif_system *system, int w
     return (4 + 5 * sqrt(typical_condition(ctx, system))) * iteration_seconds(system->graph, width);
 }
 
-static const double *shares(const dif_gradients *gradients) {
-    return gradients->system.mass ? gradients->mass : gradients->diagonal;
-}
-
 static dif_status renumber(dif_ctx *ctx, dif_gradients *gradients) {
     const dif_system *system = &gradients->system;
     const dif_graph *graph = system->graph;
@@ -48,13 +48,14 @@ static dif_status renumber(dif_ctx *ctx, dif_gradients *gradients) {
     size_t rows = dif_padded_rows(&gradients->matrix);
     /* One block, since a large one gets cheaper pages. */
     gradients->mass = dif_take(ctx, &gradients->pool, rows, 4 * sizeof(double));
-    gradients->component_share = dif_take(ctx, &gradients->pool, graph->components, sizeof(double));
+    gradients->component_mass = dif_take(ctx, &gradients->pool, graph->components, sizeof(double));
     DIF_TRY(gradients->pool.status);
     gradients->diagonal = gradients->mass + rows;
     gradients->gain = gradients->diagonal + rows;
-    gradients->misfit_unit = gradients->gain + rows;
+    gradients->inverse_root = gradients->gain + rows;
     bool fits_float = system->mass && system->alpha > 1e-9 && system->alpha < 1e9;
-    double largest_unit = 0;
+    double least_mass = INFINITY;
+    double most_mass = 0;
     double least_response = INFINITY;
     for (size_t i = 0; i < n; i++) {
         size_t node = (size_t)graph->by_component[i];
@@ -66,8 +67,9 @@ static dif_status renumber(dif_ctx *ctx, dif_gradients *gradients) {
         gradients->mass[i] = mass;
         gradients->diagonal[i] = diagonal;
         gradients->gain[i] = gain;
-        gradients->misfit_unit[i] = unit;
-        largest_unit = DIF_MAX(largest_unit, unit);
+        gradients->inverse_root[i] = unit;
+        least_mass = DIF_MIN(least_mass, mass);
+        most_mass = DIF_MAX(most_mass, mass);
         least_response = DIF_MIN(least_response, mass / diagonal);
         fits_float &= mass > 1e-9 && diagonal < 1e9;
     }
@@ -77,14 +79,16 @@ static dif_status renumber(dif_ctx *ctx, dif_gradients *gradients) {
     }
     for (size_t c = 0; c < graph->components; c++)
         ctx->kernels->panel[DIF_SINGLE]->totals(dif_component_size(graph, c),
-                                                shares(gradients) + graph->component_start[c], NULL,
-                                                &gradients->component_share[c]);
-    gradients->largest_unit = largest_unit;
+                                                gradients->mass + graph->component_start[c], NULL,
+                                                &gradients->component_mass[c]);
+    gradients->least_mass = least_mass;
+    gradients->most_mass = most_mass;
     gradients->least_response = least_response;
     double gain = DIF_MAX(BEST_NARROW_GAIN, 3e-8 * typical_condition(ctx, system));
     fits_float &= least_response > 1e-6;
-    gradients->narrow_gain = fits_float && gain < TRUSTED_GAIN / 10 ? gain : 1;
-    return DIF_OK;
+    gradients->narrow_gain = fits_float && gain < WORST_NARROW_GAIN ? gain : 1;
+    if (system->mass) return DIF_OK;
+    return dif_spanning_forest_init(ctx, &gradients->pool, &gradients->matrix, &gradients->forest);
 }
 
 dif_status dif_gradients_new(dif_ctx *ctx, const dif_system *system, dif_gradients **out) {
@@ -107,6 +111,10 @@ typedef struct {
     size_t rows;
     int width;
     const double *out; /* The solve's scaling, renumbered, or NULL. */
+    /* The error is at most `amplification` times the norm of the residual weighted by `unit`;
+     * without masses, times the bound on its voltages. */
+    const double *unit;
+    double amplification;
     size_t iterations_left;
     dif_gradients_watcher *watch;
     void *watcher;
@@ -144,15 +152,84 @@ static void settle_totals(const dif_ctx *ctx, const iteration *run) {
         double *residual = run->state.residual + first * (size_t)run->width;
         double level[DIF_LANES];
         panels->totals(rows, residual, NULL, level);
-        for (int l = 0; l < run->width; l++) level[l] /= gradients->component_share[c];
-        if (gradients->system.mass)
-            panels->raise_by(rows, level, NULL, run->state.solution + first * (size_t)run->width);
+        if (!gradients->system.mass) { /* Rounding has left it, and the root takes it. */
+            double *root = run->state.residual + (size_t)gradients->forest.rows[first] * run->width;
+            for (int l = 0; l < run->width; l++) root[l] -= level[l];
+            continue;
+        }
+        for (int l = 0; l < run->width; l++) level[l] /= gradients->component_mass[c];
+        panels->raise_by(rows, level, NULL, run->state.solution + first * (size_t)run->width);
         for (int l = 0; l < run->width; l++) level[l] = -level[l];
-        panels->raise_by(rows, level, shares(gradients) + first, residual);
+        panels->raise_by(rows, level, gradients->mass + first, residual);
     }
 }
 
-/* Shrinks each lane's residual, of size `misfit`, by `gain`; leaves the correction in its place. */
+/* With masses S, the inverse of M is not negative and M·1 = S. So a residual r has an error e with
+ *
+ *     ‖√S e‖₂ ≤ ‖r / √S‖₂        ‖e‖∞ ≤ ‖r / S‖∞        ‖S e‖₁ ≤ ‖r‖₁
+ *
+ * This picks the one that is sharpest for the solve's scalings. `room` takes a value for each row.
+ */
+static void choose_bound(const dif_ctx *ctx, iteration *run, const dif_solve *solve, double *room) {
+    const dif_gradients *gradients = run->state.gradients;
+    const double *mass = gradients->system.mass;
+    double root_n = sqrt((double)run->rows);
+    double out_norm = solve->out ? dif_norm(ctx, solve->out, NULL, run->rows, 2) : root_n;
+    run->unit = gradients->inverse_root;
+    run->amplification = !mass ? out_norm : solve->out ? 0 : 1 / sqrt(gradients->least_mass);
+    if (!mass) return;
+    for (size_t i = 0; solve->out && i < run->rows; i++)
+        run->amplification = DIF_MAX(run->amplification, run->out[i] * run->unit[i]);
+    if (gradients->most_mass < (double)run->rows * gradients->least_mass) return;
+    if (solve->out == mass) {
+        run->unit = NULL;
+        run->amplification = root_n;
+    } else if (!solve->out) {
+        for (size_t i = 0; i < run->rows; i++) room[i] = 1 / gradients->mass[i];
+        run->unit = room;
+        run->amplification = root_n;
+    }
+}
+
+static void bound_error(const iteration *run, const double *misfit, double *bound) {
+    const dif_gradients *gradients = run->state.gradients;
+    dif_panel spare = {run->state.x, run->rows, run->width};
+    memcpy(bound, misfit, (size_t)run->width * sizeof *bound);
+    if (!gradients->system.mass) {
+        memcpy(spare.values, run->state.residual, run->rows * (size_t)run->width * sizeof(double));
+        dif_spanning_voltage(&gradients->forest, spare, bound);
+        for (int l = 0; l < run->width; l++) bound[l] /= gradients->system.alpha;
+    }
+    for (int l = 0; l < run->width; l++) bound[l] *= run->amplification;
+}
+
+/* Adding up a node's flows leaves a rounding error in its residual. Without masses that is a stray
+ * current, and a light edge on its way to the root turns it into a large voltage. */
+static dif_status bound_stray_currents(dif_ctx *ctx, const iteration *run, double *bound) {
+    const dif_gradients *gradients = run->state.gradients;
+    const dif_graph *graph = gradients->system.graph;
+    size_t width = (size_t)run->width;
+    dif_panel stray = {run->state.x, run->rows, run->width};
+    dif_panel_clear(stray);
+    for (size_t node = 0; node < graph->nodes; node++) {
+        size_t row = (size_t)gradients->matrix.row_of_node[node];
+        const double *own = run->state.solution + row * width;
+        DIF_TRY(dif_poll_sometimes(ctx, node));
+        for (int64_t e = graph->start[node]; e < graph->start[node + 1]; e++) {
+            const double *other = run->state.solution +
+                                  (size_t)gradients->matrix.row_of_node[graph->neighbor[e]] * width;
+            for (size_t l = 0; l < width; l++)
+                stray.values[row * width + l] +=
+                    dif_edge_weight(graph, e) *
+                    (fabs(own[l] - other[l]) + DBL_EPSILON * fabs(own[l]));
+        }
+    }
+    dif_spanning_voltage(&gradients->forest, stray, bound);
+    for (size_t l = 0; l < width; l++) bound[l] *= DBL_EPSILON * run->amplification;
+    return DIF_OK;
+}
+
+/* Shrinks each lane's residual, of size `misfit`, by `gain`, with a correction. */
 static dif_status run_round(dif_ctx *ctx, iteration *run, const dif_gradient_kernels *kernels,
                             const double *misfit, const double *gain) {
     dif_gradient_state *state = &run->state;
@@ -177,7 +254,7 @@ static dif_status run_round(dif_ctx *ctx, iteration *run, const dif_gradient_ker
 
         if (--run->iterations_left % ITERATIONS_PER_REPORT != 0) continue;
         DIF_TRY(dif_poll(ctx));
-        DIF_TRY(run->watch(ctx, run->watcher, ITERATIONS_PER_REPORT * seconds));
+        if (run->watch) DIF_TRY(run->watch(ctx, run->watcher, ITERATIONS_PER_REPORT * seconds));
     }
     memcpy(state->scale, misfit, sizeof state->scale);
     return sweep(ctx, run, kernels->finish, false, NULL);
@@ -190,60 +267,76 @@ static double gain_for_round(double needed, double best) {
     return pow(needed, 1 / ceil(log(needed) / log(best)));
 }
 
+static dif_status refuse(dif_ctx *ctx) {
+    return dif_fail(ctx, DIF_NUMERIC,
+                    "the iterative solver cannot reach the tolerance with these weights; use "
+                    "solver=direct or a larger tolerance");
+}
+
+/* The residual does not show what was lost in updating it, or in adding up the corrections, whose
+ * norms come to `moved`. */
+static dif_status check_rounding(dif_ctx *ctx, const iteration *run, const double *moved,
+                                 const double *size, const double *allowed, bool is_relative) {
+    const dif_gradients *gradients = run->state.gradients;
+    bool singular = !gradients->system.mass;
+    double stray[DIF_LANES] = {0};
+    double loss = DBL_EPSILON * (singular ? 1 : 1 + DBL_EPSILON / gradients->least_response);
+    if (singular && gradients->system.graph->has_wide_weights)
+        DIF_TRY(bound_stray_currents(ctx, run, stray));
+    for (int l = 0; l < run->width; l++)
+        if (!(loss * moved[l] <= DIF_MAX(allowed[l], DIF_ROUNDING * size[l])) ||
+            !(stray[l] <= DIF_MAX(allowed[l], is_relative * FINEST_PROVEN_ROUNDING * size[l])))
+            return refuse(ctx);
+    return DIF_OK;
+}
+
 static dif_status refine(dif_ctx *ctx, iteration *run, dif_accuracy accuracy, const double *input) {
     const dif_gradients *gradients = run->state.gradients;
     const dif_gradient_kernels *wide = ctx->kernels->gradients[dif_shape(run->width)];
     bool singular = !gradients->system.mass;
     bool narrow = run->width > 1 && gradients->narrow_gain < 1;
-    double least_response = gradients->least_response;
-    double amplification = run->out ? 0 : gradients->largest_unit;
-    for (size_t i = 0; run->out && i < run->rows; i++)
-        amplification = DIF_MAX(amplification, run->out[i] * gradients->misfit_unit[i]);
-    bool settled[DIF_LANES] = {false};
     double before[DIF_LANES] = {0};
-    for (int round = 0; round < MOST_ROUNDS && run->iterations_left > 0; round++) {
+    double moved[DIF_LANES] = {0};
+    for (int round = 0; round < MOST_ROUNDS; round++) {
         double misfit[DIF_LANES] = {0};
+        double bound[DIF_LANES] = {0};
         double size[DIF_LANES] = {0};
+        double allowed[DIF_LANES] = {0};
         double gain[DIF_LANES] = {0};
-        double needed[DIF_LANES] = {0};
-        if (round > 0) DIF_TRY(sweep(ctx, run, wide->residual, false, NULL));
         settle_totals(ctx, run);
-        measure(ctx, run, run->state.residual, gradients->misfit_unit, misfit);
+        measure(ctx, run, run->state.residual, run->unit, misfit);
         measure(ctx, run, run->state.solution, run->out, size);
+        bound_error(run, misfit, bound);
         bool all_settled = true;
         for (int l = 0; l < run->width; l++) {
-            double bound = amplification * misfit[l];
-            double guess = round == 0 ? DIF_MAX(size[l], least_response * bound) : size[l];
-            double allowed = accuracy.relative * size[l] + accuracy.absolute * input[l];
-            settled[l] |= bound <= (singular ? 0 : allowed);
-            if (!settled[l] && round > 0 && misfit[l] > 0.5 * before[l]) narrow = false;
-            needed[l] = (accuracy.relative * guess + accuracy.absolute * input[l]) / bound / 2;
-            if (singular) needed[l] = round == 0 ? accuracy.relative / 100 : TRUSTED_GAIN;
-            all_settled &= settled[l];
+            if (!isfinite(misfit[l] + size[l])) return refuse(ctx);
+            allowed[l] = accuracy.relative * size[l] + accuracy.absolute * input[l];
+            all_settled &= bound[l] <= allowed[l];
+            narrow &= bound[l] <= allowed[l] || round == 0 || bound[l] < before[l] / 2;
         }
-        if (all_settled) return DIF_OK;
+        if (all_settled)
+            return check_rounding(ctx, run, moved, size, allowed, accuracy.relative > 0);
+        if (run->iterations_left == 0) break;
         for (int l = 0; l < run->width; l++) {
+            double needed = allowed[l] / bound[l] / 2;
+            /* The solution's size is not known yet, and a residual's bound grows as it spreads. */
+            if (round == 0 && singular)
+                needed = needed / sqrt((double)run->rows) + accuracy.relative * TYPICAL_SLACK;
+            if (round == 0 && !singular)
+                needed = DIF_MAX(needed, accuracy.relative * gradients->least_response / 2);
+            /* What is left must be at light nodes, which show only once the rest is far smaller. */
+            if (round > 2 && bound[l] > before[l] / 2) needed = 0;
             double best = narrow ? gradients->narrow_gain : WIDE_GAIN;
-            gain[l] = settled[l] ? 1 : gain_for_round(needed[l], best);
-            if (!settled[l] && round > 2) gain[l] = DIF_MIN(gain[l], TRUSTED_GAIN);
+            gain[l] = bound[l] <= allowed[l] ? 1 : gain_for_round(needed, best);
         }
-        memcpy(before, misfit, sizeof before);
+        memcpy(before, bound, sizeof before);
         DIF_TRY(
             run_round(ctx, run, narrow ? ctx->kernels->gradients[DIF_NARROW] : wide, misfit, gain));
-        double correction[DIF_LANES] = {0};
-        measure(ctx, run, run->state.residual, run->out, correction);
-        all_settled = run->iterations_left > 0;
-        for (int l = 0; l < run->width; l++) {
-            double allowed = accuracy.relative * size[l] + accuracy.absolute * input[l];
-            bool trusted = gain[l] <= TRUSTED_GAIN && (round > 0 || gain[l] <= needed[l]);
-            settled[l] |= trusted && correction[l] <= allowed;
-            all_settled &= settled[l];
-        }
-        if (all_settled) return DIF_OK;
+        DIF_TRY(sweep(ctx, run, wide->residual, false, NULL));
+        measure(ctx, run, run->state.correction, run->out, size);
+        for (int l = 0; l < run->width; l++) moved[l] += size[l];
     }
-    return dif_fail(ctx, DIF_NUMERIC,
-                    "the iterative solver cannot reach the tolerance with these weights; use "
-                    "solver=direct or a larger tolerance");
+    return refuse(ctx);
 }
 
 static const double *renumbered(const dif_ctx *ctx, const dif_graph *graph, const double *scaling,
@@ -265,12 +358,12 @@ dif_status dif_gradients_solve(dif_ctx *ctx, const dif_gradients *gradients, con
     DIF_SCRATCH(scratch);
     dif_spare *spare = ctx->spare ? ctx->spare : &(dif_spare){&scratch, NULL};
     DIF_TRY(dif_matrix_prepare(ctx, matrix, run.width));
-    DIF_TRY(dif_reserve(ctx, spare->pool, &spare->values, DIF_GRADIENTS_PANELS * cells + n));
+    DIF_TRY(dif_reserve(ctx, spare->pool, &spare->values, DIF_GRADIENTS_PANELS * cells + 2 * n));
     double *work = spare->values;
     double *scaling = work + DIF_GRADIENTS_PANELS * cells;
     run.iterations_left = 20000 + 10 * n;
     *state = (dif_gradient_state){.gradients = gradients,
-                                  .rhs = work,
+                                  .correction = work,
                                   .solution = work + cells,
                                   .residual = work + 2 * cells,
                                   .x = work + 3 * cells,
@@ -281,12 +374,13 @@ dif_status dif_gradients_solve(dif_ctx *ctx, const dif_gradients *gradients, con
     double input[DIF_LANES] = {0};
     measure(ctx, &run, solve->panel.values, NULL, input);
     panels->gather(n, solve->panel.values, graph->by_component,
-                   renumbered(ctx, graph, solve->in, scaling), state->rhs);
-    dif_clear_padding(matrix, state->rhs, run.width);
+                   renumbered(ctx, graph, solve->in, scaling), state->residual);
+    dif_clear_padding(matrix, state->residual, run.width);
+    dif_clear_padding(matrix, state->correction, run.width);
     dif_clear_padding(matrix, state->z, run.width);
     dif_clear_padding(matrix, state->t, run.width);
     run.out = renumbered(ctx, graph, solve->out, scaling);
-    memcpy(state->residual, state->rhs, cells * sizeof(double));
+    choose_bound(ctx, &run, solve, scaling + n);
     memset(state->solution, 0, cells * sizeof(double));
     DIF_TRY(refine(ctx, &run, solve->accuracy, input));
     panels->gather(n, state->solution, gradients->matrix.row_of_node, solve->out,

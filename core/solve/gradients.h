@@ -2,7 +2,7 @@
 #ifndef DIF_GRADIENTS_H
 #define DIF_GRADIENTS_H
 
-#include "core/graph/matrix.h"
+#include "core/graph/spanning.h"
 #include "core/solve/system.h"
 
 /* The system in the matrix's numbering. */
@@ -12,12 +12,13 @@ typedef struct {
     dif_matrix matrix;
     /* These are padded. */
     double *mass, *diagonal;
-    double *gain;            /* alpha / diagonal */
-    double *misfit_unit;     /* mass^(-1/2): residuals weighted so bound the error. */
-    double *component_share; /* Each component's mass, or without masses its diagonal, summed. */
-    double largest_unit;     /* Of misfit_unit. */
-    double least_response;   /* Of mass / diagonal. */
-    double narrow_gain;      /* What one round in single precision can achieve, or 1. */
+    double *gain;         /* alpha / diagonal */
+    double *inverse_root; /* mass^(-1/2); without masses, of the diagonal. */
+    double *component_mass;
+    dif_spanning_forest forest; /* Only without masses. */
+    double least_mass, most_mass;
+    double least_response; /* Of mass / diagonal. */
+    double narrow_gain;    /* What one round in single precision can achieve, or 1. */
 } dif_gradients;
 
 /* Borrows what `system` borrows. */
@@ -25,10 +26,12 @@ DIF_NODISCARD dif_status dif_gradients_new(dif_ctx *ctx, const dif_system *syste
                                            dif_gradients **out);
 void dif_gradients_free(dif_gradients *gradients);
 
-/* Hears of the work done, in predicted seconds, every few iterations; may end the solve. */
+/* Optional. Hears of the work done, in predicted seconds, every few iterations; may end the solve.
+ */
 typedef dif_status dif_gradients_watcher(dif_ctx *ctx, void *watcher, double seconds);
 
-/* Changes the panel only on success; DIF_NUMERIC if it stalls. Threads may share `gradients`. */
+/* Changes the panel only on success; DIF_NUMERIC unless it can prove the accuracy. Threads may
+ * share `gradients`. */
 DIF_NODISCARD dif_status dif_gradients_solve(dif_ctx *ctx, const dif_gradients *gradients,
                                              const dif_solve *solve, dif_gradients_watcher *watch,
                                              void *watcher);
@@ -42,7 +45,7 @@ enum { DIF_GRADIENTS_PANELS = 7 }; /* Of workspace. */
  * trick (1981) costs one product: for t = (I - B)⁻¹p it gives t + (I - F)⁻¹(p - t). */
 typedef struct {
     const dif_gradients *gradients;
-    double *rhs, *solution, *residual;
+    double *solution, *residual, *correction;
     void *x, *z, *p, *t; /* In the kernels' precision. */
     double scale[DIF_LANES], step[DIF_LANES], turn[DIF_LANES];
 } dif_gradient_state;
@@ -51,12 +54,12 @@ typedef struct {
 typedef void dif_gradient_kernel(const dif_gradient_state *state, size_t first, size_t end,
                                  double *sums);
 typedef struct dif_gradient_kernels {
-    dif_gradient_kernel *residual; /* residual = rhs - M solution; doubles only */
+    dif_gradient_kernel *residual; /* residual -= M correction; doubles only */
     dif_gradient_kernel
         *start; /* x = p = 0; z = (I - F)⁻¹ scale residual / diagonal; Σ diagonal z² */
     dif_gradient_kernel *aim;     /* Last row first: p = z + turn p; t; tᵀMt */
     dif_gradient_kernel *descend; /* x += step t; z -= step · the product with p; Σ diagonal z² */
-    dif_gradient_kernel *finish;  /* residual = scale x; solution += residual */
+    dif_gradient_kernel *finish;  /* correction = scale x; solution += correction */
 } dif_gradient_kernels;
 
 #endif

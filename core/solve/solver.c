@@ -145,6 +145,8 @@ static dif_status pay_rent(dif_ctx *ctx, void *watcher, double seconds) {
 dif_status dif_solver_solve(dif_ctx *ctx, dif_solver *solver, const dif_solve *solve) {
     dif_panel x = solve->panel;
     size_t n = solver->system.graph->nodes;
+    if (ctx->keeps_iterating && solver->gradients)
+        return dif_gradients_solve(ctx, solver->gradients, solve, NULL, NULL);
     DIF_TRY(choose(ctx, solver, false, 1, x.width));
     if (!solver->factor) {
         renter who = {solver, x.width};
@@ -157,6 +159,10 @@ dif_status dif_solver_solve(dif_ctx *ctx, dif_solver *solver, const dif_solve *s
     DIF_TRY(dif_factor_solve(ctx, solver->factor, x));
     if (solve->out) panels->gather(n, x.values, NULL, solve->out, x.values);
     return DIF_OK;
+}
+
+const dif_system *dif_solver_system(const dif_solver *solver) {
+    return &solver->system;
 }
 
 const dif_factor *dif_solver_factor(const dif_solver *solver) {

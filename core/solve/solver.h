@@ -22,6 +22,7 @@ DIF_NODISCARD dif_status dif_solver_expect(dif_ctx *ctx, dif_solver *solver, dou
                                            int width);
 DIF_NODISCARD dif_status dif_solver_solve(dif_ctx *ctx, dif_solver *solver, const dif_solve *solve);
 
+const dif_system *dif_solver_system(const dif_solver *solver);
 const dif_factor *dif_solver_factor(const dif_solver *solver);  /* NULL until there is one. */
 const dif_matrix *dif_solver_matrix(const dif_solver *solver);  /* NULL unless it iterates. */
 bool dif_solver_is_direct(const dif_solver *solver);            /* Will the next solve be? */

@@ -19,7 +19,8 @@ static inline double dif_system_mass(const dif_system *system, size_t node) {
     return system->mass ? system->mass[node] : 0;
 }
 
-/* A result y for input x may be off by relative·‖y‖₂ + absolute·‖x‖₂. */
+/* A result y for input x may be off by relative·‖y‖₂ + absolute·‖x‖₂. Where M is singular,
+ * the error is spread evenly: a difference of two potentials has at most that over ‖out‖₂. */
 typedef struct {
     double relative, absolute;
 } dif_accuracy;

@@ -161,10 +161,10 @@ dif_status call_corpus(call *self, table *source, model *with, bool for_search, 
 }
 
 /* A scalar function leaves its model with the statement, to spare the next row the look-ups. SQLite
- * keeps it only while the graph argument is constant, and any write of ours outdates it. */
+ * keeps it only while the graph argument is constant, and a new view outdates it. */
 typedef struct remembered_model {
     model *with;
-    uint64_t epoch;
+    uint64_t view;
     int argument;
     int options_type;
     span options; /* The text, or the bytes of the number. */
@@ -198,7 +198,7 @@ dif_status call_model(call *self, int graph, int options_argument, const model_r
     bool may_remember = !self->function->columns && !self->remembered;
     double number = 0;
     remembered_model wanted = {NULL,
-                               self->conn->epoch,
+                               self->conn->view,
                                graph,
                                list ? sqlite3_value_type(list) : SQLITE_NULL,
                                {(const char *)&number, sizeof number}};
@@ -208,7 +208,7 @@ dif_status call_model(call *self, int graph, int options_argument, const model_r
         number = sqlite3_value_double(list);
     }
     const remembered_model *kept = may_remember ? sqlite3_get_auxdata(self->result, graph) : NULL;
-    if (kept && kept->epoch == wanted.epoch && kept->options_type == wanted.options_type &&
+    if (kept && kept->view == wanted.view && kept->options_type == wanted.options_type &&
         kept->options.count == wanted.options.count &&
         memcmp(kept->options.bytes, wanted.options.bytes, wanted.options.count) == 0) {
         if (self->subject == self->function->name) self->subject = kept->with->name;
@@ -226,7 +226,7 @@ dif_status call_model(call *self, int graph, int options_argument, const model_r
     self->cleanups--; /* The statement frees it instead. */
     *keep = wanted;
     keep->with = *out;
-    keep->epoch = self->conn->epoch;
+    keep->view = self->conn->view;
     keep->options.bytes = memcpy(keep + 1, wanted.options.bytes, wanted.options.count);
     self->remembered = keep;
     return DIF_OK;

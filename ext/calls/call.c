@@ -1,5 +1,5 @@
 /* The life of a call, and its results. */
-#include "ext/calls/function.h"
+#include "ext/calls/recall.h"
 
 #include <math.h>
 
@@ -39,7 +39,18 @@ dif_status call_run(call *self, bool *ran) {
         return fail(self->conn, "%.*s is NULL; give it a value", (int)name.count, name.bytes);
     }
     *ran = true;
-    return spec->run(self);
+    if (spec->effect != PURE) sql_notice_end_of_insert(self->conn);
+    return spec->recall ? recall_run(self) : spec->run(self);
+}
+
+dif_status call_add_rows(call *self, size_t count, void *records) {
+    size_t kept = self->rows - self->first_record;
+    DIF_TRY(dif_reserve(self->ctx, &self->pool, &self->records,
+                        (kept + count) * self->function->record_bytes));
+    void *first = call_record(self, self->rows);
+    memcpy(records, &first, sizeof first);
+    self->rows += count;
+    return DIF_OK;
 }
 
 void call_defer(call *self, void (*release)(connection *conn, void *held), void *held) {
@@ -66,17 +77,22 @@ dif_status call_cached(call *self, const cache_address *address, void *argument,
 
 dif_status call_return_finite(call *self, double value, const char *remedy) {
     if (!isfinite(value)) return fail(self->conn, "the result exceeds 1e308; %s", remedy);
-    sqlite3_result_double(self->result, value);
+    call_return_real(self, value);
     return DIF_OK;
+}
+
+dif_status call_measure_signal(call *self, dif_pool *pool, signal_view *signal, size_t *bytes) {
+    DIF_TRY(signal_compact(self->conn, pool, signal));
+    *bytes = signal_size(signal);
+    if (*bytes <= (size_t)sqlite3_limit(self->conn->db, SQLITE_LIMIT_LENGTH, -1)) return DIF_OK;
+    return fail_with(self->conn, SQLITE_TOOBIG,
+                     "the signal needs %zu bytes, more than SQLite allows a blob", *bytes);
 }
 
 dif_status call_return_signal(call *self, signal_view signal) {
     DIF_SCRATCH(scratch);
-    DIF_TRY(signal_compact(self->conn, &scratch, &signal));
-    size_t bytes = signal_size(&signal);
-    if (bytes > (size_t)sqlite3_limit(self->conn->db, SQLITE_LIMIT_LENGTH, -1))
-        return fail_with(self->conn, SQLITE_TOOBIG,
-                         "the signal needs %zu bytes, more than SQLite allows a blob", bytes);
+    size_t bytes = 0;
+    DIF_TRY(call_measure_signal(self, &scratch, &signal, &bytes));
     char *blob = sqlite3_malloc64(bytes);
     if (!blob) return fail_no_memory(self->conn);
     signal_encode(&signal, blob);

@@ -2,7 +2,7 @@
 
 #include "ext/model/among.h"
 #include "ext/model/corpus_index.h"
-#include "ext/values/wanted.h"
+#include "ext/tables/snapshot.h"
 
 #include <math.h>
 
@@ -83,8 +83,9 @@ static dif_status load_if_busy(finder *self, size_t queries) {
     bool is_busy = (rows->fetches + expected) * ROWS_PER_FETCH > rows->rows.absent ||
                    ++rows->searches > QUERIES_BEFORE_LOADING;
     if (rows->rows.absent == 0 || !is_busy) return DIF_OK;
+    sql_notice_end_of_insert(self->owner->conn);
     DIF_TRY(table_refresh(self->source));
-    return corpus_is_at(rows, self->source->version) ? corpus_make_resident(rows) : DIF_OK;
+    return corpus_is_at(rows, snapshot_version(self->source)) ? corpus_make_resident(rows) : DIF_OK;
 }
 
 dif_status finder_search(finder *self, const int32_t *query_rows, size_t count, size_t k) {
@@ -120,30 +121,29 @@ dif_status finder_vote(finder *self, size_t query, dif_verdict *out) {
     return DIF_OK;
 }
 
-dif_status finder_list_rows(finder *self, int id_filter, int32_t **rows, size_t *count) {
+dif_status finder_list_rows(finder *self, int32_t **rows, size_t *count) {
     call *owner = self->owner;
     const corpus *all = self->rows;
-    bool is_filtered = owner->filter[id_filter] != NULL;
-    wanted_keys wanted = {0};
-    if (is_filtered)
-        DIF_TRY(wanted_read(owner->conn, &owner->pool, owner->filter[id_filter],
-                            owner->filter_is_list[id_filter], &wanted));
-    bool must_scan = !is_filtered || (wanted.may_mean_numeric_text && all->ids.text_bytes > 0);
-    size_t candidates = must_scan ? all->ids.count : wanted.keys.count;
+    const keyset *wanted = owner->limits.ids;
+    size_t candidates = wanted ? wanted->count : all->ids.count;
     *rows = dif_take(owner->ctx, &owner->pool, candidates, sizeof **rows);
     DIF_TRY(owner->pool.status);
     *count = 0;
     for (size_t i = 0; i < candidates; i++) {
-        key id = keyset_at(must_scan ? &all->ids : &wanted.keys, i);
-        int32_t row = must_scan ? all->row_of_id[i] : corpus_row(all, id);
-        if (row >= 0 && (!is_filtered || wanted_matches(&wanted, id))) (*rows)[(*count)++] = row;
+        int32_t row = wanted ? corpus_row(all, key_in_style(keyset_at(wanted, i), KEYS_INTEGER))
+                             : all->row_of_id[i];
+        if (row >= 0 && !(owner->limits.only_unlabelled && all->label_of_row[row] >= 0))
+            (*rows)[(*count)++] = row;
     }
     return corpus_sort(all, *rows, *count);
 }
 
-void finder_set_radius(finder *self, int distance_filter) {
-    sqlite3_value *bound = self->owner->filter[distance_filter];
-    int type = bound ? sqlite3_value_numeric_type(bound) : SQLITE_NULL;
-    if (type == SQLITE_INTEGER || type == SQLITE_FLOAT)
-        self->search.radius = sqlite3_value_double(bound);
+dif_status finder_apply_limits(finder *self, int k_argument, size_t *k) {
+    call *owner = self->owner;
+    *k = SIZE_MAX;
+    if (owner->arg[k_argument]) DIF_TRY(call_count(owner, k_argument, k));
+    *k = DIF_MIN(*k, owner->limits.rank);
+    self->search.radius = owner->limits.distance;
+    owner->has_text_numbers = keyset_has_text_numbers(&self->rows->ids);
+    return DIF_OK;
 }

@@ -35,11 +35,10 @@ void finder_exclude(finder *self, const dif_keyed *matches, size_t count);
 /* The vote of the last search's query number `query`. */
 DIF_NODISCARD dif_status finder_vote(finder *self, size_t query, dif_verdict *out);
 
-/* The live rows in key order of id; only those that the call's filter on id asks for, if it has
- * one. */
-DIF_NODISCARD dif_status finder_list_rows(finder *self, int id_filter, int32_t **rows,
-                                          size_t *count);
-/* Narrows the search to the call's upper bound on distance, if it has one. */
-void finder_set_radius(finder *self, int distance_filter);
+/* The live rows in key order of id; only those that the call's limits ask for. */
+DIF_NODISCARD dif_status finder_list_rows(finder *self, int32_t **rows, size_t *count);
+/* For a table-valued function: its k, or SIZE_MAX, within the call's limits on rank and distance.
+ */
+DIF_NODISCARD dif_status finder_apply_limits(finder *self, int k_argument, size_t *k);
 
 #endif

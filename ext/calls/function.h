@@ -8,7 +8,16 @@
 #include "ext/kinds/kinds.h"
 #include "ext/model/corpus.h"
 
-enum { MOST_ARGUMENTS = 5, MOST_FILTERS = 3, MOST_HELD = 8 };
+enum { MOST_ARGUMENTS = 5, MOST_COLUMNS = 8, MOST_HELD = 8 };
+#define COLUMN_BIT(column) (1U << (column))
+
+/* The rows of a search that the WHERE clause can keep. It may give others too. */
+typedef struct {
+    const keyset *ids; /* NULL for all. */
+    double distance;
+    size_t rank;
+    bool only_unlabelled;
+} row_limits;
 
 typedef struct call {
     const struct function *function;
@@ -17,14 +26,21 @@ typedef struct call {
     dif_pool pool; /* Lasts as long as the call; for an aggregate, the group. */
     sqlite3_value *arg[MOST_ARGUMENTS]; /* NULL where left out. */
     sqlite3_context *result;
-    key peeked;          /* Where a key goes while `result` is NULL. */
+    key peeked;          /* The last number or key returned; all that is while `result` is NULL. */
     void *state;         /* `state_bytes`, zeroed. */
     const char *subject; /* Starts error messages: the table's name, once there is one. */
-    size_t rows;         /* How many a table-valued function has ready. */
-    /* Per function->filters, the value that the WHERE clause compares with, or NULL. Set only
-     * during `run`. SQLite still applies the condition, unless it is an IN list. */
-    sqlite3_value *filter[MOST_FILTERS];
-    bool filter_is_list[MOST_FILTERS];
+
+    /* For scalar functions; see recall.h. */
+    bool is_repeatable; /* The same call would give the same bits again, unaided. */
+
+    /* For table-valued functions. */
+    row_limits limits;
+    size_t rows;         /* How many are ready. */
+    size_t first_record; /* The earliest row whose record is still kept. */
+    char *records;
+    bool has_text_numbers; /* Keys such as '7' may come, which SQL does not sort in key order. */
+    /* If not 0: all the rows cost about as much as this many calls for one id each. */
+    size_t look_ups_worth_all;
 
     struct {
         void (*release)(connection *conn, void *held);
@@ -47,6 +63,8 @@ typedef struct function {
      * their NULLs as values. */
     const char *arguments[MOST_ARGUMENTS];
     function_effect effect;
+    /* Has the driver recall the result; see recall.h. */
+    enum { NOT_RECALLED, RECALLED, RECALLED_SYMMETRIC } recall;
     int writes_from; /* If not 0: with this many arguments it CHANGES_STATE. */
     size_t state_bytes;
     /* A scalar function sets the result; an aggregate takes in a row; a table-valued one sets
@@ -56,17 +74,19 @@ typedef struct function {
     /* Makes it an aggregate. Sets the result. */
     dif_status (*finish)(call *self);
 
-    /* Makes it table-valued: the column definitions, with NUMERIC on keys. */
+    /* Makes it table-valued: the column definitions, with no type on keys and labels. */
     const char *columns;
+    key_columns key_columns;
     dif_status (*column)(call *self, size_t row, int column); /* Sets the result. */
-    /* Optional: replaces the rows with the next ones, 0 at the end. */
+    /* Optional: adds the next rows with call_add_rows, or none at the end. */
     dif_status (*more)(call *self);
+    size_t record_bytes;
+    /* The columns, as bits, whose conditions become the call's `limits`. */
     struct {
-        int column;
-        unsigned char op; /* SQLITE_INDEX_CONSTRAINT_EQ (on a key), _LE (and LT) or _ISNULL. */
-    } filters[MOST_FILTERS];
-    /* Needed with a filter on a key: a number for the row that is the same whatever the filters.
-     * SQLite may run the sides of an OR apart, and tells their rows apart by it. */
+        unsigned id, distance, rank, label;
+    } limits;
+    /* Needed if limits can leave out earlier rows: a number for the row that does not depend on
+     * them. SQLite tells rows apart by it, in an OR and in a RIGHT or FULL JOIN. */
     int64_t (*rowid)(call *self, size_t row);
     /* The ascending orders that the rows satisfy, as strings of column numbers. */
     const char *orders[4];
@@ -104,17 +124,30 @@ DIF_NODISCARD dif_status call_cached(call *self, const cache_address *address, v
 /* Has `release` called when the call ends, latest first. */
 void call_defer(call *self, void (*release)(connection *conn, void *held), void *held);
 
-/* Results. Every NUMERIC column must use the first. */
+/* Adds `count` rows, and points `*records` at their records, for `column` to read. */
+DIF_NODISCARD dif_status call_add_rows(call *self, size_t count, void *records);
+static inline void *call_record(const call *self, size_t row) {
+    return self->records + (row - self->first_record) * self->function->record_bytes;
+}
+
+/* Results. Keys, labels, columns in `orders` and recalled results must use one of the first three,
+ * so that the drivers can read them. */
 static inline void call_return_key(call *self, key value) {
-    if (self->result) {
-        key_result(self->result, value);
-    } else {
-        self->peeked = value;
-    }
+    self->peeked = value;
+    if (self->result) key_result(self->result, value);
+}
+static inline void call_return_integer(call *self, size_t value) {
+    call_return_key(self, integer_key((int64_t)value));
+}
+static inline void call_return_real(call *self, double value) {
+    call_return_key(self, (key){.kind = KEY_REAL, .real = value});
 }
 /* A number that overflowed is an error, which ends in `remedy`. */
 DIF_NODISCARD dif_status call_return_finite(call *self, double value, const char *remedy);
 #define SCALE_SIGNALS_DOWN "scale the signals down"
+/* Compacts the signal, and gives the size of its blob. */
+DIF_NODISCARD dif_status call_measure_signal(call *self, dif_pool *pool, signal_view *signal,
+                                             size_t *bytes);
 DIF_NODISCARD dif_status call_return_signal(call *self, signal_view signal);
 DIF_NODISCARD dif_status call_return_vector(call *self, const space *where,
                                             const dif_vector *vector);

@@ -1,32 +1,36 @@
-/* The driver of table-valued functions: one eponymous module for all. Arguments are hidden columns.
- */
-#include "ext/calls/function.h"
-#include "ext/values/wanted.h"
+/* The driver of table-valued functions: one eponymous module for all. A cursor picks the rows that
+ * its plan asks for out of a result. */
+#include "ext/calls/plan.h"
+#include "ext/calls/result.h"
 
-/* A plan has one bit for each argument given, then two for each filter: used, and taken as a list.
- * Then it has one for each key column that we test against an IN list. */
-#define USES_FILTER(f) (1 << (MOST_ARGUMENTS + 2 * (f)))
-#define FILTER_IS_LIST(f) (2 << (MOST_ARGUMENTS + 2 * (f)))
+#include <stdlib.h>
 
-#define SIFTS_COLUMN(c) (1 << (MOST_ARGUMENTS + 2 * MOST_FILTERS + (c)))
-enum { MOST_COLUMNS = 8 };
+enum { MOST_TERMS = 3 }; /* Of an order. */
 
 typedef struct {
     sqlite3_vtab base;
     connection *conn;
     const function *spec;
     int columns;
-    bool is_key[MOST_COLUMNS];
+    result *results;
+    struct function_cursor *just_opened;
 } function_table;
 
 typedef struct {
-    sqlite3_vtab_cursor base;
-    call running;
-    sqlite3_value *copies[MOST_ARGUMENTS];
-    int plan;
-    wanted_keys lists[MOST_COLUMNS];
     size_t row;
-    sqlite3_int64 rowid;
+    key terms[MOST_TERMS];
+} sorted_row;
+
+typedef struct function_cursor {
+    sqlite3_vtab_cursor base;
+    result *rows;
+    bool has_asked;
+    wanted_rows wanted;
+    size_t row;       /* NO_ROW at the end. */
+    size_t next_scan; /* Where the scan goes on once the queue is empty, or NO_ROW. */
+    /* Rows found by a look-up, or put in order. */
+    size_t *queue, queued, dequeued;
+    const char *order; /* Set if the rows need sorting to be in the order promised. */
 } function_cursor;
 
 static int connect_table(sqlite3 *db, void *source, int argc, const char *const *argv,
@@ -47,12 +51,9 @@ static int connect_table(sqlite3 *db, void *source, int argc, const char *const 
     sqlite3_free(declaration);
     function_table *self = code == SQLITE_OK ? sqlite3_malloc(sizeof *self) : NULL;
     if (!self) return code == SQLITE_OK ? SQLITE_NOMEM : code;
-    *self = (function_table){
-        .conn = connection_retain(((registration *)source)->conn), .spec = spec, .columns = 1};
-    for (const char *c = spec->columns; *c; c++) {
-        self->columns += *c == ',';
-        self->is_key[self->columns - 1] |= strncmp(c, " NUMERIC", strlen(" NUMERIC")) == 0;
-    }
+    *self = (function_table){.conn = connection_retain(((registration *)source)->conn),
+                             .spec = spec,
+                             .columns = plan_columns(spec)};
     sqlite3_vtab_config(db, SQLITE_VTAB_INNOCUOUS);
     *out = &self->base;
     return SQLITE_OK;
@@ -65,207 +66,227 @@ static int disconnect_table(sqlite3_vtab *vtab) {
     return SQLITE_OK;
 }
 
-static int find_constraint(sqlite3_index_info *info, int column, int op, bool is_key) {
-    for (int i = 0; i < info->nConstraint; i++) {
-        int found = info->aConstraint[i].op == SQLITE_INDEX_CONSTRAINT_LT
-                        ? SQLITE_INDEX_CONSTRAINT_LE
-                        : info->aConstraint[i].op;
-        if (info->aConstraint[i].iColumn == column && found == op && info->aConstraint[i].usable &&
-            (!is_key || wanted_is_usable(info, i)))
-            return i;
-    }
-    return -1;
-}
-
-static bool is_already_ordered(const function *spec, const sqlite3_index_info *info) {
-    for (size_t o = 0; o < DIF_COUNT(spec->orders) && spec->orders[o]; o++) {
-        int term = 0;
-        while (term < info->nOrderBy && spec->orders[o][term] && !info->aOrderBy[term].desc &&
-               spec->orders[o][term] - '0' == info->aOrderBy[term].iColumn)
-            term++;
-        if (term == info->nOrderBy) return true;
-    }
-    return false;
-}
-
-static bool may_be_null(sqlite3_index_info *info, int constraint) {
-    sqlite3_value *value = NULL;
-    return sqlite3_vtab_rhs_value(info, constraint, &value) != SQLITE_OK ||
-           sqlite3_value_type(value) == SQLITE_NULL;
-}
-
-/* If SQLite runs the sides of an OR as two look-ups, it tests the arguments with = again, which a
- * NULL one fails. Where that could happen, two look-ups must cost more than one run over all. */
-static void price_look_up(sqlite3_index_info *info, bool is_list, bool may_have_null) {
-    if (may_have_null) {
-        info->estimatedCost *= 0.6;
-        return;
-    }
-    info->estimatedCost = is_list ? 1e4 : 100;
-    info->estimatedRows = is_list ? 100 : 1;
-}
-
 static int best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
-    const function_table *self = (function_table *)vtab;
-    const function *spec = self->spec;
-    int passed = 0;
-    bool may_have_null = false;
-    for (int a = 0; a < function_arguments(spec, false); a++) {
-        int i = find_constraint(info, self->columns + a, SQLITE_INDEX_CONSTRAINT_EQ, false);
-        /* An argument that this join order cannot supply must not pass for one left out. */
-        if (i < 0 && info->colUsed >> (self->columns + a) & 1) return SQLITE_CONSTRAINT;
-        if (i < 0) continue;
-        info->idxNum |= 1 << a;
-        may_have_null |= may_be_null(info, i);
-        info->aConstraintUsage[i] = (struct sqlite3_index_constraint_usage){++passed, true};
-    }
-    /* Dear enough that the planner runs it once, as the outer loop, where it can. */
-    info->estimatedCost = 1e9;
-    info->estimatedRows = 1000;
-    for (int f = 0; f < MOST_FILTERS && spec->filters[f].op; f++) {
-        bool is_key = spec->filters[f].op == SQLITE_INDEX_CONSTRAINT_EQ;
-        int i = find_constraint(info, spec->filters[f].column, spec->filters[f].op, is_key);
-        if (i < 0) continue;
-        info->aConstraintUsage[i].argvIndex = ++passed;
-        info->idxNum |=
-            USES_FILTER(f) | (is_key && sqlite3_vtab_in(info, i, 1) ? FILTER_IS_LIST(f) : 0);
-        info->aConstraintUsage[i].omit = (info->idxNum & FILTER_IS_LIST(f)) != 0;
-        if (is_key) price_look_up(info, info->idxNum & FILTER_IS_LIST(f), may_have_null);
-    }
-    for (int c = 0; c < self->columns; c++) {
-        for (int i = 0;
-             self->is_key[c] && i < info->nConstraint && !(info->idxNum & SIFTS_COLUMN(c)); i++) {
-            if (info->aConstraint[i].iColumn != c || info->aConstraintUsage[i].argvIndex ||
-                !wanted_is_usable(info, i) || !sqlite3_vtab_in(info, i, 1))
-                continue;
-            info->aConstraintUsage[i] = (struct sqlite3_index_constraint_usage){++passed, true};
-            info->idxNum |= SIFTS_COLUMN(c);
-        }
-    }
-    info->orderByConsumed = is_already_ordered(spec, info);
-    return SQLITE_OK;
+    return plan_choose(((function_table *)vtab)->conn, ((function_table *)vtab)->spec, info);
+}
+
+static function_table *owner(const function_cursor *cursor) {
+    return (function_table *)cursor->base.pVtab;
 }
 
 static int open_cursor(sqlite3_vtab *vtab, sqlite3_vtab_cursor **out) {
     function_cursor *cursor = sqlite3_malloc(sizeof *cursor);
-    (void)vtab;
     if (!cursor) return SQLITE_NOMEM;
-    *cursor = (function_cursor){0};
+    *cursor = (function_cursor){.row = NO_ROW};
+    ((function_table *)vtab)->just_opened = cursor;
     *out = &cursor->base;
     return SQLITE_OK;
 }
 
-static void clear(function_cursor *cursor) {
-    call_end(&cursor->running);
-    for (int a = 0; a < MOST_ARGUMENTS; a++) {
-        sqlite3_value_free(cursor->copies[a]);
-        cursor->copies[a] = NULL;
+/* For each run of a subquery, SQLite may open a new cursor and then close the old one. */
+static int close_cursor(sqlite3_vtab_cursor *base) {
+    function_cursor *cursor = (function_cursor *)base;
+    function_cursor *heir = owner(cursor)->just_opened;
+    owner(cursor)->just_opened = NULL;
+    if (heir && heir != cursor) {
+        heir->rows = cursor->rows;
+    } else {
+        result_release(cursor->rows);
     }
-    cursor->row = 0;
-    cursor->rowid = 1;
-}
-
-static int close_cursor(sqlite3_vtab_cursor *cursor) {
-    clear((function_cursor *)cursor);
+    dif_pool_free(&cursor->wanted.pool);
     sqlite3_free(cursor);
     return SQLITE_OK;
 }
 
 static int leave(function_cursor *cursor, dif_status status) {
-    call *running = &cursor->running;
-    if (status != DIF_OK) running->rows = 0;
-    return connection_leave_vtab(running->conn, status, running->subject,
-                                 &cursor->base.pVtab->zErrMsg);
+    function_table *self = owner(cursor);
+    if (status != DIF_OK) cursor->row = NO_ROW;
+    const char *subject = cursor->rows ? cursor->rows->running.subject : self->spec->name;
+    return connection_leave_vtab(self->conn, status, subject, &self->base.zErrMsg);
 }
 
-/* Moves on to a row that is ready and that the IN lists admit, or to the end. */
-static dif_status find_row(function_cursor *cursor) {
-    call *running = &cursor->running;
-    for (;; cursor->row++) {
-        if (cursor->row >= running->rows && running->function->more) {
-            cursor->row = running->rows = 0;
-            DIF_TRY(running->function->more(running));
-        }
-        if (cursor->row >= running->rows || cursor->plan < SIFTS_COLUMN(0)) return DIF_OK;
-        bool is_wanted = true;
-        running->result = NULL;
-        for (int c = 0; is_wanted && c < MOST_COLUMNS; c++) {
-            if (!(cursor->plan & SIFTS_COLUMN(c))) continue;
-            running->peeked.kind = KEY_NONE;
-            DIF_TRY(running->function->column(running, cursor->row, c));
-            is_wanted = wanted_matches(&cursor->lists[c], running->peeked);
-        }
-        if (is_wanted) return DIF_OK;
-        DIF_TRY(dif_poll_sometimes(running->ctx, cursor->row));
+static dif_status is_wanted(function_cursor *cursor, size_t row, int first_condition,
+                            bool *matches) {
+    *matches = true;
+    for (int c = first_condition; *matches && c < cursor->wanted.count; c++) {
+        key found;
+        DIF_TRY(result_peek(cursor->rows, row, cursor->wanted.conditions[c].column, &found));
+        *matches = wanted_matches(&cursor->wanted.conditions[c], found);
     }
+    return DIF_OK;
 }
 
-static dif_status start(function_cursor *cursor, int plan, sqlite3_value **argv) {
-    const function_table *self = (function_table *)cursor->base.pVtab;
-    call *running = &cursor->running;
-    DIF_TRY(call_begin(running, self->conn, self->spec));
-    for (int a = 0; a < MOST_ARGUMENTS; a++) {
-        if (plan >> a & 1) {
-            running->arg[a] = cursor->copies[a] = sqlite3_value_dup(*argv++);
-            if (!cursor->copies[a]) return fail_no_memory(self->conn);
-        } else if (a < function_arguments(self->spec, true)) {
-            span name = function_argument_name(self->spec, a);
-            return fail(self->conn, "argument %d, %.*s, is missing; give it", a + 1,
-                        (int)name.count, name.bytes);
-        }
-    }
-    for (int f = 0; f < MOST_FILTERS; f++) {
-        running->filter[f] = plan & USES_FILTER(f) ? *argv++ : NULL;
-        running->filter_is_list[f] = plan & FILTER_IS_LIST(f);
-    }
-    cursor->plan = plan;
-    for (int c = 0; c < MOST_COLUMNS; c++)
-        if (plan & SIFTS_COLUMN(c))
-            DIF_TRY(wanted_read(self->conn, &running->pool, *argv++, true, &cursor->lists[c]));
-    bool ran = false;
-    DIF_TRY(call_run(running, &ran));
-    return ran ? find_row(cursor) : DIF_OK;
+static dif_status enqueue(function_cursor *cursor, size_t row) {
+    DIF_TRY(dif_reserve(&owner(cursor)->conn->ctx, &cursor->wanted.pool, &cursor->queue,
+                        cursor->queued + 1));
+    cursor->queue[cursor->queued++] = row;
+    return DIF_OK;
 }
 
-static int filter(sqlite3_vtab_cursor *cursor, int plan, const char *unused, int argc,
+static int in_sql_order(const void *left, const void *right) {
+    const sorted_row *a = left;
+    const sorted_row *b = right;
+    for (int t = 0; t < MOST_TERMS; t++) {
+        char rooms[2][SPELLING_ROOM];
+        int order = key_compare(key_as_written(a->terms[t], rooms[0]),
+                                key_as_written(b->terms[t], rooms[1]));
+        if (order != 0) return order;
+    }
+    return DIF_COMPARE(a->row, b->row);
+}
+
+/* Without an order to keep, rows stay in the function's own. */
+static dif_status sort_queue(function_cursor *cursor) {
+    dif_ctx *ctx = &owner(cursor)->conn->ctx;
+    if (cursor->queued < 2) return DIF_OK;
+    DIF_SCRATCH(scratch);
+    sorted_row *rows = dif_take_zeroed(ctx, &scratch, cursor->queued, sizeof *rows);
+    DIF_TRY(scratch.status);
+    for (size_t i = 0; i < cursor->queued; i++) {
+        rows[i].row = cursor->queue[i];
+        for (int t = 0; cursor->order && cursor->order[t]; t++)
+            DIF_TRY(
+                result_peek(cursor->rows, rows[i].row, cursor->order[t] - '0', &rows[i].terms[t]));
+    }
+    qsort(rows, cursor->queued, sizeof *rows, in_sql_order);
+    for (size_t i = 0; i < cursor->queued; i++) cursor->queue[i] = rows[i].row;
+    return dif_poll(ctx);
+}
+
+/* Gives the next wanted row of the scan, or NO_ROW. */
+static dif_status scan(function_cursor *cursor, size_t *out) {
+    *out = NO_ROW;
+    for (bool matches = false; !matches && cursor->next_scan != NO_ROW;) {
+        size_t row = cursor->next_scan++;
+        DIF_TRY(result_reach(cursor->rows, row));
+        if (row >= cursor->rows->running.rows) {
+            cursor->next_scan = NO_ROW;
+            break;
+        }
+        DIF_TRY(is_wanted(cursor, row, 0, &matches));
+        if (matches) *out = row;
+        if (!matches) DIF_TRY(dif_poll_sometimes(&owner(cursor)->conn->ctx, row));
+    }
+    return DIF_OK;
+}
+
+/* Queues the rows that may have to change places: those that tie in the order's first column, or
+ * all of them if that is a key. */
+static dif_status queue_next_run(function_cursor *cursor) {
+    int column = *cursor->order - '0';
+    bool leads_with_key = owner(cursor)->spec->key_columns.keys >> column & 1;
+    key first = {0};
+    cursor->queued = cursor->dequeued = 0;
+    for (;;) {
+        size_t row = NO_ROW;
+        key own;
+        DIF_TRY(scan(cursor, &row));
+        if (row == NO_ROW) break;
+        DIF_TRY(result_peek(cursor->rows, row, column, &own));
+        if (cursor->queued == 0) first = own;
+        if (!leads_with_key && key_compare(own, first) != 0) {
+            cursor->next_scan = row;
+            break;
+        }
+        DIF_TRY(enqueue(cursor, row));
+    }
+    return sort_queue(cursor);
+}
+
+static dif_status advance(function_cursor *cursor) {
+    if (cursor->dequeued == cursor->queued && cursor->order) DIF_TRY(queue_next_run(cursor));
+    if (cursor->dequeued == cursor->queued) return scan(cursor, &cursor->row);
+    cursor->row = cursor->queue[cursor->dequeued++];
+    return DIF_OK;
+}
+
+static dif_status look_up(function_cursor *cursor, const key_index *index) {
+    const keyset *keys = &cursor->wanted.conditions[0].keys;
+    cursor->next_scan = NO_ROW;
+    for (size_t k = 0; k < keys->count; k++) {
+        key wanted = keyset_at(keys, k);
+        wanted.spelling = SPELLED_INTEGER; /* Its text is listed too, if that can be a key. */
+        int32_t number = keyset_find(&index->keys, wanted);
+        for (size_t row = number < 0 ? NO_ROW : index->first_row[number]; row != NO_ROW;
+             row = index->next_row[row]) {
+            bool matches = false;
+            DIF_TRY(is_wanted(cursor, row, 1, &matches));
+            if (matches) DIF_TRY(enqueue(cursor, row));
+        }
+    }
+    return keys->count > 1 || cursor->order ? sort_queue(cursor) : DIF_OK;
+}
+
+static dif_status start(function_cursor *cursor, int plan, const char *conditions,
+                        sqlite3_value **argv) {
+    function_table *self = owner(cursor);
+    const wanted_rows *wanted = &cursor->wanted;
+    request asked = {self->conn, self->spec,
+                     .repeats_arguments = cursor->has_asked && plan & PLAN_HAS_CONSTANTS};
+    DIF_TRY(connection_enter(self->conn));
+    for (int a = 0; a < MOST_ARGUMENTS; a++) asked.arguments[a] = plan >> a & 1 ? *argv++ : NULL;
+    asked.limits = plan_read_limits(plan, &argv);
+    DIF_TRY(
+        wanted_read(self->conn, conditions, argv, self->spec->key_columns, false, &cursor->wanted));
+    for (int c = wanted->count; c-- > 0;)
+        if (self->spec->limits.id >> wanted->conditions[c].column & 1)
+            asked.limits.ids = &wanted->conditions[c].keys;
+    cursor->has_asked = true;
+    DIF_TRY(result_get(&self->results, &asked, &cursor->rows));
+
+    const key_index *index = NULL;
+    cursor->next_scan = cursor->queued = cursor->dequeued = 0;
+    cursor->order =
+        cursor->rows->running.has_text_numbers ? plan_key_order(self->spec, plan) : NULL;
+    if (wanted->count > 0)
+        DIF_TRY(result_index(cursor->rows, wanted->conditions[0].column, &index));
+    if (index) DIF_TRY(look_up(cursor, index));
+    cursor->rows->keeps_rows |= cursor->order != NULL;
+    return advance(cursor);
+}
+
+static int filter(sqlite3_vtab_cursor *base, int plan, const char *conditions, int argc,
                   sqlite3_value **argv) {
-    (void)unused;
+    function_cursor *cursor = (function_cursor *)base;
     (void)argc;
-    clear((function_cursor *)cursor);
-    return leave((function_cursor *)cursor, start((function_cursor *)cursor, plan, argv));
+    owner(cursor)->just_opened = NULL;
+    return leave(cursor, start(cursor, plan, conditions, argv));
 }
 
 static int next(sqlite3_vtab_cursor *base) {
     function_cursor *cursor = (function_cursor *)base;
-    cursor->rowid++;
-    cursor->row++;
-    /* Most rows are ready, have no IN list to pass, and leave no progress bar to clear. */
-    if (cursor->row < cursor->running.rows && cursor->plan < SIFTS_COLUMN(0) &&
-        !cursor->running.conn->progress_due)
+    /* Most rows are ready, have no condition to pass, and leave no progress bar to clear. */
+    if (cursor->next_scan < cursor->rows->running.rows && cursor->wanted.count == 0 &&
+        !cursor->order && !owner(cursor)->conn->progress_due) {
+        cursor->row = cursor->next_scan++;
         return SQLITE_OK;
-    return leave(cursor, find_row(cursor));
+    }
+    return leave(cursor, advance(cursor));
 }
 
 static int eof(sqlite3_vtab_cursor *cursor) {
-    return ((function_cursor *)cursor)->row >= ((function_cursor *)cursor)->running.rows;
+    return ((function_cursor *)cursor)->row == NO_ROW;
 }
 
-static int column(sqlite3_vtab_cursor *base, sqlite3_context *result, int number) {
+static int column(sqlite3_vtab_cursor *base, sqlite3_context *value, int number) {
     function_cursor *cursor = (function_cursor *)base;
-    int argument = number - ((function_table *)base->pVtab)->columns;
+    call *running = &cursor->rows->running;
+    int argument = number - owner(cursor)->columns;
     if (argument >= 0) {
-        if (cursor->copies[argument]) sqlite3_result_value(result, cursor->copies[argument]);
+        if (cursor->rows->arguments[argument])
+            sqlite3_result_value(value, cursor->rows->arguments[argument]);
         return SQLITE_OK;
     }
-    cursor->running.result = result;
-    dif_status status = cursor->running.function->column(&cursor->running, cursor->row, number);
+    running->result = value;
+    dif_status status = running->function->column(running, cursor->row, number);
     return status == DIF_OK ? SQLITE_OK : leave(cursor, status);
 }
 
 static int rowid(sqlite3_vtab_cursor *base, sqlite3_int64 *out) {
     function_cursor *cursor = (function_cursor *)base;
-    const function *spec = cursor->running.function;
-    *out = spec->rowid ? spec->rowid(&cursor->running, cursor->row) : cursor->rowid;
+    const function *spec = owner(cursor)->spec;
+    *out =
+        spec->rowid ? spec->rowid(&cursor->rows->running, cursor->row) : (int64_t)cursor->row + 1;
     return SQLITE_OK;
 }
 

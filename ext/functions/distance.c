@@ -1,7 +1,7 @@
 /* diff_distance, diff_norm and diff_apply. */
 #include "core/filter/memo.h"
 #include "core/simd/kernels.h"
-#include "ext/calls/function.h"
+#include "ext/calls/recall.h"
 
 enum { GRAPH, FIRST, SECOND };
 
@@ -25,6 +25,7 @@ static dif_status return_norm_of_difference(call *self, model *with, dif_filter 
     space where;
     dif_panel x;
     DIF_TRY(call_difference(self, with, FIRST, second, &where, &x));
+    self->is_repeatable = dif_filter_is_repeatable(filter) && x.rows == with->graph->nodes;
     DIF_TRY(dif_diffuse(self->ctx, filter, x, with->norm, with->tolerance));
     return call_return_finite(self, dif_norm(self->ctx, x.values, NULL, x.rows, with->norm),
                               SCALE_SIGNALS_DOWN);
@@ -46,7 +47,7 @@ static dif_status look_up(call *self, const model *with, dif_memo *memo, int arg
         DIF_TRY(sql_bytes(self->conn, self->arg[argument], &given.bytes, &given.count));
     int meaning = type + 8 * options_choice(&with->options, OPT_DENSE) +
                   16 * options_choice(&with->options, OPT_UNKNOWN);
-    out->key = (dif_memo_key){given.bytes, given.count, (uint8_t)meaning, 0};
+    out->key = (dif_memo_key){given.bytes, given.count, .meaning = (uint8_t)meaning};
     out->diffused = dif_memo_find(memo, argument - FIRST, &out->key, &out->seen);
     return DIF_OK;
 }
@@ -68,14 +69,14 @@ static dif_status diffuse_missing(call *self, model *with, dif_filter *filter, d
         if (known) {
             pair[o].fresh =
                 (dif_diffused){memcpy(x.values, known->values, known->rows * sizeof(double)), rows,
-                               known->lengths};
+                               .lengths = known->lengths};
             continue;
         }
         self->ctx->kernels->vector->add(&pair[o].vector, 1, x, 0);
         DIF_TRY(dif_diffused_init(self->ctx, filter, x, &pair[o].fresh));
+        pair[o].fresh.is_repeatable &= rows == with->graph->nodes;
         if (rows == with->graph->nodes && rows > 0)
-            DIF_TRY(dif_memo_keep(self->ctx, memo, pair[o].key, pair[o].seen, &pair[o].vector,
-                                  &pair[o].fresh));
+            DIF_TRY(dif_memo_keep(self->ctx, memo, pair[o].key, pair[o].seen, &pair[o].fresh));
     }
     return DIF_OK;
 }
@@ -87,29 +88,43 @@ static bool is_worth_keeping(const dif_filter *filter, const operand *pair) {
     return pair[0].seen + pair[1].seen >= (has_factor ? 1 : 2);
 }
 
+/* Only the formula for kept signals is repeatable: once they are kept, it is the one in use. */
+static dif_status measure_pair(call *self, model *with, dif_filter *filter, dif_memo *memo,
+                               operand *pair) {
+    bool are_kept = false;
+    if (with->norm == DIF_COSINE || is_worth_keeping(filter, pair)) {
+        double distance = 0;
+        if (!pair[0].diffused || !pair[1].diffused)
+            DIF_TRY(diffuse_missing(self, with, filter, memo, pair));
+        are_kept = pair[0].diffused->is_repeatable && pair[1].diffused->is_repeatable;
+        self->is_repeatable = are_kept;
+        if (dif_diffused_distance(self->ctx, pair[0].diffused, pair[1].diffused, with->norm,
+                                  with->tolerance, &distance))
+            return call_return_finite(self, distance, SCALE_SIGNALS_DOWN);
+    }
+    DIF_TRY(return_norm_of_difference(self, with, filter, SECOND));
+    self->is_repeatable &= are_kept;
+    return DIF_OK;
+}
+
 static dif_status distance_run(call *self) {
     model *with = NULL;
     dif_filter *filter = NULL;
     cached_memo *held = NULL;
     operand pair[2];
-    double distance = -1;
+    recall_key asked;
+    bool is_recalled = false;
     DIF_TRY(call_model(self, GRAPH, 3, NULL, &with));
     DIF_TRY(model_filter(with, &filter));
     DIF_TRY(
         call_cached(self, &(cache_address){.kind = &MEMO, .parent = {with->filter}}, NULL, &held));
     DIF_TRY(dif_memo_prepare(self->ctx, &held->memo));
     for (int o = 0; o < 2; o++) DIF_TRY(look_up(self, with, &held->memo, FIRST + o, &pair[o]));
-    if (with->norm == 2)
-        DIF_TRY(dif_memo_distance(self->ctx, &held->memo, filter, with->tolerance, &distance));
-    if (distance >= 0) return call_return_finite(self, distance, SCALE_SIGNALS_DOWN);
-    if (with->norm == DIF_COSINE || is_worth_keeping(filter, pair)) {
-        if (!pair[0].diffused || !pair[1].diffused)
-            DIF_TRY(diffuse_missing(self, with, filter, &held->memo, pair));
-        if (dif_diffused_distance(self->ctx, pair[0].diffused, pair[1].diffused, with->norm,
-                                  with->tolerance, &distance))
-            return call_return_finite(self, distance, SCALE_SIGNALS_DOWN);
-    }
-    return return_norm_of_difference(self, with, filter, SECOND);
+    DIF_TRY(recall_find(self, (dif_digest[]){pair[0].key.digest, pair[1].key.digest}, &asked,
+                        &is_recalled));
+    if (is_recalled) return call_return_finite(self, self->peeked.real, SCALE_SIGNALS_DOWN);
+    DIF_TRY(measure_pair(self, with, filter, &held->memo, pair));
+    return recall_keep(self, &asked, self->peeked.real);
 }
 
 const function diff_distance = {
@@ -126,20 +141,37 @@ static dif_status norm_run(call *self) {
     return return_norm_of_difference(self, with, filter, -1);
 }
 
-const function diff_norm = {"diff_norm", {"graph", "v?", "[options]"}, .run = norm_run};
+const function diff_norm = {
+    "diff_norm", {"graph", "v?", "[options]"}, .recall = RECALLED, .run = norm_run};
 
+/* A statement cannot keep every result, so it notes which calls were solved by iteration, and
+ * those iterate again even if there is a factor by then. */
 static dif_status apply_run(call *self) {
     model *with = NULL;
     dif_filter *filter = NULL;
     space where;
     dif_panel x;
+    signal_view signal;
+    recall_key asked;
+    bool was_iterated = false;
+    DIF_TRY(recall_find(self, NULL, &asked, &was_iterated));
+    if (recall_signal(self, &asked)) return DIF_OK;
     DIF_TRY(call_model(self, GRAPH, 2, NULL, &with));
-    DIF_TRY(call_difference(self, with, FIRST, -1, &where, &x));
-    DIF_TRY(model_filter(with, &filter));
     dif_accuracy accuracy = {with->tolerance / 2, DIF_MAX(with->tolerance / 2, DIF_ROUNDING)};
-    DIF_TRY(dif_filter_apply(self->ctx, filter, x, false, accuracy));
-    return call_return_vector(self, &where,
-                              &(dif_vector){x.values, NULL, (int32_t)x.rows, DIF_FLOAT64});
+    do { /* Again if it changed to a factor part of the way through. */
+        DIF_TRY(call_difference(self, with, FIRST, -1, &where, &x));
+        DIF_TRY(model_filter(with, &filter));
+        DIF_TRY(dif_filter_expect(self->ctx, filter, 1, 1));
+        self->is_repeatable = was_iterated || dif_filter_is_repeatable(filter);
+        self->ctx->keeps_iterating = was_iterated;
+        dif_status status = dif_filter_apply(self->ctx, filter, x, false, accuracy);
+        self->ctx->keeps_iterating = false;
+        DIF_TRY(status);
+    } while (!self->is_repeatable && dif_filter_is_repeatable(filter));
+    DIF_TRY(recall_keep(self, &asked, 0));
+    DIF_TRY(space_unbind(&where, &self->pool,
+                         &(dif_vector){x.values, NULL, (int32_t)x.rows, DIF_FLOAT64}, &signal));
+    return recall_return_signal(self, &asked, signal);
 }
 
 const function diff_apply = {"diff_apply", {"graph", "v?", "[options]"}, .run = apply_run};

@@ -4,7 +4,7 @@
 enum { GRAPH, COUNT, OPTIONS };
 enum { COL_RANK, COL_EIGENVALUE, COL_SIGNAL };
 
-/* Cached, since a join may run the function once for each row of another table. */
+/* Cached, since several statements often use the same pairs. */
 typedef struct {
     cached entry;
     dif_eigenpairs nulls, rest;

@@ -15,15 +15,10 @@ typedef struct {
     dif_panel difference;
     double distance, p;
     /* Few rows are usually read, so they are sorted as they are asked for. Each item is a
-     * coordinate. Those that are ready fill the array's end, with their share as the key. */
+     * coordinate; a row's record has its share as the key. */
     dif_heap waiting;
     double cutoff; /* Differences up to this size have yet to join the heap. */
 } explanation;
-
-static dif_keyed *ready_rows(const call *self) {
-    const explanation *state = self->state;
-    return state->waiting.entries + state->difference.rows - self->rows;
-}
 
 static void lower_cutoff(explanation *state, double cutoff) {
     dif_heap waiting = state->waiting;
@@ -58,14 +53,16 @@ static dif_status more(call *self) {
     dif_heap *waiting = &state->waiting;
     if (!has_next(state)) return DIF_OK;
     double share = next_share(state);
+    size_t first = self->rows;
     do {
         DIF_TRY(dif_poll_sometimes(self->ctx, waiting->count));
-        int32_t item = dif_heap_pop(waiting).item;
-        self->rows++;
-        *ready_rows(self) = (dif_keyed){share, item};
+        dif_keyed *record = NULL;
+        DIF_TRY(call_add_rows(self, 1, &record));
+        *record = (dif_keyed){share, dif_heap_pop(waiting).item};
     } while (has_next(state) && next_share(state) >= share * (1 - 1e-12));
-    if (self->rows > 1)
-        qsort_r(ready_rows(self), self->rows, sizeof(dif_keyed), in_key_order, &state->where);
+    if (self->rows > first + 1)
+        qsort_r(call_record(self, first), self->rows - first, sizeof(dif_keyed), in_key_order,
+                &state->where);
     return DIF_OK;
 }
 
@@ -96,7 +93,7 @@ static dif_status run(call *self) {
 
 static dif_status column(call *self, size_t row, int number) {
     const explanation *state = self->state;
-    dif_keyed share = ready_rows(self)[row];
+    dif_keyed share = *(dif_keyed *)call_record(self, row);
     if (number == COL_NODE) call_return_key(self, space_key(&state->where, (size_t)share.item));
     if (number == COL_DIFFERENCE)
         sqlite3_result_double(self->result, state->difference.values[share.item]);
@@ -108,6 +105,8 @@ const function diff_explain = {"diff_explain",
                                {"graph", "r?", "s?", "[options]"},
                                .state_bytes = sizeof(explanation),
                                .run = run,
-                               .columns = "node NUMERIC, difference REAL, share REAL",
+                               .columns = "node, difference REAL, share REAL",
+                               .key_columns = {COLUMN_BIT(COL_NODE)},
                                .column = column,
-                               .more = more};
+                               .more = more,
+                               .record_bytes = sizeof(dif_keyed)};

@@ -31,8 +31,10 @@ static dif_status run(call *self) {
     cache_address address = {.kind = &SEARCHES, .parent = {&pair.with->network->entry}};
     DIF_TRY(call_cached(self, &address, pair.with, &held));
     DIF_TRY(dif_geodesic(self->ctx, held->searches, pair.a, pair.b, &length));
-    sqlite3_result_double(self->result, length);
+    self->is_repeatable = !pair.with->graph->weight; /* Other sums depend on where searches meet. */
+    call_return_real(self, length);
     return DIF_OK;
 }
 
-const function diff_geodesic = {"diff_geodesic", {"graph", "a?", "b?"}, .run = run};
+const function diff_geodesic = {
+    "diff_geodesic", {"graph", "a?", "b?"}, .recall = RECALLED_SYMMETRIC, .run = run};

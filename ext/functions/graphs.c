@@ -8,6 +8,7 @@ static dif_status nodes_run(call *self) {
     model **with = self->state;
     DIF_TRY(call_model(self, 0, -1, NULL, with));
     self->rows = (*with)->graph->nodes;
+    self->has_text_numbers = keyset_has_text_numbers(&(*with)->network->nodes);
     return DIF_OK;
 }
 
@@ -15,7 +16,7 @@ static dif_status nodes_column(call *self, size_t row, int column) {
     const model *with = *(model **)self->state;
     const dif_graph *graph = with->graph;
     if (column == COL_NODE) call_return_key(self, keyset_at(&with->network->nodes, row));
-    if (column == COL_POSITION) sqlite3_result_int64(self->result, (int64_t)row);
+    if (column == COL_POSITION) call_return_integer(self, row);
     if (column == COL_DEGREE) sqlite3_result_double(self->result, graph->degree[row]);
     if (column == COL_COMPONENT) sqlite3_result_int(self->result, graph->component[row]);
     if (column == COL_STATIONARY)
@@ -29,12 +30,14 @@ const function diff_nodes = {
     {"graph"},
     .state_bytes = sizeof(model *),
     .run = nodes_run,
-    .columns = "node NUMERIC, position INTEGER, degree REAL, component INTEGER, stationary REAL",
+    .columns = "node, position INTEGER, degree REAL, component INTEGER, stationary REAL",
+    .key_columns = {COLUMN_BIT(COL_NODE)},
     .column = nodes_column,
     .orders = {"0", "1"}};
 
 enum { COL_SRC, COL_DST, COL_WEIGHT };
-#define EDGE_COLUMNS "src NUMERIC, dst NUMERIC, weight REAL"
+#define EDGE_COLUMNS "src, dst, weight REAL"
+enum { EDGE_ENDS = COLUMN_BIT(COL_SRC) | COLUMN_BIT(COL_DST) };
 
 typedef struct {
     size_t rows, columns;
@@ -61,10 +64,9 @@ static dif_status grid_column(call *self, size_t edge, int column) {
     bool is_last_row = row + 1 == size->rows;
     bool goes_down = !is_last_row && (within % 2 == 1 || within / 2 + 1 == size->columns);
     size_t src = row * size->columns + (is_last_row ? within : within / 2);
-    if (column == COL_SRC) sqlite3_result_int64(self->result, (int64_t)src);
+    if (column == COL_SRC) call_return_integer(self, src);
     if (size->rows * size->columns == 1) return DIF_OK;
-    if (column == COL_DST)
-        sqlite3_result_int64(self->result, (int64_t)(src + (goes_down ? size->columns : 1)));
+    if (column == COL_DST) call_return_integer(self, src + (goes_down ? size->columns : 1));
     if (column == COL_WEIGHT) sqlite3_result_double(self->result, 1);
     return DIF_OK;
 }
@@ -75,6 +77,7 @@ const function diff_grid = {"diff_grid",
                             .state_bytes = sizeof(grid),
                             .run = grid_run,
                             .columns = EDGE_COLUMNS,
+                            .key_columns = {EDGE_ENDS},
                             .column = grid_column};
 
 enum { FIRST_SOURCES = 16, PAIRS_AT_ONCE = 1 << 18 };
@@ -108,25 +111,30 @@ static dif_status paths_run(call *self) {
                         show_number(heaviest.weight).text);
     }
     state->sources = FIRST_SOURCES;
+    self->has_text_numbers = keyset_has_text_numbers(nodes);
     return DIF_OK;
 }
 
 static dif_status paths_more(call *self) {
     paths *state = self->state;
     const dif_graph *graph = state->with->graph;
-    while (self->rows == 0 && state->next_source < graph->nodes) {
+    size_t count = 0;
+    dif_edge *records = NULL;
+    while (count == 0 && state->next_source < graph->nodes) {
         size_t first = state->next_source;
         state->next_source = DIF_MIN(graph->nodes, first + state->sources);
         DIF_TRY(dif_best_paths(self->ctx, &self->pool, graph, state->threshold, first,
-                               state->next_source, &state->pairs, &self->rows));
-        state->sources = self->rows < PAIRS_AT_ONCE ? 2 * state->sources : state->sources / 2 + 1;
+                               state->next_source, &state->pairs, &count));
+        state->sources = count < PAIRS_AT_ONCE ? 2 * state->sources : state->sources / 2 + 1;
     }
+    DIF_TRY(call_add_rows(self, count, &records));
+    if (count > 0) memcpy(records, state->pairs, count * sizeof *records);
     return DIF_OK;
 }
 
 static dif_status paths_column(call *self, size_t row, int column) {
     const paths *state = self->state;
-    dif_edge pair = state->pairs[row];
+    dif_edge pair = *(dif_edge *)call_record(self, row);
     if (column == COL_WEIGHT) sqlite3_result_double(self->result, pair.weight);
     if (column != COL_WEIGHT)
         call_return_key(self, keyset_at(&state->with->network->nodes,
@@ -135,6 +143,7 @@ static dif_status paths_column(call *self, size_t row, int column) {
 }
 
 const function diff_paths = {
-    "diff_paths",       {"graph", "threshold"},  .state_bytes = sizeof(paths),
-    .run = paths_run,   .columns = EDGE_COLUMNS, .column = paths_column,
-    .more = paths_more, .orders = {"01"}};
+    "diff_paths",           {"graph", "threshold"},  .state_bytes = sizeof(paths),
+    .run = paths_run,       .columns = EDGE_COLUMNS, .key_columns = {EDGE_ENDS},
+    .column = paths_column, .more = paths_more,      .record_bytes = sizeof(dif_edge),
+    .orders = {"01"}};

@@ -15,16 +15,18 @@ typedef struct {
     /* The rows given before the last search: those that it left out, and those it found again. */
     size_t excluded, repeated;
     double radius; /* That of the WHERE clause; a search may stop short of it. */
-    bool is_finished;
+    bool is_streamed, is_finished;
 } knn_state;
 
 static dif_status knn_run(call *self) {
     knn_state *state = self->state;
     DIF_TRY(finder_open(self, OPTIONS, AMONG, false, &state->finder));
-    if (self->arg[K]) DIF_TRY(call_count(self, K, &state->k));
-    finder_set_radius(&state->finder, 0);
+    DIF_TRY(finder_apply_limits(&state->finder, K, &state->k));
+    state->is_streamed = state->k == SIZE_MAX;
+    self->look_ups_worth_all = !state->is_streamed;
     state->radius = state->finder.search.radius;
-    if (!self->arg[K]) state->k = isinf(state->radius) ? FIRST_STREAMED : FIRST_STREAMED_IN_RADIUS;
+    if (state->is_streamed)
+        state->k = isinf(state->radius) ? FIRST_STREAMED : FIRST_STREAMED_IN_RADIUS;
     return finder_read_query(&state->finder, QUERY);
 }
 
@@ -60,7 +62,9 @@ static void plan_next_search(knn_state *state) {
 static dif_status knn_more(call *self) {
     knn_state *state = self->state;
     const dif_search *search = &state->finder.search;
-    while (self->rows == 0 && !state->is_finished) {
+    size_t count = 0;
+    dif_keyed *records = NULL;
+    while (count == 0 && !state->is_finished) {
         if (search->found) plan_next_search(state);
         DIF_TRY(finder_search(&state->finder, NULL, 1, state->k));
         size_t *found = search->found;
@@ -69,36 +73,42 @@ static dif_status knn_more(call *self) {
         while (stops_short && *found > state->repeated &&
                search->matches[*found - 1].key > search->radius)
             --*found;
-        self->rows = DIF_MAX(*found, state->repeated) - state->repeated;
-        state->is_finished = self->arg[K] || *found == 0 || (*found < state->k && !stops_short);
+        count = DIF_MAX(*found, state->repeated) - state->repeated;
+        state->is_finished =
+            !state->is_streamed || *found == 0 || (*found < state->k && !stops_short);
     }
-    for (size_t row = 0; row < self->rows; row++)
-        corpus_prefetch_id(state->finder.rows, search->matches[state->repeated + row].item);
+    DIF_TRY(call_add_rows(self, count, &records));
+    for (size_t i = 0; i < count; i++) {
+        records[i] = search->matches[state->repeated + i];
+        corpus_prefetch_id(state->finder.rows, records[i].item);
+    }
     return DIF_OK;
 }
 
 static dif_status knn_column(call *self, size_t row, int column) {
     const knn_state *state = self->state;
     const corpus *rows = state->finder.rows;
-    size_t rank = state->excluded + state->repeated + row;
-    dif_keyed match = state->finder.search.matches[state->repeated + row];
+    dif_keyed match = *(dif_keyed *)call_record(self, row);
     if (column == COL_ID) call_return_key(self, corpus_id(rows, match.item));
-    if (column == COL_DISTANCE) sqlite3_result_double(self->result, match.key);
-    if (column == COL_RANK) sqlite3_result_int64(self->result, (int64_t)rank + 1);
+    if (column == COL_DISTANCE) call_return_real(self, match.key);
+    if (column == COL_RANK) call_return_integer(self, row + 1);
     if (column == COL_LABEL)
         call_return_key(self, corpus_label(rows, rows->label_of_row[match.item]));
     return DIF_OK;
 }
 
-const function diff_knn = {"diff_knn",
-                           {"signals", "query?", "[k]", "[options]", "[among]"},
-                           .state_bytes = sizeof(knn_state),
-                           .run = knn_run,
-                           .columns = "id NUMERIC, distance REAL, rank INTEGER, label NUMERIC",
-                           .column = knn_column,
-                           .more = knn_more,
-                           .filters = {{COL_DISTANCE, SQLITE_INDEX_CONSTRAINT_LE}},
-                           .orders = {"2", "10", "12"}};
+const function diff_knn = {
+    "diff_knn",
+    {"signals", "query?", "[k]", "[options]", "[among]"},
+    .state_bytes = sizeof(knn_state),
+    .run = knn_run,
+    .columns = "id, distance REAL, rank INTEGER, label",
+    .key_columns = {COLUMN_BIT(COL_ID), COLUMN_BIT(COL_LABEL)},
+    .column = knn_column,
+    .more = knn_more,
+    .record_bytes = sizeof(dif_keyed),
+    .limits = {.distance = COLUMN_BIT(COL_DISTANCE), .rank = COLUMN_BIT(COL_RANK)},
+    .orders = {"2", "10", "12"}};
 
 static dif_status predict_run(call *self) {
     finder *search = self->state;

@@ -6,7 +6,7 @@ enum { GRAPH, DIMENSIONS, OPTIONS };
 enum { COL_NODE, COL_X, COL_Y, COL_Z, COL_SIGNAL };
 enum { SIZES_SHOWN = 8 };
 
-/* Cached, since a join may run the function once for each row of another table. */
+/* Cached, since several statements often use one map. */
 typedef struct {
     cached entry;
     dif_map map;
@@ -70,6 +70,7 @@ static dif_status run(call *self) {
     cache_address address = {&MAP, {&with->network->entry}, identity, sizeof identity};
     DIF_TRY(call_cached(self, &address, state, &state->held));
     self->rows = state->held->map.nodes;
+    self->has_text_numbers = keyset_has_text_numbers(&with->network->nodes);
     return DIF_OK;
 }
 
@@ -94,6 +95,7 @@ const function diff_map = {"diff_map",
                            {"graph", "q", "[options]"},
                            .state_bytes = sizeof(mapping),
                            .run = run,
-                           .columns = "node NUMERIC, x REAL, y REAL, z REAL, signal BLOB",
+                           .columns = "node, x REAL, y REAL, z REAL, signal BLOB",
+                           .key_columns = {COLUMN_BIT(COL_NODE)},
                            .column = column,
                            .orders = {"0"}};

@@ -2,27 +2,27 @@
 #include "ext/calls/finder.h"
 
 enum { SIGNALS, K, OPTIONS, AMONG };
-enum { FILTER_ID, FILTER_SECOND };
 /* Batches start small, so that LIMIT stops early, and grow, since large ones run faster. */
 enum { FIRST_BATCH = 64, BATCH_GROWTH = 16, MOST_MATCHES = 1 << 20 };
+enum { BATCHED_PER_SINGLE = 16 }; /* Queries in a batch that cost what one does alone. */
 
 typedef struct {
     finder finder;
     size_t k;
     int32_t *queries;
     size_t query_count, batch_start, batch_size;
-    size_t *row_ends;      /* diff_neighbors: for each query of the batch, where its rows end. */
-    size_t current;        /* The query that the last row asked for belongs to. */
-    dif_verdict *verdicts; /* diff_classify */
 } batches;
 
 static dif_status start(call *self, bool only_labelled) {
     batches *state = self->state;
-    state->k = SIZE_MAX;
     DIF_TRY(finder_open(self, OPTIONS, AMONG, only_labelled, &state->finder));
-    if (self->arg[K]) DIF_TRY(call_count(self, K, &state->k));
+    DIF_TRY(finder_apply_limits(&state->finder, K, &state->k));
+    size_t living = state->finder.rows->living;
     state->k = DIF_MIN(state->k, state->finder.search.allowed_count);
-    return finder_list_rows(&state->finder, FILTER_ID, &state->queries, &state->query_count);
+    double records = (double)living * (double)(only_labelled ? 1 : state->k);
+    if (records < DIF_MIN(16.0 * MOST_MATCHES, (double)self->ctx->budget->limit / 1024))
+        self->look_ups_worth_all = living / BATCHED_PER_SINGLE + 1;
+    return finder_list_rows(&state->finder, &state->queries, &state->query_count);
 }
 
 /* Leaves batch_size 0 at the end. */
@@ -40,49 +40,46 @@ static dif_status search_next_batch(call *self) {
 
 enum { COL_ID, COL_NEIGHBOR, COL_DISTANCE, COL_RANK, COL_NEIGHBOR_LABEL };
 
+typedef struct {
+    dif_keyed match;
+    int32_t own, rank;
+} neighbor;
+
 static dif_status neighbors_run(call *self) {
-    DIF_TRY(start(self, false));
-    finder_set_radius(&((batches *)self->state)->finder, FILTER_SECOND);
-    return DIF_OK;
+    return start(self, false);
 }
 
 static dif_status neighbors_more(call *self) {
     batches *state = self->state;
-    state->current = 0;
+    const dif_search *search = &state->finder.search;
+    neighbor *next = NULL;
+    size_t count = 0;
     do {
         DIF_TRY(search_next_batch(self));
-        DIF_TRY(dif_reserve(self->ctx, &self->pool, &state->row_ends, state->batch_size));
-        for (size_t q = 0; q < state->batch_size; q++)
-            state->row_ends[q] = self->rows += state->finder.search.found[q];
-    } while (self->rows == 0 && state->batch_size > 0);
+        for (size_t q = 0; q < state->batch_size; q++) count += search->found[q];
+    } while (count == 0 && state->batch_size > 0);
+    DIF_TRY(call_add_rows(self, count, &next));
+    for (size_t q = 0; q < state->batch_size; q++)
+        for (size_t i = 0; i < search->found[q]; i++)
+            *next++ = (neighbor){search->matches[q * search->k + i], search->query_rows[q],
+                                 (int32_t)i + 1};
     return DIF_OK;
 }
 
-/* Moves `current` on to the row's query, and returns the row's rank there, from 0. */
-static size_t seek_row(batches *state, size_t row) {
-    while (row >= state->row_ends[state->current]) state->current++;
-    return row - (state->row_ends[state->current] - state->finder.search.found[state->current]);
-}
-
 static int64_t neighbors_rowid(call *self, size_t row) {
-    batches *state = self->state;
-    int64_t rank = (int64_t)seek_row(state, row);
-    return (int64_t)state->finder.search.query_rows[state->current] << 32 | rank;
+    const neighbor *found = call_record(self, row);
+    return (int64_t)found->own << 32 | found->rank;
 }
 
 static dif_status neighbors_column(call *self, size_t row, int column) {
-    batches *state = self->state;
-    const corpus *rows = state->finder.rows;
-    const dif_search *search = &state->finder.search;
-    size_t rank = seek_row(state, row);
-    dif_keyed match = search->matches[state->current * search->k + rank];
-    if (column == COL_ID)
-        call_return_key(self, corpus_id(rows, search->query_rows[state->current]));
-    if (column == COL_NEIGHBOR) call_return_key(self, corpus_id(rows, match.item));
-    if (column == COL_DISTANCE) sqlite3_result_double(self->result, match.key);
-    if (column == COL_RANK) sqlite3_result_int64(self->result, (int64_t)rank + 1);
+    const corpus *rows = ((batches *)self->state)->finder.rows;
+    const neighbor *found = call_record(self, row);
+    if (column == COL_ID) call_return_key(self, corpus_id(rows, found->own));
+    if (column == COL_NEIGHBOR) call_return_key(self, corpus_id(rows, found->match.item));
+    if (column == COL_DISTANCE) call_return_real(self, found->match.key);
+    if (column == COL_RANK) call_return_integer(self, (size_t)found->rank);
     if (column == COL_NEIGHBOR_LABEL)
-        call_return_key(self, corpus_label(rows, rows->label_of_row[match.item]));
+        call_return_key(self, corpus_label(rows, rows->label_of_row[found->match.item]));
     return DIF_OK;
 }
 
@@ -91,52 +88,51 @@ const function diff_neighbors = {
     {"signals", "[k]", "[options]", "[among]"},
     .state_bytes = sizeof(batches),
     .run = neighbors_run,
-    .columns = "id NUMERIC, neighbor NUMERIC, distance REAL, rank INTEGER, label NUMERIC",
+    .columns = "id, neighbor, distance REAL, rank INTEGER, label",
+    .key_columns = {COLUMN_BIT(COL_ID) | COLUMN_BIT(COL_NEIGHBOR), COLUMN_BIT(COL_NEIGHBOR_LABEL)},
     .column = neighbors_column,
     .more = neighbors_more,
-    .filters = {{COL_ID, SQLITE_INDEX_CONSTRAINT_EQ}, {COL_DISTANCE, SQLITE_INDEX_CONSTRAINT_LE}},
+    .record_bytes = sizeof(neighbor),
+    .limits = {COLUMN_BIT(COL_ID), COLUMN_BIT(COL_DISTANCE), COLUMN_BIT(COL_RANK)},
     .rowid = neighbors_rowid,
     .orders = {"03", "021", "023"}};
 
 enum { COL_LABEL = 1, COL_PREDICTED, COL_CONFIDENCE };
 
+typedef struct {
+    dif_verdict verdict;
+    int32_t own;
+} classified;
+
 static dif_status classify_run(call *self) {
-    batches *state = self->state;
-    DIF_TRY(start(self, true));
-    if (!self->filter[FILTER_SECOND]) return DIF_OK;
-    size_t kept = 0;
-    for (size_t q = 0; q < state->query_count; q++)
-        if (state->finder.rows->label_of_row[state->queries[q]] < 0)
-            state->queries[kept++] = state->queries[q];
-    state->query_count = kept;
-    return DIF_OK;
+    return start(self, true);
 }
 
 static dif_status classify_more(call *self) {
     batches *state = self->state;
+    classified *records = NULL;
     DIF_TRY(search_next_batch(self));
-    DIF_TRY(dif_reserve(self->ctx, &self->pool, &state->verdicts, state->batch_size));
-    for (size_t q = 0; q < state->batch_size; q++)
-        DIF_TRY(finder_vote(&state->finder, q, &state->verdicts[q]));
-    self->rows = state->batch_size;
+    DIF_TRY(call_add_rows(self, state->batch_size, &records));
+    for (size_t q = 0; q < state->batch_size; q++) {
+        records[q].own = state->queries[state->batch_start + q];
+        DIF_TRY(finder_vote(&state->finder, q, &records[q].verdict));
+    }
     return DIF_OK;
 }
 
 static int64_t classify_rowid(call *self, size_t row) {
-    const batches *state = self->state;
-    return state->queries[state->batch_start + row];
+    return ((classified *)call_record(self, row))->own;
 }
 
 static dif_status classify_column(call *self, size_t row, int column) {
-    const batches *state = self->state;
-    const corpus *rows = state->finder.rows;
-    int32_t own = state->queries[state->batch_start + row];
-    dif_verdict verdict = state->verdicts[row];
-    if (column == COL_ID) call_return_key(self, corpus_id(rows, own));
-    if (column == COL_LABEL) call_return_key(self, corpus_label(rows, rows->label_of_row[own]));
-    if (column == COL_PREDICTED) call_return_key(self, corpus_label(rows, verdict.label));
-    if (column == COL_CONFIDENCE && verdict.label >= 0)
-        sqlite3_result_double(self->result, verdict.share);
+    const corpus *rows = ((batches *)self->state)->finder.rows;
+    const classified *found = call_record(self, row);
+    if (column == COL_ID) call_return_key(self, corpus_id(rows, found->own));
+    if (column == COL_LABEL)
+        call_return_key(self, corpus_label(rows, rows->label_of_row[found->own]));
+    if (column == COL_PREDICTED) call_return_key(self, corpus_label(rows, found->verdict.label));
+    if (column == COL_CONFIDENCE && found->verdict.label >= 0)
+        call_return_real(self, found->verdict.share);
     return DIF_OK;
 }
 
@@ -145,9 +141,11 @@ const function diff_classify = {
     {"signals", "k", "[options]", "[among]"},
     .state_bytes = sizeof(batches),
     .run = classify_run,
-    .columns = "id NUMERIC, label NUMERIC, predicted NUMERIC, confidence REAL",
+    .columns = "id, label, predicted, confidence REAL",
+    .key_columns = {COLUMN_BIT(COL_ID), COLUMN_BIT(COL_LABEL) | COLUMN_BIT(COL_PREDICTED)},
     .column = classify_column,
     .more = classify_more,
-    .filters = {{COL_ID, SQLITE_INDEX_CONSTRAINT_EQ}, {COL_LABEL, SQLITE_INDEX_CONSTRAINT_ISNULL}},
+    .record_bytes = sizeof(classified),
+    .limits = {.id = COLUMN_BIT(COL_ID), .label = COLUMN_BIT(COL_LABEL)},
     .rowid = classify_rowid,
     .orders = {"0"}};

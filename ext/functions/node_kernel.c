@@ -74,6 +74,7 @@ static dif_status distance_by_resistance(call *self, node_pair pair) {
     DIF_TRY(call_circuit(self, pair.with, &circuit));
     DIF_TRY(dif_circuit_measure(self->ctx, circuit, DIF_RESISTANCE, pair.a, pair.b,
                                 pair.with->tolerance, &resistance));
+    self->is_repeatable = dif_circuit_was_repeatable(circuit);
     double scale = dif_is_walk(pair.with->spec.laplacian) ? pair.with->graph->total_degree : 1;
     return call_return_finite(self, sqrt(scale) * sqrt(resistance), RAISE_WEIGHTS);
 }
@@ -89,9 +90,15 @@ static dif_status distance_run(call *self) {
         return distance_by_resistance(self, pair);
     DIF_TRY(find_kernel(self, pair.with, &kernel));
     DIF_TRY(dif_node_distance(self->ctx, kernel, pair.a, pair.b, with->tolerance, &value));
+    self->is_repeatable = with->spec.kernel == DIF_WALK; /* It takes no solve, and keeps nothing. */
     return call_return_finite(self, value, RAISE_WEIGHTS);
 }
 
-const function diff_kernel = {"diff_kernel", {"graph", "a?", "b?", "[options]"}, .run = kernel_run};
-const function diff_node_distance = {
-    "diff_node_distance", {"graph", "a?", "b?", "[options]"}, .run = distance_run};
+const function diff_kernel = {"diff_kernel",
+                              {"graph", "a?", "b?", "[options]"},
+                              .recall = RECALLED_SYMMETRIC,
+                              .run = kernel_run};
+const function diff_node_distance = {"diff_node_distance",
+                                     {"graph", "a?", "b?", "[options]"},
+                                     .recall = RECALLED_SYMMETRIC,
+                                     .run = distance_run};

@@ -9,7 +9,8 @@ static dif_status measure(call *self, dif_circuit_quantity quantity) {
     DIF_TRY(call_circuit(self, pair.with, &circuit));
     DIF_TRY(dif_circuit_measure(self->ctx, circuit, quantity, pair.a, pair.b, pair.with->tolerance,
                                 &value));
-    sqlite3_result_double(self->result, value);
+    self->is_repeatable = dif_circuit_was_repeatable(circuit);
+    call_return_real(self, value);
     return DIF_OK;
 }
 
@@ -25,8 +26,9 @@ static dif_status hitting_time(call *self) {
     return measure(self, DIF_HITTING_TIME);
 }
 
-const function diff_resistance = {"diff_resistance", {"graph", "a?", "b?"}, .run = resistance};
+const function diff_resistance = {
+    "diff_resistance", {"graph", "a?", "b?"}, .recall = RECALLED_SYMMETRIC, .run = resistance};
 const function diff_commute_time = {
-    "diff_commute_time", {"graph", "a?", "b?"}, .run = commute_time};
+    "diff_commute_time", {"graph", "a?", "b?"}, .recall = RECALLED_SYMMETRIC, .run = commute_time};
 const function diff_hitting_time = {
-    "diff_hitting_time", {"graph", "a?", "b?"}, .run = hitting_time};
+    "diff_hitting_time", {"graph", "a?", "b?"}, .recall = RECALLED, .run = hitting_time};

@@ -1,12 +1,11 @@
 /* Making signals and taking them apart. */
 #include "core/simd/kernels.h"
 #include "ext/calls/function.h"
+#include "ext/model/features.h"
+#include "ext/values/raw.h"
 
 #include <float.h>
 #include <math.h>
-
-/* In the order of dif_type. */
-static const char *const TYPES[] = {"uint8", "int8", "float32", "float64", NULL};
 
 static dif_status signal_step(call *self) {
     key node;
@@ -29,12 +28,12 @@ static dif_status vector_run(call *self) {
     int type = 0;
     span raw;
     signal_view signal;
-    DIF_TRY(call_choice(self, 1, TYPES, &type));
+    DIF_TRY(call_choice(self, 1, RAW_TYPES, &type));
     if (sqlite3_value_type(self->arg[0]) != SQLITE_BLOB)
         return fail(self->conn, "blob is %s; use a BLOB of raw numbers",
                     show_value(self->arg[0]).text);
     DIF_TRY(sql_bytes(self->conn, self->arg[0], &raw.bytes, &raw.count));
-    DIF_TRY(signal_from_raw(self->conn, raw, (dif_type)type, &signal));
+    DIF_TRY(raw_read(self->conn, &self->pool, raw, type, &signal));
     return call_return_signal(self, signal);
 }
 
@@ -47,31 +46,35 @@ static inline bool next_nonzero(const signal_view *signal, signal_cursor *cursor
     return false;
 }
 
-enum { ENTRIES_AT_ONCE = 64 };
+enum { ENTRIES_AT_ONCE = 1024 };
 typedef struct {
     signal_view signal;
     signal_cursor cursor;
-    signal_entry entries[ENTRIES_AT_ONCE];
 } each_state;
 
 static dif_status each_run(call *self) {
-    return signal_read_alone(self->conn, &self->pool, self->arg[0],
-                             &((each_state *)self->state)->signal);
+    signal_view *signal = &((each_state *)self->state)->signal;
+    DIF_TRY(signal_read_alone(self->conn, &self->pool, self->arg[0], signal));
+    if (signal->is_json_object) signal_spell_alike(signal, false);
+    self->has_text_numbers = signal->has_text_numbers || signal->spellings;
+    return DIF_OK;
 }
 
 static dif_status each_more(call *self) {
     each_state *state = self->state;
     const signal_view signal = state->signal;
     signal_cursor cursor = state->cursor;
-    size_t rows = 0;
-    while (rows < ENTRIES_AT_ONCE && next_nonzero(&signal, &cursor, &state->entries[rows])) rows++;
+    size_t room = (size_t)DIF_MIN(signal.vector.count - cursor.at, ENTRIES_AT_ONCE);
+    signal_entry *entries = NULL;
+    DIF_TRY(call_add_rows(self, room, &entries));
+    while (room > 0 && next_nonzero(&signal, &cursor, entries++)) room--;
     state->cursor = cursor;
-    self->rows = rows;
+    self->rows -= room;
     return DIF_OK;
 }
 
 static dif_status each_column(call *self, size_t row, int column) {
-    const signal_entry *entry = &((each_state *)self->state)->entries[row];
+    const signal_entry *entry = call_record(self, row);
     if (column == 0) call_return_key(self, entry->node);
     if (column == 1) sqlite3_result_double(self->result, entry->value);
     return DIF_OK;
@@ -82,9 +85,11 @@ const function diff_each = {"diff_each",
                             PURE,
                             .state_bytes = sizeof(each_state),
                             .run = each_run,
-                            .columns = "node NUMERIC, value REAL",
+                            .columns = "node, value REAL",
+                            .key_columns = {COLUMN_BIT(0)},
                             .column = each_column,
                             .more = each_more,
+                            .record_bytes = sizeof(signal_entry),
                             .orders = {"0"}};
 
 static void append_member(sqlite3_str *out, const signal_entry *entry) {
@@ -127,22 +132,57 @@ static dif_status spread_out(call *self, size_t nodes, dif_vector *vector) {
     return DIF_OK;
 }
 
-static dif_status blob_run(call *self) {
-    const dif_vector_kernels *kernels = self->ctx->kernels->vector;
-    model *with = NULL;
-    dif_vector x;
-    int wide = false;
-    DIF_TRY(call_model(self, 0, -1, NULL, &with));
-    if (self->arg[2]) DIF_TRY(call_choice(self, 2, TYPES + DIF_FLOAT32, &wide));
+/* Without a graph, the nodes are those of the table's signals. */
+static dif_status read_on_features(call *self, model *with, dif_vector *x) {
+    table *source = NULL;
+    corpus *rows = NULL;
+    feature_list *features = NULL;
+    DIF_TRY(call_table(self, 0, NULL, &source));
+    DIF_TRY(call_corpus(self, source, with, false, &rows));
+    DIF_TRY(features_get(rows, &features));
+    call_defer(self, cache_release, features);
+    space where = model_space(with, &self->pool);
+    where.stored = &rows->where.met;
+    DIF_TRY(space_read(&where, &self->pool, self->arg[1], NULL, x));
+    double *values = dif_take_zeroed(self->ctx, &self->pool, features->count, sizeof *values);
+    DIF_TRY(self->pool.status);
+    for (size_t i = 0; i < (size_t)x->count; i++) {
+        size_t coordinate = x->index ? (size_t)x->index[i] : i;
+        int32_t position = coordinate < features->dimension ? features->position[coordinate] : -1;
+        double value = dif_value_at(x->values, x->type, i);
+        if (position >= 0) values[position] = value;
+        if (position < 0 && value != 0)
+            return fail(self->conn,
+                        "node %s is in none of the table's signals, so it has no place in the "
+                        "blob; store the signal first",
+                        show_key(space_key(&where, coordinate)).text);
+    }
+    *x = (dif_vector){values, NULL, (int32_t)features->count, DIF_FLOAT64};
+    return DIF_OK;
+}
+
+static dif_status read_on_graph(call *self, model *with, dif_vector *x) {
     space where = call_space(self, with);
-    DIF_TRY(space_read(&where, &self->pool, self->arg[1], NULL, &x));
     size_t n = with->graph->nodes;
+    DIF_TRY(space_read(&where, &self->pool, self->arg[1], NULL, x));
     if (space_dimension(&where) > n)
         return fail(self->conn,
                     "node %s is not in the graph, so it has no place in the blob; add it, or set "
                     "unknown=ignore",
                     show_key(space_key(&where, n)).text);
-    if (x.index || (size_t)x.count < n) DIF_TRY(spread_out(self, n, &x));
+    return x->index || (size_t)x->count < n ? spread_out(self, n, x) : DIF_OK;
+}
+
+static dif_status blob_run(call *self) {
+    static const char *const FLOAT_TYPES[] = {"float32", "float64", NULL};
+    const dif_vector_kernels *kernels = self->ctx->kernels->vector;
+    model *with = NULL;
+    dif_vector x;
+    int wide = false;
+    DIF_TRY(call_model(self, 0, -1, NULL, &with));
+    if (self->arg[2]) DIF_TRY(call_choice(self, 2, FLOAT_TYPES, &wide));
+    DIF_TRY(with->graph_name ? read_on_graph(self, with, &x) : read_on_features(self, with, &x));
+    size_t n = (size_t)x.count;
     if (!wide && x.type == DIF_FLOAT64 && !kernels->is_within(&x, FLT_MAX)) {
         DIF_TRY(spread_out(self, n, &x)); /* Aligns it. */
         return fail(self->conn, "the value %s is too large for float32; use 'float64'",
@@ -185,13 +225,57 @@ static double dot_by_position(const signal_view *any, const signal_view *dense) 
     return sum;
 }
 
+/* One signal may hold '7.00' as text, from a table of format 1, and the other as a whole number. */
+static dif_status dot_by_key(call *self, const signal_view *spelled, const signal_view *other,
+                             double *sum) {
+    keyset nodes = {0};
+    signal_cursor cursor = {0};
+    signal_entry entry;
+    while (signal_next(other, &cursor, &entry)) {
+        entry.node.spelling = SPELLED_INTEGER;
+        DIF_TRY(keyset_add(self->ctx, &self->pool, &nodes, entry.node, &(int32_t){0}));
+    }
+    for (cursor = (signal_cursor){0}; signal_next(spelled, &cursor, &entry);) {
+        int32_t at = keyset_find(&nodes, entry.node);
+        if (at >= 0)
+            *sum +=
+                entry.value * dif_value_at(other->vector.values, other->vector.type, (size_t)at);
+    }
+    return DIF_OK;
+}
+
+/* With no graph to say otherwise, a dense signal's nodes are 0, 1, 2, ... */
+static dif_status require_same_nodes(call *self, const signal_view *dense,
+                                     const signal_view *other) {
+    int32_t count = dense->vector.count;
+    if (dense->form != SIGNAL_POSITIONAL) return DIF_OK;
+    if (other->form == SIGNAL_POSITIONAL && other->vector.count != count)
+        return fail(self->conn, "the dense signals have %d and %d values; give them one length",
+                    count, other->vector.count);
+    if (other->form != SIGNAL_LIST && other->first == 0 && other->vector.count <= count)
+        return DIF_OK;
+    signal_cursor cursor = {0};
+    signal_entry entry;
+    while (signal_next(other, &cursor, &entry))
+        if (entry.node.kind != KEY_INTEGER || (uint64_t)entry.node.integer >= (uint64_t)count)
+            return fail(self->conn,
+                        "one signal is dense, so its nodes are 0 to %d, but the other has node %s; "
+                        "name the nodes of both, as diff_apply(graph, dense, 'alpha=0') does",
+                        count - 1, show_key(entry.node).text);
+    return DIF_OK;
+}
+
 static dif_status dot_run(call *self) {
     signal_view r;
     signal_view s;
     double sum = 0;
     DIF_TRY(call_signal(self, 0, &r));
     DIF_TRY(call_signal(self, 1, &s));
-    if (s.form == SIGNAL_LIST) {
+    DIF_TRY(require_same_nodes(self, &r, &s));
+    DIF_TRY(require_same_nodes(self, &s, &r));
+    if (r.spellings || s.spellings) {
+        DIF_TRY(dot_by_key(self, r.spellings ? &r : &s, r.spellings ? &s : &r, &sum));
+    } else if (s.form == SIGNAL_LIST) {
         sum = r.form == SIGNAL_LIST ? dot_lists(&r, &s) : dot_by_position(&s, &r);
     } else if (r.form == SIGNAL_LIST || r.first != s.first) {
         sum = dot_by_position(&r, &s);

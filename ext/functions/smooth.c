@@ -1,17 +1,17 @@
 /* diff_smooth: filters the features of samples over a graph whose nodes are the samples. */
 #include "core/filter/smooth.h"
 #include "ext/calls/function.h"
+#include "ext/values/json.h"
 
-enum { GRAPH, SIGNALS, OPTIONS };
+enum { GRAPH, SIGNALS, OPTIONS, FEATURES };
 enum { COL_ID, COL_SIGNAL, COL_LABEL };
-/* The solver bounds each column's error, but the promise is for each row, and rows differ in size.
- */
-static const double ROW_MARGIN = 3;
 
 typedef struct {
     corpus *samples;
     int32_t *sample_at; /* For each row of the matrix: the graph's nodes, then isolated samples. */
     int32_t *order;     /* The rows of the matrix, in key order of id. */
+    dif_vector *inputs; /* For each row of the matrix. */
+    bool *is_chosen;    /* For each feature; NULL for all. */
     dif_smoothed matrix;
 } smoothing;
 
@@ -68,6 +68,49 @@ static dif_status match_nodes(call *self, model *with, smoothing *state) {
     return DIF_OK;
 }
 
+static dif_status choose_feature(connection *conn, void *argument, sqlite3_value *name,
+                                 sqlite3_value *member) {
+    const smoothing *state = argument;
+    const space *where = &state->samples->where;
+    key feature;
+    (void)name;
+    DIF_TRY(key_require(conn, member, "a feature", &feature));
+    int32_t numbered = keyset_find(where->nodes, feature);
+    int32_t named = keyset_find(&where->met, feature);
+    if (numbered >= 0) state->is_chosen[numbered] = true;
+    if (named >= 0) state->is_chosen[where->nodes->count + (size_t)named] = true;
+    return DIF_OK;
+}
+
+static dif_status read_features(call *self, smoothing *state) {
+    json_value json;
+    DIF_TRY(json_open(self->conn, self->arg[FEATURES], &json));
+    if (json.opening != '[')
+        return fail(self->conn, "features is %s; use a JSON array, as json_group_array makes",
+                    show_value(self->arg[FEATURES]).text);
+    state->is_chosen = dif_take_zeroed(self->ctx, &self->pool,
+                                       space_dimension(&state->samples->where), sizeof(bool));
+    DIF_TRY(self->pool.status);
+    return json_visit(self->conn, json, "features", choose_feature, state);
+}
+
+static dif_status keep_chosen(call *self, const bool *is_chosen, dif_arena *arena, dif_vector *v) {
+    size_t kept = 0;
+    double *values = NULL;
+    for (int32_t i = 0; i < v->count; i++) kept += is_chosen[v->index ? v->index[i] : i];
+    DIF_TRY(dif_arena_take(self->ctx, &self->pool, arena, kept * (sizeof(double) + sizeof(int32_t)),
+                           &values));
+    int32_t *index = (int32_t *)(values + kept);
+    dif_vector chosen = {values, index, 0, DIF_FLOAT64};
+    for (int32_t i = 0; i < v->count; i++) {
+        if (!is_chosen[v->index ? v->index[i] : i]) continue;
+        index[chosen.count] = v->index ? v->index[i] : i;
+        values[chosen.count++] = dif_value_at(v->values, v->type, (size_t)i);
+    }
+    *v = chosen;
+    return DIF_OK;
+}
+
 static dif_status run(call *self) {
     smoothing *state = self->state;
     model *with = NULL;
@@ -76,13 +119,19 @@ static dif_status run(call *self) {
     DIF_TRY(read_samples(self, state));
     DIF_TRY(match_nodes(self, with, state));
     DIF_TRY(model_filter(with, &filter));
-    size_t n = with->graph->nodes;
-    dif_vector *rows = dif_take(self->ctx, &self->pool, n, sizeof *rows);
+    if (self->arg[FEATURES]) DIF_TRY(read_features(self, state));
+    state->inputs = dif_take(self->ctx, &self->pool, self->rows, sizeof *state->inputs);
     DIF_TRY(self->pool.status);
-    for (size_t i = 0; i < n; i++) rows[i] = state->samples->rows.vectors[state->sample_at[i]];
-    dif_accuracy accuracy = {0, DIF_MAX(with->tolerance / ROW_MARGIN, DIF_ROUNDING)};
-    return dif_smooth(self->ctx, &self->pool, filter, rows, n, state->samples->rows.dimension,
-                      accuracy, &state->matrix);
+    dif_arena arena = {0};
+    for (size_t i = 0; i < self->rows; i++) {
+        state->inputs[i] = state->samples->rows.vectors[state->sample_at[i]];
+        DIF_TRY(dif_poll_sometimes(self->ctx, i));
+        if (state->is_chosen)
+            DIF_TRY(keep_chosen(self, state->is_chosen, &arena, &state->inputs[i]));
+    }
+    self->has_text_numbers = keyset_has_text_numbers(&state->samples->ids);
+    return dif_smooth(self->ctx, &self->pool, filter, state->inputs, state->samples->rows.dimension,
+                      with->tolerance, &state->matrix);
 }
 
 static dif_status column(call *self, size_t turn, int number) {
@@ -94,15 +143,16 @@ static dif_status column(call *self, size_t turn, int number) {
     if (number == COL_LABEL)
         call_return_key(self, corpus_label(samples, samples->label_of_row[sample]));
     if (number != COL_SIGNAL) return DIF_OK;
-    dif_vector vector = row < state->matrix.rows ? dif_smoothed_row(&state->matrix, row)
-                                                 : samples->rows.vectors[sample];
+    dif_vector vector =
+        row < state->matrix.rows ? dif_smoothed_row(&state->matrix, row) : state->inputs[row];
     return call_return_vector(self, &samples->where, &vector);
 }
 
 const function diff_smooth = {"diff_smooth",
-                              {"graph", "signals", "[options]"},
+                              {"graph", "signals", "[options]", "[features]"},
                               .state_bytes = sizeof(smoothing),
                               .run = run,
-                              .columns = "id NUMERIC, signal BLOB, label NUMERIC",
+                              .columns = "id, signal BLOB, label",
+                              .key_columns = {COLUMN_BIT(COL_ID), COLUMN_BIT(COL_LABEL)},
                               .column = column,
                               .orders = {"0"}};

@@ -94,12 +94,6 @@ static dif_status run(call *self) {
     if (!isfinite(row[COL_BOUND]))
         return fail(self->conn, "the bound exceeds 1e308; scale the signals or weights down");
     for (int s = 0; s < 2; s++) DIF_TRY(distance_on(self, sides[s], &joined, x, &row[s]));
-
-    /* The exact distances obey the bound. Under a bound finer than their errors, so must ours. */
-    double change = row[COL_PERTURBED_DISTANCE] - row[COL_DISTANCE];
-    if (fabs(change) > row[COL_BOUND])
-        row[COL_PERTURBED_DISTANCE] =
-            nextafter(row[COL_DISTANCE] + copysign(row[COL_BOUND], change), row[COL_DISTANCE]);
     self->rows = 1;
     return DIF_OK;
 }

@@ -23,5 +23,7 @@ static dif_status run(call *self) {
     return call_return_finite(self, distance, SCALE_SIGNALS_DOWN);
 }
 
-const function diff_superposition = {
-    "diff_superposition", {"graph", "r?", "s?", "[options]"}, .run = run};
+const function diff_superposition = {"diff_superposition",
+                                     {"graph", "r?", "s?", "[options]"},
+                                     .recall = RECALLED_SYMMETRIC,
+                                     .run = run};

@@ -1,5 +1,6 @@
 /* Looking after tables: diff_info, diff_options and diff_optimize. */
 #include "ext/calls/function.h"
+#include "ext/model/features.h"
 
 /* The table's signals, and how many nodes outside the graph they name. */
 static dif_status count_signals(call *self, table *source, model *with, size_t *signals,
@@ -7,26 +8,12 @@ static dif_status count_signals(call *self, table *source, model *with, size_t *
     corpus *rows = NULL;
     options_set(&with->options, OPT_UNKNOWN, UNKNOWN_ISOLATED);
     DIF_TRY(call_corpus(self, source, with, false, &rows));
-    size_t n = with->graph->nodes;
-    bool *is_named =
-        dif_take_zeroed(self->ctx, &self->pool, rows->rows.dimension - n, sizeof *is_named);
-    DIF_TRY(self->pool.status);
     *signals = rows->living;
-    for (size_t row = 0; with->graph_name && rows->rows.dimension > n && row < rows->rows.count;
-         row++) {
-        dif_vector v = {0};
-        DIF_TRY(dif_poll_sometimes(self->ctx, row));
-        if (dif_set_has(rows->alive, row))
-            DIF_TRY(dif_rows_get(self->ctx, &rows->rows, (int32_t)row, &v));
-        for (size_t i = 0; i < (size_t)v.count; i++) {
-            size_t coordinate = v.index ? (size_t)v.index[i] : i;
-            if (coordinate < n || is_named[coordinate - n] ||
-                dif_value_at(v.values, v.type, i) == 0)
-                continue;
-            is_named[coordinate - n] = true;
-            ++*strangers;
-        }
-    }
+    if (!with->graph_name) return DIF_OK;
+    feature_list *features = NULL;
+    DIF_TRY(features_get(rows, &features));
+    *strangers = features->count - with->graph->nodes;
+    cache_release(self->conn, features);
     return DIF_OK;
 }
 
@@ -63,11 +50,27 @@ static dif_status info_run(call *self) {
 
 const function diff_info = {"diff_info", {"table"}, .run = info_run};
 
+/* The kernel in use may be the graph's. A graph that is missing is reported later. */
+static dif_status keep_parameters(table *source, options *own, lease **graph) {
+    options in_use = {0};
+    if (!options_give(own, OPT_KERNEL)) return DIF_OK;
+    if (options_give(&source->options, OPT_GRAPH)) {
+        dif_status status = model_lease_graph(source, source->options.graph, graph);
+        if (status != DIF_INVALID) DIF_TRY(status);
+        if (status == DIF_OK) in_use = (*graph)->table->options;
+    }
+    options_override(&in_use, &source->options);
+    options_keep_parameters(own, &in_use);
+    return DIF_OK;
+}
+
 static dif_status change_options(table *source, void *changes) {
     DIF_SCRATCH(scratch);
+    SCOPED_LEASE(graph);
     options own = {0};
     options list = source->options;
     DIF_TRY(options_read(source->conn, &scratch, changes, source->kind->allowed_options, &own));
+    DIF_TRY(keep_parameters(source, &own, &graph));
     options_override(&list, &own);
     DIF_TRY(source->kind->check_options(source, &list, own.given));
     return table_store_options(source, &list);

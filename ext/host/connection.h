@@ -22,6 +22,13 @@ typedef struct connection {
     int inside_own_sql; /* Statements of ours that are running. */
     /* Rises whenever this connection may have changed one of our tables. */
     uint64_t epoch;
+    /* The same for the tables as functions see them, which stay as they were during an INSERT. */
+    uint64_t view;
+    struct {
+        const void *table; /* NULL if none is under way. */
+        const char *name;
+        int64_t total_changes; /* After its last row. */
+    } insert;
     uint64_t rollbacks;
     uint64_t token_seed, tokens_drawn;
 
@@ -30,6 +37,7 @@ typedef struct connection {
     double last_ping;
     struct lease *idle_leases;
     void (*discard_leases)(struct connection *conn);
+    struct shared_blob *shared_blobs;
     struct cached *cache;
     uint64_t cache_clock;
 
@@ -62,6 +70,12 @@ int connection_code(const connection *conn, dif_status status);
 int connection_leave(connection *conn, dif_status status, const char *subject);
 /* The same, for a virtual table's method. */
 int connection_leave_vtab(connection *conn, dif_status status, const char *subject, char **message);
+
+/* Lets functions see all that has been written. */
+static inline void connection_show_writes(connection *conn) {
+    conn->insert.table = NULL;
+    conn->view++;
+}
 
 /* A number that no other write, by any connection, has drawn. */
 int64_t connection_token(connection *conn);

@@ -1,6 +1,7 @@
 #include "ext/host/statements.h"
 
 #include <stdarg.h>
+#include <string.h>
 
 dif_status sql_status(connection *conn, int code) {
     if (code == SQLITE_OK || code == SQLITE_ROW || code == SQLITE_DONE) return DIF_OK;
@@ -39,8 +40,7 @@ typedef struct {
 
 /* True, which ends the step, once the visitor fails. */
 static void hand_over_row(sqlite3_context *result, int argc, sqlite3_value **argv) {
-    row_visit *running = sqlite3_value_pointer(argv[0], VISIT_TYPE);
-    (void)argc;
+    row_visit *running = argc > 0 ? sqlite3_value_pointer(argv[0], VISIT_TYPE) : NULL;
     if (running) running->status = running->visit(running->state, argv + 1);
     if (running && running->status != DIF_OK) sqlite3_result_int(result, true);
 }
@@ -60,6 +60,37 @@ dif_status sql_exec(connection *conn, const char *format, ...) {
     int code = sql ? sqlite3_exec(conn->db, sql, NULL, NULL, NULL) : SQLITE_NOMEM;
     sqlite3_free(sql);
     return sql_status(conn, code);
+}
+
+/* SQLite tells a table nothing of statements, but it adds a statement's rows to the total of
+ * changes only when that ends. The same goes for each statement of a trigger. */
+bool sql_insert_goes_on(const connection *conn) {
+    return conn->insert.table && conn->insert.total_changes == sqlite3_total_changes64(conn->db);
+}
+
+/* An INSERT with RETURNING has written all its rows once it pauses on the first. */
+static bool insert_has_paused(const connection *conn) {
+    bool is_writing = false;
+    for (sqlite3_stmt *each = NULL; (each = sqlite3_next_stmt(conn->db, each));) {
+        if (!sqlite3_stmt_busy(each) || sqlite3_stmt_readonly(each)) continue;
+        const char *sql = sqlite3_data_count(each) > 0 ? sqlite3_sql(each) : NULL;
+        if (sql && strcasestr(sql, conn->insert.name)) return true;
+        is_writing |= !sql;
+    }
+    return !is_writing;
+}
+
+void sql_notice_end_of_insert(connection *conn) {
+    if (conn->insert.table && (!sql_insert_goes_on(conn) || insert_has_paused(conn)))
+        connection_show_writes(conn);
+}
+
+dif_status sql_is_utf8(connection *conn, bool *is_utf8) {
+    sqlite3_stmt *probe = NULL;
+    DIF_TRY(sql_prepare(conn, "SELECT 1 WHERE CAST('a' AS BLOB) = x'61'", &probe));
+    dif_status status = sql_step(conn, probe, is_utf8);
+    sqlite3_finalize(probe);
+    return status;
 }
 
 dif_status sql_bytes(connection *conn, sqlite3_value *value, const char **bytes, size_t *count) {
@@ -117,7 +148,7 @@ int sql_register_internals(connection *conn) {
     static const sqlite3_module module = {
         .xConnect = keeper_connect, .xBestIndex = keeper_refuse, .xDisconnect = keeper_disconnect};
     int code =
-        sqlite3_create_function(conn->db, "diff_internal_row", 4, SQLITE_UTF8 | SQLITE_DIRECTONLY,
+        sqlite3_create_function(conn->db, "diff_internal_row", -1, SQLITE_UTF8 | SQLITE_DIRECTONLY,
                                 NULL, hand_over_row, NULL, NULL);
     if (code != SQLITE_OK) return code;
     return sqlite3_create_module_v2(conn->db, KEEPER_MODULE, &module, connection_retain(conn),

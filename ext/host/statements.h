@@ -16,7 +16,7 @@ int sql_register_internals(connection *conn);
 
 DIF_NODISCARD dif_status sql_step(connection *conn, sqlite3_stmt *statement, bool *has_row);
 /* Reading many rows through a function call costs half of what stepping does. A statement
- * `SELECT 1 FROM t WHERE diff_internal_row(?1, a, b, c)` hands each row's three values to `visit`,
+ * `SELECT 1 FROM t WHERE diff_internal_row(?1, a, b, ...)` hands each row's values to `visit`,
  * which must run no SQL on that table. */
 typedef dif_status sql_visitor(void *state, sqlite3_value **row);
 DIF_NODISCARD dif_status sql_visit(connection *conn, sqlite3_stmt *statement, sql_visitor *visit,
@@ -29,6 +29,13 @@ static inline void sql_reset_at_exit(sqlite3_stmt **statement) {
 }
 /* Declares a borrowed statement that is reset when it goes out of scope. */
 #define SQL_BORROWED(name) sqlite3_stmt *name __attribute__((cleanup(sql_reset_at_exit))) = NULL
+
+/* Calls connection_show_writes if the INSERT that was under way has ended. */
+void sql_notice_end_of_insert(connection *conn);
+/* Whether it can be the same INSERT that has come to write another row. */
+bool sql_insert_goes_on(const connection *conn);
+
+DIF_NODISCARD dif_status sql_is_utf8(connection *conn, bool *is_utf8);
 
 /* The bytes of a text or blob value. Never NULL on success. */
 DIF_NODISCARD dif_status sql_bytes(connection *conn, sqlite3_value *value, const char **bytes,

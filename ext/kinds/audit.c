@@ -37,7 +37,7 @@ static dif_status check_key(connection *conn, sqlite3_stmt *row, int column, con
                             bool may_be_null) {
     key parsed;
     sqlite3_value *value = sqlite3_column_value(row, column);
-    DIF_TRY((may_be_null ? key_read : key_require)(conn, value, role, &parsed));
+    DIF_TRY((may_be_null ? key_read_stored : key_require_stored)(conn, value, role, &parsed));
     return require_canonical(conn, value, role, parsed);
 }
 
@@ -53,12 +53,17 @@ static dif_status check_edge(connection *conn, sqlite3_stmt *row) {
 }
 
 static dif_status check_signal(connection *conn, sqlite3_stmt *row) {
+    char room[SPELLING_ROOM];
     key label;
     signal_view signal;
     DIF_TRY(check_key(conn, row, 1, "id", false));
     DIF_TRY(signal_read_stored(conn, sqlite3_column_value(row, 2), &signal));
     DIF_TRY(label_read(conn, sqlite3_column_value(row, 3), &label));
-    return require_canonical(conn, sqlite3_column_value(row, 3), "label", label);
+    if (sqlite3_column_int64(row, 4) & ~LAST_SPELLING)
+        return fail(conn, "its id has the spelling %s",
+                    show_value(sqlite3_column_value(row, 4)).text);
+    return require_canonical(conn, sqlite3_column_value(row, 3), "label",
+                             key_as_written(label, room));
 }
 
 static dif_status refuse_repeat(connection *conn, sqlite3_stmt *row) {
@@ -137,6 +142,7 @@ static dif_status check_edges(table *self, bool is_quick) {
 }
 
 dif_status table_audit(table *self, bool is_quick) {
+    connection_show_writes(self->conn);
     DIF_TRY(check_settings(self));
     DIF_TRY(check_each(self,
                        "SELECT step, token, id, (SELECT max(step) FROM @log WHERE step < a.step) "

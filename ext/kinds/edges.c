@@ -3,6 +3,7 @@
 #include "ext/kinds/kinds.h"
 #include "ext/model/stored_graph.h"
 #include "ext/tables/log.h"
+#include "ext/tables/snapshot.h"
 
 #include <math.h>
 
@@ -25,11 +26,12 @@ static dif_status note_options(table *self) {
 }
 
 /* A blank line leaves `src` as KEY_NONE. */
-static dif_status read_edge(connection *conn, const table_write *row, edge *out) {
+static dif_status read_edge(const table *self, const table_write *row, edge *out) {
+    connection *conn = self->conn;
     *out = (edge){.weight = {.kind = KEY_REAL, .real = 1}};
-    DIF_TRY(key_read(conn, row->values[1], "dst", &out->dst));
+    DIF_TRY(table_read_key(self, row->values[1], "dst", false, &out->dst));
     bool may_be_blank = out->dst.kind == KEY_NONE && !row->is_update;
-    DIF_TRY((may_be_blank ? key_read : key_require)(conn, row->values[0], "src", &out->src));
+    DIF_TRY(table_read_key(self, row->values[0], "src", !may_be_blank, &out->src));
     if (out->dst.kind == KEY_NONE) out->weight.kind = KEY_NONE;
     if (out->dst.kind == KEY_NONE || sqlite3_value_type(row->values[2]) == SQLITE_NULL)
         return DIF_OK;
@@ -41,6 +43,20 @@ static dif_status read_edge(connection *conn, const table_write *row, edge *out)
                 "the edge %s - %s has weight %s; use a finite number >= 0, with a decimal point, "
                 "or NULL for 1",
                 show_key(out->src).text, show_key(out->dst).text, show_value(row->values[2]).text);
+}
+
+/* Whole-number nodes all read back as the first one was written. */
+static dif_status note_spelling(table *self, const edge *added) {
+    SQL_BORROWED(whole);
+    key first = added->src.kind == KEY_INTEGER ? added->src : added->dst;
+    bool is_text = first.spelling != SPELLED_INTEGER;
+    if (first.kind != KEY_INTEGER || is_text == self->began_with_text || self->has_whole_nodes)
+        return DIF_OK;
+    DIF_TRY(table_query(self, "SELECT 1 FROM @rows WHERE src < '' OR dst < ''", NULL, 0, &whole,
+                        &self->has_whole_nodes));
+    if (self->has_whole_nodes) return DIF_OK;
+    self->is_known = false;
+    return table_set(self, "as_text", integer_key(is_text));
 }
 
 /* Finds the same edge, in either direction. */
@@ -77,11 +93,13 @@ static dif_status merge_weights(table *self, int on_conflict, double old, edge *
 }
 
 static dif_status erase(table *self, int64_t rowid) {
+    self->has_whole_nodes = false;
     DIF_TRY(log_replace(self));
     return table_run(self, "DELETE FROM @rows WHERE rowid = ?1", (key[]){integer_key(rowid)}, 1);
 }
 
 static dif_status set_weight(table *self, int64_t rowid, key weight) {
+    DIF_TRY(snapshot_keep_row(self, rowid));
     DIF_TRY(log_replace(self));
     return table_run(self, "UPDATE @rows SET weight = ?2 WHERE rowid = ?1",
                      (key[]){integer_key(rowid), weight}, 2);
@@ -91,7 +109,7 @@ static dif_status update_edge(table *self, const table_write *row, const edge *c
                               const int64_t *twin) {
     SQL_BORROWED(old);
     bool exists = false;
-    DIF_TRY(table_query(self, self->kind->by_rowid, (key[]){integer_key(row->old_rowid)}, 1, &old,
+    DIF_TRY(table_query(self, self->kind->by_place, (key[]){integer_key(row->old_rowid)}, 1, &old,
                         &exists));
     sqlite3_reset(old);
     if (!exists) return DIF_OK; /* An earlier row of this statement replaced it. */
@@ -103,6 +121,7 @@ static dif_status update_edge(table *self, const table_write *row, const edge *c
                 show_key(changed->src).text, show_key(changed->dst).text);
         DIF_TRY(erase(self, *twin));
     }
+    self->has_whole_nodes = false;
     DIF_TRY(log_replace(self));
     return table_run(
         self, "UPDATE @rows SET src = ?2, dst = ?3, weight = ?4 WHERE rowid = ?1",
@@ -129,6 +148,7 @@ static dif_status note_inserted(table *self, bool appends, int64_t *rowid) {
     bool was_appending = self->log == LOG_APPENDING;
     bool has_falling = true;
     *rowid = sqlite3_last_insert_rowid(self->conn->db);
+    DIF_TRY(snapshot_note_added(self, *rowid));
     if (appends) DIF_TRY(log_appended(self, *rowid, self->unread_changes >= MANY_CHANGES));
     if (was_appending || self->log != LOG_APPENDING) return DIF_OK;
     self->edges_rise = false;
@@ -144,8 +164,9 @@ static dif_status write_edge(table *self, const table_write *row, int64_t *rowid
     bool has_twin = false;
     int64_t twin = 0;
     double old = 0;
-    DIF_TRY(read_edge(self->conn, row, &added));
+    DIF_TRY(read_edge(self, row, &added));
     if (added.src.kind == KEY_NONE) return DIF_OK;
+    DIF_TRY(note_spelling(self, &added));
     bool appends = sqlite3_value_type(row->rowid) == SQLITE_NULL;
     if (appends && self->log == LOG_APPENDING && added.dst.kind != KEY_NONE) {
         bool is_new = false;
@@ -168,19 +189,19 @@ static dif_status write_edge(table *self, const table_write *row, int64_t *rowid
     return note_inserted(self, appends, rowid);
 }
 
-#define SELECT_ROWS "SELECT rowid, src, dst, weight FROM @rows"
+#define SELECT_ROWS "SELECT rowid, src, dst, weight, NULL FROM @rows"
 
 const table_kind edges_kind = {
     .module = "diff_edges",
-    .declaration = "CREATE TABLE x(src NUMERIC, dst NUMERIC, weight REAL)",
+    .declaration = "CREATE TABLE x(src, dst, weight REAL)",
     .storage = "CREATE TABLE @rows(place INTEGER PRIMARY KEY, src, dst, weight REAL, "
                "UNIQUE (src, dst), UNIQUE (dst, src))",
-    .allowed_options = OPTS_COMMON | OPT_BIT(OPT_DUPLICATES),
-    .key_columns = 2,
+    .allowed_options = OPTS_COMMON | OPT_BIT(OPT_DUPLICATES) | OPT_BIT(OPT_KEYS),
+    .columns = {.keys = 1 << 0 | 1 << 1},
     .scan = SELECT_ROWS,
-    .by_rowid = SELECT_ROWS " WHERE rowid = ?1",
+    .by_place = SELECT_ROWS " WHERE rowid = ?1",
     .by_key = {SELECT_ROWS " WHERE src = ?1", SELECT_ROWS " WHERE dst = ?1"},
-    .has_numeric_text = {HAS_NUMERIC_TEXT("src"), HAS_NUMERIC_TEXT("dst")},
+    .visit = "SELECT 1 FROM @rows WHERE diff_internal_row(?1, src, dst, weight)",
     .bulky_column = -1,
     .check_options = check_options,
     .note_options = note_options,

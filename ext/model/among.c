@@ -28,28 +28,27 @@ static dif_status add_id(connection *conn, void *state, sqlite3_value *name,
     return DIF_OK;
 }
 
-static dif_status read_list(connection *conn, cached *entry, void *text) {
+static dif_status read_list(connection *conn, cached *entry, void *json) {
     id_list *list = (id_list *)entry;
     list->ids_known = ids_of(list)->count;
-    return json_visit(conn, *(const span *)text, "among", add_id, list);
+    return json_visit(conn, *(const json_value *)json, "among", add_id, list);
 }
 
 static const cache_kind ID_LIST = {.size = sizeof(id_list), .build = read_list};
 
 dif_status among_mark(corpus *rows, sqlite3_value *among, uint64_t *set, size_t *count) {
     connection *conn = rows->where.conn;
-    span text;
-    char opening = 0;
-    DIF_TRY(json_opening(conn, among, &text, &opening));
-    if (opening != '[')
+    json_value json;
+    DIF_TRY(json_open(conn, among, &json));
+    if (json.opening != '[')
         return fail(conn, "among is %s; use a JSON array of ids, as json_group_array(id) makes",
                     show_value(among).text);
-    cache_address address = {&ID_LIST, {&rows->entry}, text.bytes, text.count};
+    cache_address address = {&ID_LIST, {&rows->entry}, json.source.bytes, json.source.count};
     id_list *list = (id_list *)cache_find(conn, &address);
     if (!list || list->ids_known != rows->ids.count) {
         cache_release(conn, list);
         cache_drop_children(conn, &rows->entry, &ID_LIST);
-        DIF_TRY(cache_get(conn, &address, &text, &list));
+        DIF_TRY(cache_get(conn, &address, &json, &list));
     }
     *count = 0;
     for (size_t i = 0; i < list->count; i++) {

@@ -1,9 +1,9 @@
 #include "ext/model/corpus.h"
 
 #include "ext/tables/log.h"
+#include "ext/tables/snapshot.h"
 
 enum { LONGEST_HISTORY = 1 << 16, CHANGES_ALWAYS_APPLIED = 256, BYTES_PER_ROW = 48 };
-static const char ONE_ROW[] = "SELECT id, label, signal FROM @rows WHERE id = ?1";
 
 static const dif_vector NO_VALUES = {"", NULL, 0, DIF_UINT8};
 static const cache_kind CORPUS;
@@ -24,31 +24,16 @@ bool corpus_ignores_unknown(const model *with) {
     return with->graph_name && options_choice(&with->options, OPT_UNKNOWN) == UNKNOWN_IGNORE;
 }
 
-/* A stored row comes as these three values. */
-enum { ID, LABEL, SIGNAL };
-
-static dif_status visit_all(corpus *self, sql_visitor *visit) {
-    sqlite3_stmt *rows = NULL;
-    DIF_TRY(table_statement(
-        self->source, "SELECT 1 FROM @rows WHERE diff_internal_row(?1, id, label, signal)", &rows));
-    return sql_visit(self->where.conn, rows, visit, self);
-}
-
-/* `row` lasts until `*statement` is reset. */
-static dif_status look_up(corpus *self, key id, sqlite3_stmt **statement, sqlite3_value **row,
-                          bool *found) {
-    DIF_TRY(table_query(self->source, ONE_ROW, &id, 1, statement, found));
-    for (int column = ID; column <= SIGNAL; column++)
-        row[column] = *found ? sqlite3_column_value(*statement, column) : NULL;
-    return DIF_OK;
-}
+enum { ID, SIGNAL, LABEL, SPELLING }; /* The values of a stored row. */
 
 static dif_status as_corruption(connection *conn, dif_status status, sqlite3_value *id) {
     return status == DIF_INVALID ? blame_damage(conn, "id %s: ", show_value(id).text) : status;
 }
 
 static dif_status read_id(connection *conn, sqlite3_value **row, key *out) {
-    return as_corruption(conn, key_require(conn, row[ID], "it", out), row[ID]);
+    DIF_TRY(as_corruption(conn, key_require_stored(conn, row[ID], "it", out), row[ID]));
+    out->spelling = sqlite3_value_int(row[SPELLING]) & LAST_SPELLING;
+    return DIF_OK;
 }
 
 /* The vector borrows from the statement's row, or lives in `pool`. */
@@ -112,8 +97,8 @@ static dif_status fetch(dif_ctx *ctx, dif_rows *rows, int32_t row, dif_vector *o
     bool found = false;
     DIF_TRY(require_not_rolled_back(self, row));
     SQL_BORROWED(stored);
-    sqlite3_value *values[TABLE_COLUMNS];
-    DIF_TRY(look_up(self, corpus_id(self, row), &stored, values, &found));
+    sqlite3_value *values[STORED_VALUES];
+    DIF_TRY(snapshot_find(self->source, corpus_id(self, row), &stored, values, &found));
     if (!found)
         return fail_corrupt(conn, "its index lists id %s, which has no row; run diff_optimize",
                             show_key(corpus_id(self, row)).text);
@@ -177,6 +162,8 @@ static dif_status take_row(corpus *self, key id_key, key label_key, dif_vector v
         DIF_TRY(keyset_add(&self->where.conn->ctx, &self->entry.pool, &self->labels, label_key,
                            &label));
     self->rows.dimension = space_dimension(&self->where);
+    keyset_respell(&self->ids, id, id_key);
+    if (label >= 0) keyset_respell(&self->labels, label, label_key);
 
     self->has_unlabelled |= label < 0;
     int32_t row = self->row_of_id[id];
@@ -229,8 +216,8 @@ static dif_status read_all(corpus *self) {
     DIF_TRY(table_query(self->source, "SELECT count(*) FROM @rows", NULL, 0, &counted, &has_row));
     self->expected_rows = (size_t)sqlite3_column_int64(counted, 0);
     DIF_TRY(corpus_reserve(self, self->expected_rows, self->expected_rows));
-    self->base = self->source->version;
-    return visit_all(self, absorb);
+    self->base = snapshot_version(self->source);
+    return snapshot_visit(self->source, absorb, self);
 }
 
 static dif_status keep_if_absent(void *state, sqlite3_value **stored) {
@@ -247,7 +234,9 @@ static dif_status keep_if_absent(void *state, sqlite3_value **stored) {
 }
 
 dif_status corpus_make_resident(corpus *self) {
-    return self->rows.absent > 0 && has_room(self) ? visit_all(self, keep_if_absent) : DIF_OK;
+    return self->rows.absent > 0 && has_room(self)
+               ? snapshot_visit(self->source, keep_if_absent, self)
+               : DIF_OK;
 }
 
 static cached *next_corpus(const table *source, const cached *after) {
@@ -272,26 +261,29 @@ static dif_status reread(corpus *self, int32_t id) {
     SQL_BORROWED(stored);
     bool found = false;
     if (id < 0) return DIF_OK;
-    sqlite3_value *values[TABLE_COLUMNS];
-    DIF_TRY(look_up(self, keyset_at(&self->ids, (size_t)id), &stored, values, &found));
+    sqlite3_value *values[STORED_VALUES];
+    DIF_TRY(
+        snapshot_find(self->source, keyset_at(&self->ids, (size_t)id), &stored, values, &found));
     if (found) return absorb(self, values);
     retire(self, id);
     return DIF_OK;
 }
 
-static dif_status apply_log(corpus *self) {
+static dif_status apply_log(corpus *self, int64_t last_step) {
     connection *conn = self->where.conn;
     SQL_BORROWED(log);
     bool has_row = false;
-    DIF_TRY(table_query(self->source,
-                        "SELECT id, step, token FROM @log WHERE step > ?1 ORDER BY step",
-                        (key[]){integer_key(corpus_version(self).step)}, 1, &log, &has_row));
+    DIF_TRY(
+        table_query(self->source,
+                    "SELECT id, step, token FROM @log WHERE step > ?1 AND step <= ?2 ORDER BY step",
+                    (key[]){integer_key(corpus_version(self).step), integer_key(last_step)}, 2,
+                    &log, &has_row));
     while (has_row) {
         key id;
         struct applied_change change = {
             {sqlite3_column_int64(log, 1), sqlite3_column_int64(log, 2)}, -1};
         sqlite3_value *logged = sqlite3_column_value(log, 0);
-        DIF_TRY(as_corruption(conn, key_read(conn, logged, "it", &id), logged));
+        DIF_TRY(as_corruption(conn, key_read_stored(conn, logged, "it", &id), logged));
         if (id.kind != KEY_NONE) DIF_TRY(number_id(self, id, &change.id));
         DIF_TRY(reread(self, change.id));
         if (self->history_count == LONGEST_HISTORY) {
@@ -307,7 +299,7 @@ static dif_status apply_log(corpus *self) {
 }
 
 dif_status corpus_catch_up(corpus *self, bool *is_current) {
-    table_version now = self->source->version;
+    table_version now = snapshot_version(self->source);
     *is_current = corpus_is_at(self, now);
     if (*is_current || self->rows.count > 2 * self->living + CHANGES_ALWAYS_APPLIED) return DIF_OK;
     for (bool found = false;;) {
@@ -325,8 +317,9 @@ dif_status corpus_catch_up(corpus *self, bool *is_current) {
     }
     if (now.step - corpus_version(self).step > (int64_t)(self->living + CHANGES_ALWAYS_APPLIED))
         return DIF_OK;
-    *is_current = true;
-    return apply_log(self);
+    DIF_TRY(apply_log(self, now.step));
+    *is_current = corpus_is_at(self, now); /* A load may have run ahead of its own snapshot. */
+    return DIF_OK;
 }
 
 static dif_status start(connection *conn, cached *entry, void *argument) {
@@ -388,6 +381,7 @@ dif_status corpus_get(table *source, model *with, corpus_loader *load, corpus **
         DIF_TRY(status);
     }
     self->rollbacks_seen = conn->rollbacks;
+    self->ids.style = table_key_style(source);
     *out = self;
     return DIF_OK;
 }

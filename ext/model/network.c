@@ -1,6 +1,7 @@
 #include "ext/model/network.h"
 
 #include "core/graph/transfer.h"
+#include "ext/tables/snapshot.h"
 
 #include <math.h>
 
@@ -29,7 +30,7 @@ static dif_status read_end(edge_list *list, sqlite3_value *value, int type, int3
         return DIF_OK;
     }
     key node;
-    dif_status status = key_require(conn, value, "node", &node);
+    dif_status status = key_require_stored(conn, value, "node", &node);
     if (status == DIF_INVALID || (status == DIF_OK && !key_is_stored_as(node, value)))
         return fail_corrupt(conn, "an edge has the node %s", show_value(value).text);
     DIF_TRY(status);
@@ -111,15 +112,12 @@ static dif_status number_in_key_order(dif_ctx *ctx, edge_list *list, network *bu
 /* Room for as many edges as the rowids suggest, if that is no burden; unused room costs nothing. */
 static dif_status read_edges(table *source, edge_list *list) {
     SQL_BORROWED(last);
-    sqlite3_stmt *rows = NULL;
     bool has_row = false;
     DIF_TRY(table_query(source, "SELECT max(rowid) FROM @rows", NULL, 0, &last, &has_row));
     size_t guess = (size_t)sqlite3_column_int64(last, 0);
     if (guess < source->conn->budget.limit / (16 * sizeof(dif_edge))) list->capacity = guess;
     DIF_TRY(dif_reserve(&source->conn->ctx, &list->pool, &list->edges, list->capacity));
-    DIF_TRY(table_statement(
-        source, "SELECT 1 FROM @rows WHERE diff_internal_row(?1, src, dst, weight)", &rows));
-    return sql_visit(source->conn, rows, read_edge, list);
+    return snapshot_visit(source, read_edge, list);
 }
 
 static dif_status build_from(table *source, edge_list *list, network *built) {
@@ -128,15 +126,15 @@ static dif_status build_from(table *source, edge_list *list, network *built) {
         DIF_TRY(read_edges(source, list));
         DIF_TRY(number_in_key_order(ctx, list, built));
     } else {
-        DIF_TRY(dif_require_memory(ctx, 64.0 * (double)source->dense_length));
-        DIF_TRY(keyset_fill_run(ctx, &built->node_pool, &built->nodes, 0,
-                                (size_t)source->dense_length));
+        DIF_TRY(dif_require_memory(ctx, 64.0 * (double)built->token));
+        DIF_TRY(keyset_fill_run(ctx, &built->node_pool, &built->nodes, 0, (size_t)built->token));
     }
     return dif_graph_new(ctx, built->nodes.count, list->edges, list->count, &built->graph);
 }
 
 static int64_t token_of(const table *source) {
-    return source->kind->holds_signals ? source->dense_length : source->version.token;
+    return source->kind->holds_signals ? snapshot_dense_length(source)
+                                       : snapshot_version(source).token;
 }
 
 dif_status network_from_rows(table *source, network *built) {
@@ -189,8 +187,8 @@ static dif_status load(parts *in, const network_header *header, network *empty) 
     DIF_TRY(keyset_transfer(ctx, &empty->node_pool, nodes, &in->archive));
     bool are_in_order = nodes->count == count;
     for (int32_t i = 0; are_in_order && (size_t)i < count; i++)
-        are_in_order =
-            nodes->kinds[i] != KEY_REAL && (i == 0 || keyset_compare(nodes, i - 1, i) < 0);
+        are_in_order = (nodes->kinds[i] == KEY_INTEGER || nodes->kinds[i] == KEY_TEXT) &&
+                       (i == 0 || keyset_compare(nodes, i - 1, i) < 0);
     return are_in_order ? DIF_OK : dif_damaged_index(ctx);
 }
 
@@ -202,7 +200,7 @@ static dif_status build(connection *conn, cached *entry, void *argument) {
     parts in = parts_start(source, PARTS_LOAD);
     (void)conn;
     if (!source->kind->holds_signals)
-        DIF_TRY(network_read_header(&in, source->version.token, &header, &is_stored));
+        DIF_TRY(network_read_header(&in, token_of(source), &header, &is_stored));
     if (is_stored) {
         dif_status status = load(&in, &header, built);
         if (status == DIF_OK) return DIF_OK;
@@ -229,5 +227,7 @@ dif_status network_get(table *source, network **out) {
     *out = (network *)cache_find(source->conn, &address);
     if (*out) return DIF_OK;
     cache_drop_children(source->conn, &source->home->entry, &NETWORK);
-    return cache_get(source->conn, &address, source, out);
+    DIF_TRY(cache_get(source->conn, &address, source, out));
+    if (!source->kind->holds_signals) (*out)->nodes.style = table_key_style(source);
+    return DIF_OK;
 }

@@ -11,8 +11,10 @@ size_t space_dimension(const space *where) {
 key space_key(const space *where, size_t coordinate) {
     if (coordinate < where->nodes->count) return keyset_at(where->nodes, coordinate);
     coordinate -= where->nodes->count;
-    if (coordinate < stored_count(where)) return keyset_at(where->stored, coordinate);
-    return keyset_at(&where->met, coordinate - stored_count(where));
+    return key_in_style(coordinate < stored_count(where)
+                            ? keyset_at(where->stored, coordinate)
+                            : keyset_at(&where->met, coordinate - stored_count(where)),
+                        where->nodes->style);
 }
 
 /* Whether the nodes are consecutive integers that a SIGNAL_RANGE can name. */
@@ -109,7 +111,7 @@ dif_status space_bind(space *where, dif_pool *pool, const signal_view *signal, d
     signal_cursor cursor = {0};
     signal_entry entry;
     while (signal_next(signal, &cursor, &entry)) {
-        if (entry.value == 0 && !signal->names_its_zeros) continue;
+        if (entry.value == 0 && !signal->is_json_object) continue;
         int32_t coordinate = 0;
         DIF_TRY(space_place(where, entry.node, entry.value != 0, &coordinate));
         if (coordinate < 0 || entry.value == 0) continue;
@@ -133,8 +135,10 @@ dif_status space_unbind(const space *where, dif_pool *pool, const dif_vector *ve
                         signal_view *out) {
     size_t count = (size_t)vector->count;
     if (!vector->index && count <= where->nodes->count && nodes_are_range(where->nodes)) {
-        *out = (signal_view){
-            .form = SIGNAL_RANGE, .vector = *vector, .first = (int32_t)where->nodes->values[0]};
+        *out = (signal_view){.form = SIGNAL_RANGE,
+                             .vector = *vector,
+                             .first = (int32_t)where->nodes->values[0],
+                             .has_text_numbers = where->nodes->style == KEYS_TEXT};
         return DIF_OK;
     }
     size_t listed = 0;

@@ -46,7 +46,11 @@ static void release(connection *conn, built_index *built) {
 
 dif_status stored_index_prepare(table *signals) {
     built_index built = {0};
+    const void *inserting = signals->conn->insert.table;
+    uint64_t view = signals->conn->view;
+    signals->conn->insert.table = NULL; /* The index is for the rows as they will be committed. */
     dif_status status = gather(signals, true, NULL, &built);
+    if (view == signals->conn->view) signals->conn->insert.table = inserting;
     release(signals->conn, &built);
     return parts_forgive(signals, status);
 }

@@ -12,7 +12,7 @@ static dif_status verify_ids_and_labels(const corpus *loaded) {
     for (; has_row; count++) {
         key id;
         key label;
-        DIF_TRY(key_require(conn, sqlite3_column_value(stored, 0), "id", &id));
+        DIF_TRY(key_require_stored(conn, sqlite3_column_value(stored, 0), "id", &id));
         DIF_TRY(label_read(conn, sqlite3_column_value(stored, 1), &label));
         int32_t row = corpus_row(loaded, id);
         if (row < 0) return fail_stored(loaded->source, "lacks id %s", show_key(id).text);

@@ -1,46 +1,73 @@
 /* Reading both kinds of table: a scan, or look-ups by rowid or key. */
 #include "ext/tables/lease.h"
-#include "ext/values/wanted.h"
+#include "ext/values/signal.h"
 
-/* A plan is one of these, plus PLAN_LIST for IN. */
-enum { PLAN_SCAN, PLAN_ROWID, PLAN_KEY, PLAN_LIST = 8 };
+enum { PLAN_KEYS, PLAN_ROWID }; /* Without a condition on a key, the first is a scan. */
+enum { PLACE, FIRST_VALUE, SPELLING = STORED_VALUES }; /* Columns of the kind's statements. */
 
 typedef struct {
     sqlite3_vtab_cursor base;
     const char *sql;
     sqlite3_stmt *rows;
     bool has_row;
-    dif_pool pool;
-    wanted_keys wanted;
+    wanted_rows wanted;
+    bool uses_index; /* For the first condition. */
     size_t next_key;
-    int sifted_column; /* Of `rows`, if a scan stands in for the look-ups; else 0. */
+    key_style style, node_style;
+    uint64_t style_view; /* One more than the connection's view when `node_style` was read. */
 } table_cursor;
 
 static table *owner(const table_cursor *cursor) {
     return (table *)cursor->base.pVtab;
 }
 
+int64_t table_signal_rowid(key id, int64_t place) {
+    if (id.kind == KEY_INTEGER && !rowid_is_placed(id.integer)) return id.integer;
+    return (int64_t)((uint64_t)FIRST_PLACED_ROWID + (uint64_t)place);
+}
+
+static int64_t rowid_of(const table *self, sqlite3_stmt *row) {
+    int64_t place = sqlite3_column_int64(row, PLACE);
+    if (!self->kind->holds_signals) return place;
+    bool is_integer = sqlite3_column_type(row, FIRST_VALUE) == SQLITE_INTEGER;
+    return table_signal_rowid(
+        is_integer ? integer_key(sqlite3_column_int64(row, FIRST_VALUE)) : (key){0}, place);
+}
+
+dif_status table_find_rowid(table *self, int64_t rowid, sqlite3_stmt **row, bool *found) {
+    const table_kind *kind = self->kind;
+    key place = integer_key(rowid);
+    if (kind->holds_signals && !rowid_is_placed(rowid)) {
+        DIF_TRY(table_query(self, kind->by_key[0], &place, 1, row, found));
+        if (*found) return DIF_OK;
+        sqlite3_reset(*row);
+    }
+    if (kind->holds_signals)
+        place.integer = (int64_t)((uint64_t)rowid - (uint64_t)FIRST_PLACED_ROWID);
+    DIF_TRY(table_query(self, kind->by_place, &place, 1, row, found));
+    *found = *found && rowid_of(self, *row) == rowid;
+    return DIF_OK;
+}
+
 int table_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
     const table_kind *kind = ((table *)vtab)->kind;
-    int best = -1;
-    for (int i = 0; i < info->nConstraint; i++) {
-        int column = info->aConstraint[i].iColumn;
-        if (column < kind->key_columns && wanted_is_usable(info, i) &&
-            (best < 0 || column < info->aConstraint[best].iColumn))
-            best = i;
+    int passed = 0;
+    for (int i = 0; i < info->nConstraint && !passed; i++) {
+        const struct sqlite3_index_constraint *condition = &info->aConstraint[i];
+        if (condition->iColumn < 0 && condition->usable &&
+            condition->op == SQLITE_INDEX_CONSTRAINT_EQ)
+            info->aConstraintUsage[i] = (struct sqlite3_index_constraint_usage){++passed, true};
     }
+    wanted_keys first;
+    int code = wanted_plan(info, kind->columns, passed, &first);
+    info->idxNum = passed ? PLAN_ROWID : PLAN_KEYS;
     info->estimatedRows = 1000000;
     info->estimatedCost = 1e6;
-    if (best < 0) return SQLITE_OK;
-    int column = info->aConstraint[best].iColumn;
-    bool is_list = column >= 0 && sqlite3_vtab_in(info, best, 1);
-    bool is_unique = column < 0 || kind->first_key_is_unique;
-    info->idxNum = (column < 0 ? PLAN_ROWID : PLAN_KEY + column) + (is_list ? PLAN_LIST : 0);
-    info->aConstraintUsage[best].argvIndex = 1;
-    info->aConstraintUsage[best].omit = column < 0 || is_list;
-    info->estimatedRows = (sqlite3_int64)(is_unique ? 1 : 10) * (is_list ? 25 : 1);
+    if (!passed && (first.column < 0 || !(kind->columns.keys >> first.column & 1))) return code;
+    info->estimatedRows =
+        passed ? 1 : (sqlite3_int64)(kind->holds_signals ? 1 : 10) * (first.is_list ? 25 : 1);
     info->estimatedCost = 10 * (double)info->estimatedRows;
-    return SQLITE_OK;
+    return code;
 }
 
 int table_open(sqlite3_vtab *vtab, sqlite3_vtab_cursor **out) {
@@ -52,75 +79,97 @@ int table_open(sqlite3_vtab *vtab, sqlite3_vtab_cursor **out) {
     return SQLITE_OK;
 }
 
-static void clear(table_cursor *cursor) {
+static void stop(table_cursor *cursor) {
     if (cursor->rows) table_hand_back(owner(cursor), cursor->sql, cursor->rows);
-    dif_pool_free(&cursor->pool);
-    *cursor = (table_cursor){.base = cursor->base};
+    cursor->rows = NULL;
+    cursor->has_row = false;
 }
 
 int table_close(sqlite3_vtab_cursor *cursor) {
-    clear((table_cursor *)cursor);
+    stop((table_cursor *)cursor);
+    dif_pool_free(&((table_cursor *)cursor)->wanted.pool);
     sqlite3_free(cursor);
     return SQLITE_OK;
 }
 
-/* Moves to the next row of the running statement, if `running`, or else of the next key. */
-static dif_status advance(table_cursor *cursor, bool running) {
-    connection *conn = owner(cursor)->conn;
-    cursor->has_row = false;
-    while (running) {
+static dif_status is_wanted(const table_cursor *cursor, bool *matches) {
+    const table *self = owner(cursor);
+    *matches = true;
+    for (int c = cursor->uses_index; *matches && c < cursor->wanted.count; c++) {
+        const wanted_keys *wanted = &cursor->wanted.conditions[c];
+        sqlite3_value *value = sqlite3_column_value(cursor->rows, FIRST_VALUE + wanted->column);
         key found;
-        DIF_TRY(sql_step(conn, cursor->rows, &cursor->has_row));
-        if (!cursor->has_row || !cursor->sifted_column) break;
-        DIF_TRY(key_read(conn, sqlite3_column_value(cursor->rows, cursor->sifted_column),
-                         "a stored key", &found));
-        running = !wanted_matches(&cursor->wanted, found);
-    }
-    while (!cursor->has_row && cursor->next_key < cursor->wanted.keys.count) {
-        sqlite3_reset(cursor->rows);
-        key wanted = keyset_at(&cursor->wanted.keys, cursor->next_key++);
-        DIF_TRY(sql_status(conn, key_bind(cursor->rows, 1, wanted)));
-        DIF_TRY(sql_step(conn, cursor->rows, &cursor->has_row));
+        DIF_TRY(self->kind->columns.labels >> wanted->column & 1
+                    ? label_read(self->conn, value, &found)
+                    : key_read_stored(self->conn, value, "a stored key", &found));
+        *matches = wanted_matches(wanted, found);
     }
     return DIF_OK;
 }
 
-static dif_status start(table_cursor *cursor, int plan, sqlite3_value *argument) {
-    table *self = owner(cursor);
-    const table_kind *kind = self->kind;
-    int column = plan % PLAN_LIST - PLAN_KEY;
-    DIF_TRY(connection_enter(self->conn));
-    if (!self->is_known) DIF_TRY(table_refresh(self));
-    if (column >= 0)
-        DIF_TRY(
-            wanted_read(self->conn, &cursor->pool, argument, plan >= PLAN_LIST, &cursor->wanted));
-    if (cursor->wanted.may_mean_numeric_text) {
-        SQL_BORROWED(check);
-        bool has_some = false;
-        DIF_TRY(table_query(self, kind->has_numeric_text[column], NULL, 0, &check, &has_some));
-        if (has_some) {
-            cursor->sifted_column = column + 1;
-            cursor->next_key = cursor->wanted.keys.count;
-            column = -1;
+/* Moves to the next wanted row: of the statement while it is `running`, then of the next key. */
+static dif_status advance(table_cursor *cursor, bool running) {
+    connection *conn = owner(cursor)->conn;
+    const keyset *keys = &cursor->wanted.conditions[0].keys;
+    for (cursor->has_row = false; !cursor->has_row;) {
+        if (!running) {
+            if (!cursor->uses_index || cursor->next_key == keys->count) return DIF_OK;
+            sqlite3_reset(cursor->rows);
+            DIF_TRY(
+                sql_status(conn, key_bind(cursor->rows, 1, keyset_at(keys, cursor->next_key++))));
         }
+        DIF_TRY(sql_step(conn, cursor->rows, &running));
+        if (running) DIF_TRY(is_wanted(cursor, &cursor->has_row));
     }
-    cursor->sql = column >= 0          ? kind->by_key[column]
-                  : plan == PLAN_ROWID ? kind->by_rowid
-                                       : kind->scan;
-    DIF_TRY(table_take(self, cursor->sql, &cursor->rows));
-    if (plan == PLAN_ROWID)
-        DIF_TRY(sql_status(self->conn, sqlite3_bind_value(cursor->rows, 1, argument)));
-    return advance(cursor, column < 0);
+    return DIF_OK;
 }
 
-int table_filter(sqlite3_vtab_cursor *cursor, int plan, const char *unused, int argc,
+/* Gives the place of the row with this rowid, or KEY_NONE. */
+static dif_status find_place(table *self, sqlite3_value *rowid, key *place) {
+    SQL_BORROWED(row);
+    int type = sqlite3_value_numeric_type(rowid);
+    key wanted = type == SQLITE_INTEGER ? integer_key(sqlite3_value_int64(rowid))
+                 : type == SQLITE_FLOAT ? number_key(sqlite3_value_double(rowid))
+                                        : (key){0};
+    bool found = false;
+    if (wanted.kind == KEY_INTEGER) DIF_TRY(table_find_rowid(self, wanted.integer, &row, &found));
+    *place = found ? integer_key(sqlite3_column_int64(row, PLACE)) : (key){0};
+    return DIF_OK;
+}
+
+static dif_status start(table_cursor *cursor, int plan, const char *conditions,
+                        sqlite3_value **argv) {
+    table *self = owner(cursor);
+    const table_kind *kind = self->kind;
+    bool by_rowid = plan == PLAN_ROWID;
+    key place = {0};
+    DIF_TRY(connection_enter(self->conn));
+    /* Another connection may have changed how keys read back. */
+    if (!self->is_known || !cursor->sql) DIF_TRY(table_refresh(self));
+    keyset_clear(&self->moved_ids); /* An UPDATE reads all its rows before it writes one. */
+    cursor->style = table_key_style(self);
+    if (by_rowid) DIF_TRY(find_place(self, argv[0], &place));
+    DIF_TRY(wanted_read(self->conn, conditions, argv + by_rowid, kind->columns, self->format == 1,
+                        &cursor->wanted));
+    int column = cursor->wanted.conditions[0].column;
+    cursor->uses_index = !by_rowid && cursor->wanted.count > 0 && kind->columns.keys >> column & 1;
+    cursor->next_key = 0;
+    cursor->sql = by_rowid             ? kind->by_place
+                  : cursor->uses_index ? kind->by_key[column]
+                                       : kind->scan;
+    DIF_TRY(table_take(self, cursor->sql, &cursor->rows));
+    if (by_rowid) DIF_TRY(sql_status(self->conn, key_bind(cursor->rows, 1, place)));
+    return advance(cursor, !cursor->uses_index);
+}
+
+int table_filter(sqlite3_vtab_cursor *cursor, int plan, const char *conditions, int argc,
                  sqlite3_value **argv) {
     table_cursor *own = (table_cursor *)cursor;
-    (void)unused;
-    clear(own);
+    (void)argc;
+    stop(own);
     own->has_row = plan == PLAN_ROWID && lease_answer(argv[0], owner(own));
     if (own->has_row) return SQLITE_OK;
-    return table_leave(owner(own), start(own, plan, argc > 0 ? argv[0] : NULL));
+    return table_leave(owner(own), start(own, plan, conditions, argv));
 }
 
 int table_next(sqlite3_vtab_cursor *cursor) {
@@ -132,14 +181,37 @@ int table_eof(sqlite3_vtab_cursor *cursor) {
     return !((table_cursor *)cursor)->has_row;
 }
 
+static dif_status return_signal(table_cursor *cursor, sqlite3_context *result,
+                                sqlite3_value *stored) {
+    table *self = owner(cursor);
+    if (cursor->style_view != self->conn->view + 1)
+        DIF_TRY(self->kind->node_style(self, &cursor->node_style));
+    cursor->style_view = self->conn->view + 1;
+    if (cursor->node_style != KEYS_WRITTEN)
+        return signal_result_spelled(self->conn, result, stored, cursor->node_style == KEYS_TEXT);
+    sqlite3_result_value(result, stored);
+    return DIF_OK;
+}
+
 int table_column(sqlite3_vtab_cursor *cursor, sqlite3_context *result, int column) {
     table_cursor *own = (table_cursor *)cursor;
-    if (column != owner(own)->kind->bulky_column || !sqlite3_vtab_nochange(result))
-        sqlite3_result_value(result, sqlite3_column_value(own->rows, column + 1));
+    const table_kind *kind = owner(own)->kind;
+    sqlite3_value *value = sqlite3_column_value(own->rows, FIRST_VALUE + column);
+    if (column == kind->bulky_column)
+        return sqlite3_vtab_nochange(result)
+                   ? SQLITE_OK
+                   : table_leave(owner(own), return_signal(own, result, value));
+    if (kind->columns.keys >> column & 1 && sqlite3_value_type(value) == SQLITE_INTEGER) {
+        int spelling = kind->holds_signals ? sqlite3_column_int(own->rows, SPELLING) : 0;
+        key whole = {KEY_INTEGER, spelling & LAST_SPELLING, .integer = sqlite3_value_int64(value)};
+        key_result(result, key_in_style(whole, own->style));
+    } else {
+        sqlite3_result_value(result, value);
+    }
     return SQLITE_OK;
 }
 
 int table_rowid(sqlite3_vtab_cursor *cursor, sqlite3_int64 *rowid) {
-    *rowid = sqlite3_column_int64(((table_cursor *)cursor)->rows, 0);
+    *rowid = rowid_of(owner((table_cursor *)cursor), ((table_cursor *)cursor)->rows);
     return SQLITE_OK;
 }

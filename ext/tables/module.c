@@ -2,6 +2,7 @@
 #include "ext/tables/lease.h"
 #include "ext/tables/log.h"
 #include "ext/tables/parts.h"
+#include "ext/tables/snapshot.h"
 
 static const char *const SHADOWS[] = {"rows", "log", "config", "index"};
 static const char COMMAND_TYPE[] = "diffusion_command";
@@ -11,13 +12,23 @@ static void forget_writer(table *self) {
     if (self->writer) self->kind->free_writer(self->writer);
     self->writer = NULL;
     self->highest_id.kind = KEY_NONE;
+    self->has_whole_nodes = false;
+    keyset_clear(&self->known_labels);
     self->conn->epoch++;
+}
+
+static void end_writes(table *self) {
+    forget_writer(self);
+    connection_show_writes(self->conn);
+    snapshot_free(self);
+    dif_pool_free(&self->write_pool);
+    self->known_labels = self->moved_ids = (keyset){0};
 }
 
 static int disconnect(sqlite3_vtab *vtab) {
     table *self = (table *)vtab;
     connection *conn = self->conn;
-    forget_writer(self);
+    end_writes(self);
     table_forget_statements(self);
     cache_release(conn, self->home);
     dif_pool_free(&self->options_pool);
@@ -103,7 +114,7 @@ static dif_status move_storage(table *self, const char *name) {
     bool has_index = self->kind->holds_signals;
     if (!has_index) DIF_TRY(parts_have_table(self, &has_index));
     size_t count = DIF_COUNT(SHADOWS) - !has_index;
-    forget_writer(self);
+    end_writes(self);
     table_forget_statements(self);
     cache_drop_children(self->conn, &self->home->entry, NULL);
     self->home->factorizations = 0;
@@ -135,20 +146,25 @@ static int rename_to(sqlite3_vtab *vtab, const char *name) {
 
 static dif_status change_row(table *self, int argc, sqlite3_value **argv, int64_t *rowid) {
     connection *conn = self->conn;
+    table_command *command = argc > 1 ? sqlite3_value_pointer(argv[2], COMMAND_TYPE) : NULL;
+    bool inserts = argc > 1 && !command && sqlite3_value_type(argv[0]) == SQLITE_NULL;
     DIF_TRY(connection_enter(conn));
+    if (!inserts || (conn->insert.table && !(snapshot_applies(self) && sql_insert_goes_on(conn))))
+        connection_show_writes(conn);
     if (self->write_epoch != conn->epoch || !self->is_known) {
         forget_writer(self);
         DIF_TRY(table_refresh(self));
     }
     if (argc == 1) return self->kind->erase(self, sqlite3_value_int64(argv[0]));
-    table_command *command = sqlite3_value_pointer(argv[2], COMMAND_TYPE);
     if (command) return command->run(self, command->argument);
-    table_write row = {sqlite3_value_type(argv[0]) != SQLITE_NULL, sqlite3_value_int64(argv[0]),
-                       argv[1], argv + 2, sqlite3_vtab_on_conflict(conn->db)};
+    if (inserts) snapshot_before_insert(self);
+    table_write row = {!inserts, sqlite3_value_int64(argv[0]), argv[1], argv + 2,
+                       sqlite3_vtab_on_conflict(conn->db)};
     if (row.is_update && (sqlite3_value_type(argv[1]) != SQLITE_INTEGER ||
                           sqlite3_value_int64(argv[1]) != row.old_rowid))
-        return fail(conn, "rowid %lld cannot be changed; it is only the row's place in storage",
-                    (long long)row.old_rowid);
+        return fail(conn, "rowid %lld cannot be changed; %s", (long long)row.old_rowid,
+                    self->kind->holds_signals ? "change the id"
+                                              : "it is only the row's place in storage");
     return self->kind->write(self, &row, rowid);
 }
 
@@ -160,6 +176,10 @@ static int update(sqlite3_vtab *vtab, int argc, sqlite3_value **argv, sqlite3_in
     sqlite3_set_last_insert_rowid(self->conn->db, before);
     *rowid = inserted;
     self->write_epoch = ++self->conn->epoch;
+    self->conn->insert.total_changes = sqlite3_total_changes64(self->conn->db);
+    /* Under OR IGNORE the statement goes on after a broken constraint. */
+    if (status != DIF_OK && (connection_code(self->conn, status) & 0xff) != SQLITE_CONSTRAINT)
+        connection_show_writes(self->conn);
     table_command *command = argc > 1 ? sqlite3_value_pointer(argv[2], COMMAND_TYPE) : NULL;
     if (!command) return table_leave(self, status);
     command->status = status; /* The function that gave the command words the error. */
@@ -182,7 +202,7 @@ dif_status table_perform(table *self, table_command *command) {
 }
 
 static int on_boundary(sqlite3_vtab *vtab) {
-    forget_writer((table *)vtab);
+    end_writes((table *)vtab);
     return SQLITE_OK;
 }
 
@@ -203,6 +223,7 @@ static dif_status finish_changes(table *self) {
 static int before_commit(sqlite3_vtab *vtab) {
     table *self = (table *)vtab;
     int64_t last_rowid = sqlite3_last_insert_rowid(self->conn->db);
+    connection_show_writes(self->conn);
     dif_status status = finish_changes(self);
     sqlite3_set_last_insert_rowid(self->conn->db, last_rowid);
     return table_leave(self, status);

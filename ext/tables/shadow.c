@@ -3,13 +3,18 @@
 
 #include <string.h>
 
-/* Replaces each `@name` with that shadow table's qualified name. */
+/* Replaces each `@name` as table.h says. */
 static char *expand(const table *self, const char *sql) {
     sqlite3_str *out = sqlite3_str_new(NULL);
     for (const char *mark; (mark = strchr(sql, '@'));) {
         int length = (int)strspn(mark + 1, "abcdefghijklmnopqrstuvwxyz");
-        sqlite3_str_appendf(out, "%.*s\"%w\".\"%w_diff%.*s\"", (int)(mark - sql), sql, self->schema,
-                            self->name, length, mark + 1);
+        sqlite3_str_append(out, sql, (int)(mark - sql));
+        if (span_is((span){mark + 1, (size_t)length}, "spelling")) {
+            sqlite3_str_appendall(out, self->format == 1 ? "NULL" : "spelling");
+        } else {
+            sqlite3_str_appendf(out, "\"%w\".\"%w_diff%.*s\"", self->schema, self->name, length,
+                                mark + 1);
+        }
         sql = mark + 1 + length;
     }
     sqlite3_str_appendall(out, sql);
@@ -108,11 +113,11 @@ dif_status table_store_options(table *self, const options *list) {
     return status;
 }
 
-/* Stops on the row of the options, which sort last. One row of them all would take longer to
- * prepare. */
+/* Stops on the row of the options, which follow the numbers. One row of them all would take longer
+ * to prepare. */
 static dif_status read_numbers(table *self, sqlite3_stmt **row, int64_t *format,
                                bool *has_options) {
-    self->dense_length = self->index_due = 0;
+    self->dense_length = self->index_due = self->began_with_text = 0;
     DIF_TRY(table_query(self, "SELECT name, value FROM @config ORDER BY name", NULL, 0, row,
                         has_options));
     while (*has_options) {
@@ -124,6 +129,7 @@ static dif_status read_numbers(table *self, sqlite3_stmt **row, int64_t *format,
             *format = sqlite3_column_int64(*row, 1);
         if (strcmp(name.bytes, "length") == 0) self->dense_length = sqlite3_column_int64(*row, 1);
         if (strcmp(name.bytes, "due") == 0) self->index_due = sqlite3_column_int64(*row, 1);
+        if (strcmp(name.bytes, "as_text") == 0) self->began_with_text = sqlite3_column_int(*row, 1);
         DIF_TRY(sql_step(self->conn, *row, has_options));
     }
     return DIF_OK;
@@ -143,6 +149,7 @@ static dif_status read_settings(table *self) {
     if (format < 1 || !has_options || sqlite3_column_type(row, 1) != SQLITE_TEXT ||
         self->dense_length < 0 || self->dense_length > INT32_MAX)
         return fail_corrupt(conn, "its settings are missing or make no sense");
+    self->format = format;
     dif_pool_free(&self->options_pool);
     self->options = (options){0};
     dif_status status = options_read(conn, &self->options_pool, sqlite3_column_value(row, 1),
@@ -161,5 +168,20 @@ dif_status table_refresh(table *self) {
         DIF_TRY(read_settings(self));
     self->version = version;
     self->is_known = true;
+    return DIF_OK;
+}
+
+key_style table_key_style(const table *self) {
+    key_style style = (key_style)options_choice(&self->options, OPT_KEYS);
+    if (style != KEYS_WRITTEN || self->kind->holds_signals) return style;
+    return self->began_with_text ? KEYS_TEXT : KEYS_INTEGER;
+}
+
+dif_status table_read_key(const table *self, sqlite3_value *value, const char *role,
+                          bool is_required, key *out) {
+    if (self->format > 1)
+        return (is_required ? key_require : key_read)(self->conn, value, role, out);
+    DIF_TRY((is_required ? key_require_stored : key_read_stored)(self->conn, value, role, out));
+    out->spelling = SPELLED_INTEGER;
     return DIF_OK;
 }

@@ -7,10 +7,11 @@
 #define EXT_TABLE_H
 
 #include "ext/host/cache.h"
-#include "ext/values/key.h"
 #include "ext/values/options.h"
+#include "ext/values/wanted.h"
 
-enum { FORMAT_VERSION = 1, TABLE_COLUMNS = 3, MOST_TABLE_STATEMENTS = 32, MANY_CHANGES = 256 };
+enum { FORMAT_VERSION = 2, MOST_TABLE_STATEMENTS = 32, MANY_CHANGES = 256 };
+enum { STORED_VALUES = 4 }; /* The three columns, and the spelling of an id. */
 
 typedef struct {
     int64_t step, token;
@@ -21,6 +22,18 @@ typedef struct {
     cached entry;
     atomic_size_t factorizations;
 } table_home;
+
+/* How a table differs from what it was when an INSERT began; see snapshot.h. */
+typedef struct {
+    dif_pool pool;
+    table_version version;
+    int64_t dense_length;
+    int64_t first_added, last_added;       /* A run of new places. */
+    keyset places;                         /* Other rows that were written, */
+    sqlite3_value *(*rows)[STORED_VALUES]; /* and their old values, which new rows lack. */
+    size_t bytes;
+    bool is_incomplete;
+} table_snapshot;
 
 typedef struct table table;
 struct model;
@@ -34,20 +47,22 @@ typedef struct {
     int on_conflict; /* As sqlite3_vtab_on_conflict. */
 } table_write;
 
-/* In SQL for these tables, `@rows`, `@log`, `@config` and `@index` stand for the shadow tables. */
+/* In SQL for these tables, `@rows`, `@log`, `@config` and `@index` stand for the shadow tables.
+ * `@spelling` stands for that column, or for NULL in format 1, which lacks it. */
 typedef struct {
     const char *module;
     bool holds_signals;
     const char *declaration;
     const char *storage; /* Creates @rows. */
     unsigned allowed_options;
-    /* The first columns are keys. For each: its rows with that key, as `scan` gives them; and
-     * whether it has text keys that look like numbers. */
-    int key_columns;
-    const char *scan, *by_rowid, *by_key[2], *has_numeric_text[2];
-    bool first_key_is_unique;
-    int bulky_column; /* Not read for an UPDATE that leaves it alone; or -1. */
+    key_columns columns;
+    /* These give a row's place and its STORED_VALUES; `by_key` has one for each key column. */
+    const char *scan, *by_place, *by_key[2];
+    const char *visit; /* The same values for sql_visit. */
+    int bulky_column;  /* Not read for an UPDATE that leaves it alone; or -1. */
 
+    /* Optional: how the whole-number nodes in `bulky_column` read back, if not as stored. */
+    dif_status (*node_style)(table *self, key_style *style);
     dif_status (*check_options)(table *self, const options *list, unsigned changed);
     dif_status (*note_options)(table *self); /* Logs that they change. */
     dif_status (*write)(table *self, const table_write *row, int64_t *rowid);
@@ -59,10 +74,6 @@ typedef struct {
     dif_status (*store_derived)(table *self, int64_t changes);
     void (*free_writer)(struct model *writer); /* NULL if it keeps none. */
 } table_kind;
-
-#define HAS_NUMERIC_TEXT(column)                                                                   \
-    "SELECT 1 FROM @rows WHERE " column " >= '+' AND " column " < ':' AND " column                 \
-    " = CAST(" column " AS NUMERIC)"
 
 struct table {
     sqlite3_vtab base;
@@ -78,7 +89,9 @@ struct table {
 
     /* As of table_refresh. */
     bool is_known;
+    int64_t format;
     table_version version;
+    bool began_with_text; /* Of a graph: how its first whole-number node was written. */
     dif_pool options_pool;
     options options;
     int64_t dense_length; /* Of a signals table without a graph; 0 until it has a dense signal. */
@@ -92,8 +105,31 @@ struct table {
     /* While conn->epoch equals this, the above and `writer` still hold in a write transaction. */
     uint64_t write_epoch;
     struct model *writer;
-    key highest_id; /* No integer id is higher; KEY_NONE until a write has looked. */
+    key highest_id;       /* No integer id is higher; KEY_NONE until a write has looked. */
+    bool has_whole_nodes; /* If not, a graph may have them all the same. */
+    dif_pool write_pool;
+    keyset known_labels; /* Whole-number ones, as the table spells them. */
+    keyset moved_ids;    /* The integer ids that the current UPDATE has given to other rows. */
+
+    table_snapshot snapshot;
 };
+
+/* How its whole-number nodes or ids read back. */
+key_style table_key_style(const table *self);
+/* As key_read or key_require, by the rule of the table's format. */
+DIF_NODISCARD dif_status table_read_key(const table *self, sqlite3_value *value, const char *role,
+                                        bool is_required, key *out);
+
+/* A signal's rowid is its id if that is an integer, and otherwise its place counted from here: so
+ * far from the integers in use that the few ids which come this way can go by place as well. */
+#define FIRST_PLACED_ROWID INT64_C(-0x5d1f000000000000)
+static inline bool rowid_is_placed(int64_t rowid) {
+    return (uint64_t)rowid - (uint64_t)FIRST_PLACED_ROWID < UINT64_C(1) << 48;
+}
+int64_t table_signal_rowid(key id, int64_t place);
+/* Leaves `*row` on the row with this rowid, as `scan` gives it; the caller resets it. */
+DIF_NODISCARD dif_status table_find_rowid(table *self, int64_t rowid, sqlite3_stmt **row,
+                                          bool *found);
 
 int table_register(connection *conn, const table_kind *kind);
 
@@ -128,7 +164,7 @@ DIF_NODISCARD dif_status table_perform(table *self, table_command *command);
 int table_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info);
 int table_open(sqlite3_vtab *vtab, sqlite3_vtab_cursor **out);
 int table_close(sqlite3_vtab_cursor *cursor);
-int table_filter(sqlite3_vtab_cursor *cursor, int plan, const char *unused, int argc,
+int table_filter(sqlite3_vtab_cursor *cursor, int plan, const char *conditions, int argc,
                  sqlite3_value **argv);
 int table_next(sqlite3_vtab_cursor *cursor);
 int table_eof(sqlite3_vtab_cursor *cursor);

@@ -3,8 +3,9 @@
  */
 #include "ext/values/expression.h"
 
+#include "ext/values/enclosure.h"
+
 #include <math.h>
-#include <stdlib.h>
 
 static const char *const FUNCTIONS[] = {
     "abs",    "acos",    "acosh",    "asin", "asinh", "atan",    "atan2", "atanh",
@@ -94,32 +95,15 @@ static dif_status evaluate(dif_ctx *ctx, void *state, double x, double *value) {
         show_number(x).text);
 }
 
-static int rising(const void *left, const void *right) {
-    return DIF_COMPARE(*(const double *)left, *(const double *)right);
-}
-
-static size_t find_numbers(const char *text, double *numbers) {
-    static const char DIGITS[] = "0123456789.";
-    size_t count = 0;
-    while ((text = strpbrk(text, DIGITS))) {
-        const char *end = text + strspn(text, DIGITS);
-        if (*end == 'e' || *end == 'E') {
-            end += end[1] == '-' || end[1] == '+' ? 2 : 1;
-            end += strspn(end, DIGITS);
-        }
-        count += span_to_number((span){text, (size_t)(end - text)}, &numbers[count]);
-        text = end;
-    }
-    qsort(numbers, count, sizeof *numbers, rising);
-    return count;
+static bool is_tame(void *state, double low, double high) {
+    return enclosure_is_tame(((const expression *)state)->text, low, high);
 }
 
 dif_status expression_open(connection *conn, dif_pool *pool, const char *text, dif_response *out) {
     expression *f = dif_take(&conn->ctx, pool, 1, sizeof *f);
-    double *numbers = dif_take(&conn->ctx, pool, strlen(text), sizeof *numbers);
     DIF_TRY(pool->status);
     *f = (expression){.text = text};
-    *out = (dif_response){evaluate, f, numbers, find_numbers(text, numbers)};
+    *out = (dif_response){evaluate, f, is_tame};
     return DIF_OK;
 }
 

@@ -3,9 +3,15 @@
 #include <math.h>
 #include <string.h>
 
-/* Whether the text is how SQLite would print an integer, perhaps followed by ".0". */
-static bool is_canonical_integer(span text, int64_t *out) {
-    if (text.count > 2 && memcmp(text.bytes + text.count - 2, ".0", 2) == 0) text.count -= 2;
+/* Whether the text is how SQLite would print an integer, perhaps with zero decimals, in no later
+ * spelling than `last`. */
+static bool is_whole_number(span text, size_t last, key *out) {
+    const char *point = memchr(text.bytes, '.', text.count);
+    size_t zeros = point ? text.count - (size_t)(point + 1 - text.bytes) : 0;
+    if (point && (zeros == 0 || SPELLED_TEXT + zeros > last)) return false;
+    for (size_t i = 1; i <= zeros; i++)
+        if (point[i] != '0') return false;
+    if (point) text.count -= zeros + 1;
     size_t sign = *text.bytes == '-';
     if (text.count == sign || (text.bytes[sign] == '0' && text.count > 1)) return false;
     int64_t value = 0;
@@ -15,13 +21,13 @@ static bool is_canonical_integer(span text, int64_t *out) {
             __builtin_add_overflow(value, sign ? -digit : digit, &value))
             return false;
     }
-    *out = value;
+    *out = (key){KEY_INTEGER, (uint8_t)(SPELLED_TEXT + zeros), .integer = value};
     return true;
 }
 
-static dif_status read_text(connection *conn, sqlite3_value *value, const char *role, key *out) {
+static dif_status read_text(connection *conn, sqlite3_value *value, const char *role,
+                            size_t last_spelling, key *out) {
     span text;
-    int64_t integer = 0;
     DIF_TRY(sql_bytes(conn, value, &text.bytes, &text.count));
     text = span_trim(text);
     if (text.count > LONGEST_KEY)
@@ -31,8 +37,7 @@ static dif_status read_text(connection *conn, sqlite3_value *value, const char *
         return fail(conn, "%s %s holds a NUL character; if the file was UTF-16, save it as UTF-8",
                     role, show_text(text).text);
     if (text.count == 0) return DIF_OK;
-    *out = is_canonical_integer(text, &integer) ? integer_key(integer)
-                                                : (key){.kind = KEY_TEXT, .text = text};
+    if (!is_whole_number(text, last_spelling, out)) *out = (key){.kind = KEY_TEXT, .text = text};
     return DIF_OK;
 }
 
@@ -41,15 +46,15 @@ key number_key(double number) {
     return is_integer ? integer_key((int64_t)number) : (key){.kind = KEY_REAL, .real = number};
 }
 
-static dif_status read_any(connection *conn, sqlite3_value *value, const char *role, bool is_label,
-                           key *out) {
+static dif_status read_any(connection *conn, sqlite3_value *value, const char *role,
+                           size_t last_spelling, key *out) {
     int type = sqlite3_value_type(value);
-    out->kind = KEY_NONE;
+    bool is_label = last_spelling == SPELLED_TEXT;
+    *out = (key){.kind = KEY_NONE};
     if (type == SQLITE_NULL) return DIF_OK;
-    if (type == SQLITE_TEXT) return read_text(conn, value, role, out);
+    if (type == SQLITE_TEXT) return read_text(conn, value, role, last_spelling, out);
     if (type == SQLITE_INTEGER) {
-        out->kind = KEY_INTEGER;
-        out->integer = sqlite3_value_int64(value);
+        *out = integer_key(sqlite3_value_int64(value));
         return DIF_OK;
     }
     if (type == SQLITE_FLOAT) *out = number_key(sqlite3_value_double(value));
@@ -60,18 +65,44 @@ static dif_status read_any(connection *conn, sqlite3_value *value, const char *r
 }
 
 dif_status key_read(connection *conn, sqlite3_value *value, const char *role, key *out) {
-    return read_any(conn, value, role, false, out);
+    return read_any(conn, value, role, LAST_SPELLING, out);
 }
 
 dif_status label_read(connection *conn, sqlite3_value *value, key *out) {
-    return read_any(conn, value, "label", true, out);
+    return read_any(conn, value, "label", SPELLED_TEXT, out);
+}
+
+dif_status key_read_stored(connection *conn, sqlite3_value *value, const char *role, key *out) {
+    return read_any(conn, value, role, SPELLED_POINT_ZERO, out);
+}
+
+static dif_status refuse_blank(connection *conn, sqlite3_value *value, const char *role) {
+    return fail(conn, "%s is %s; use an integer or text that is not empty", role,
+                show_value(value).text);
 }
 
 dif_status key_require(connection *conn, sqlite3_value *value, const char *role, key *out) {
     DIF_TRY(key_read(conn, value, role, out));
-    if (out->kind != KEY_NONE) return DIF_OK;
-    return fail(conn, "%s is %s; use an integer or text that is not empty", role,
-                show_value(value).text);
+    return out->kind == KEY_NONE ? refuse_blank(conn, value, role) : DIF_OK;
+}
+
+dif_status key_require_stored(connection *conn, sqlite3_value *value, const char *role, key *out) {
+    DIF_TRY(key_read_stored(conn, value, role, out));
+    return out->kind == KEY_NONE ? refuse_blank(conn, value, role) : DIF_OK;
+}
+
+key key_as_written(key value, char room[SPELLING_ROOM]) {
+    if (value.kind != KEY_INTEGER || value.spelling == SPELLED_INTEGER) return value;
+    char *end = write_integer(room, value.integer);
+    if (value.spelling > SPELLED_TEXT) *end++ = '.';
+    for (int zero = SPELLED_TEXT; zero < value.spelling; zero++) *end++ = '0';
+    return (key){.kind = KEY_TEXT, .text = {room, (size_t)(end - room)}};
+}
+
+void key_result_text(sqlite3_context *result, key value) {
+    char room[SPELLING_ROOM];
+    span text = key_as_written(value, room).text;
+    sqlite3_result_text(result, text.bytes, (int)text.count, SQLITE_TRANSIENT);
 }
 
 bool key_is_stored_as(key parsed, sqlite3_value *value) {

@@ -5,7 +5,7 @@
 #include <xxhash.h>
 
 static bool holds(const keyset *set, size_t number, key wanted) {
-    if (set->kinds[number] != wanted.kind) return false;
+    if (set->kinds[number] % KEY_KINDS != wanted.kind) return false;
     if (wanted.kind != KEY_TEXT) return set->values[number] == wanted.integer;
     const char *text = set->text + set->values[number];
     return strncmp(text, wanted.text.bytes, wanted.text.count) == 0 && !text[wanted.text.count];
@@ -22,6 +22,11 @@ static int32_t *slot_for(const keyset *set, key wanted) {
 }
 
 int32_t keyset_find(const keyset *set, key wanted) {
+    if (key_is_text_in_format_1(wanted) && set->text_bytes > 0) {
+        char room[SPELLING_ROOM];
+        int32_t slot = *slot_for(set, key_as_written(wanted, room));
+        if (slot > 0) return slot - 1;
+    }
     if (set->has_gaps) return *slot_for(set, wanted) - 1;
     if (set->count == 0 || wanted.kind != KEY_INTEGER) return -1;
     uint64_t number = (uint64_t)wanted.integer - (uint64_t)set->values[0];
@@ -60,6 +65,7 @@ dif_status keyset_add(dif_ctx *ctx, dif_pool *pool, keyset *set, key added, int3
     if (set->has_gaps || !continues_run(set, set->count, added))
         DIF_TRY(fit_slots(ctx, pool, set, set->count + 1));
     set->kinds[set->count] = (uint8_t)added.kind;
+    keyset_respell(set, (int32_t)set->count, added);
     set->values[set->count] = added.kind == KEY_TEXT ? (int64_t)set->text_bytes : added.integer;
     if (added.kind == KEY_TEXT) {
         DIF_TRY(dif_reserve(ctx, pool, &set->text, set->text_bytes + added.text.count + 1));
@@ -70,6 +76,11 @@ dif_status keyset_add(dif_ctx *ctx, dif_pool *pool, keyset *set, key added, int3
     if (set->has_gaps) *slot_for(set, added) = (int32_t)set->count + 1;
     *number = (int32_t)set->count++;
     return DIF_OK;
+}
+
+void keyset_clear(keyset *set) {
+    if (set->slots) memset(set->slots, 0, (set->slot_mask + 1) * sizeof *set->slots);
+    set->count = set->text_bytes = 0;
 }
 
 dif_status keyset_fill_run(dif_ctx *ctx, dif_pool *pool, keyset *set, int64_t first, size_t count) {
@@ -117,11 +128,12 @@ dif_status keyset_transfer(dif_ctx *ctx, dif_pool *pool, keyset *set, dif_archiv
     if (set->text_bytes > 0 && set->text[set->text_bytes - 1] != 0) return dif_damaged_index(ctx);
     for (size_t number = 0; number < set->count; number++) {
         uint8_t kind = set->kinds[number];
-        if (kind == KEY_NONE || kind > KEY_TEXT ||
+        if (kind % KEY_KINDS == KEY_NONE || (kind > KEY_TEXT && kind % KEY_KINDS != KEY_INTEGER) ||
             (kind == KEY_TEXT &&
              ((uint64_t)set->values[number] >= set->text_bytes ||
               strnlen(set->text + set->values[number], LONGEST_KEY + 1) > LONGEST_KEY)))
             return dif_damaged_index(ctx);
+        set->has_spellings |= kind > KEY_TEXT;
         is_run = is_run && continues_run(set, number, keyset_at(set, number));
     }
     return is_run ? DIF_OK : fit_slots(ctx, pool, set, set->count);

@@ -10,26 +10,44 @@
 typedef struct {
     uint64_t count, text_bytes;
     int64_t *values; /* An integer, the bits of a REAL, or an offset into `text`. */
-    uint8_t *kinds;
+    uint8_t *kinds;  /* A key_kind, plus KEY_KINDS times the spelling. */
     char *text;
     bool has_gaps;  /* False while the keys are consecutive rising integers, which need no table. */
     int32_t *slots; /* An open hash table of numbers plus one. */
     size_t slot_mask;
+    bool has_spellings; /* Or has had. */
+    key_style style;    /* How keyset_at spells whole numbers. */
 } keyset;
+enum { KEY_KINDS = 4 };
 
 /* Its text lasts until the next key is added. */
 static inline key keyset_at(const keyset *set, size_t number) {
-    key found = {.kind = set->kinds[number], .integer = set->values[number]};
-    if (found.kind != KEY_TEXT) return found;
+    key found = {set->kinds[number] % KEY_KINDS, set->kinds[number] / KEY_KINDS,
+                 .integer = set->values[number]};
+    if (found.kind != KEY_TEXT) return key_in_style(found, set->style);
     const char *text = set->text + set->values[number];
     found.text = (span){text, strlen(text)};
     return found;
 }
 
 int32_t keyset_find(const keyset *set, key wanted); /* -1 if absent. */
-/* Adds the key unless it is there. */
+/* Adds the key, with its spelling, unless it is there. */
 DIF_NODISCARD dif_status keyset_add(dif_ctx *ctx, dif_pool *pool, keyset *set, key added,
                                     int32_t *number);
+
+/* Gives a key of the set the spelling that it has in `written`. */
+static inline void keyset_respell(keyset *set, int32_t number, key written) {
+    if (set->kinds[number] % KEY_KINDS != KEY_INTEGER) return;
+    set->kinds[number] = (uint8_t)(KEY_INTEGER + KEY_KINDS * written.spelling);
+    set->has_spellings |= written.spelling != SPELLED_INTEGER;
+}
+
+void keyset_clear(keyset *set); /* Keeps its memory. */
+
+/* Whether a whole number may read back as text. */
+static inline bool keyset_has_text_numbers(const keyset *set) {
+    return set->style == KEYS_WRITTEN ? set->has_spellings : set->style == KEYS_TEXT;
+}
 
 /* Fills an empty set with consecutive integers, the last of which must fit 64 bits. */
 DIF_NODISCARD dif_status keyset_fill_run(dif_ctx *ctx, dif_pool *pool, keyset *set, int64_t first,

@@ -32,6 +32,7 @@ static const struct {
     [OPT_SOLVER] = {"solver", .words = {"auto", "direct", "iterative"}},
     [OPT_DENSE] = {"dense", .words = {"error", "key_order"}},
     [OPT_DUPLICATES] = {"duplicates", .words = {"error", "sum", "max"}},
+    [OPT_KEYS] = {"keys", .words = {"written", "text", "integer"}},
     [OPT_ORDER] = {"order", .words = {"eigenvalue", "weight"}},
     [OPT_COMPONENT] = {"component", .words = {"error", "largest", "all"}},
 };
@@ -174,12 +175,29 @@ void options_print(const options *list, sqlite3_str *out) {
     }
 }
 
+/* alpha=0 means no diffusion, under any kernel. */
+static bool turns_diffusion_off(const options *list) {
+    return options_number(list, OPT_ALPHA) == 0;
+}
+
 void options_override(options *list, const options *own) {
+    if (own->given & OPTS_PARAMETERS && options_choice(list, OPT_KERNEL) != DIF_RESOLVENT)
+        list->given &= ~OPT_BIT(OPT_ALPHA);
     if (options_give(own, OPT_KERNEL)) list->given &= ~(unsigned)OPTS_FILTER;
     for (int name = 0; name < OPT_COUNT; name++)
         if (options_give(own, (option)name)) options_set(list, (option)name, own->value[name]);
     if (options_give(own, OPT_GRAPH)) list->graph = own->graph;
     if (options_give(own, OPT_F)) list->f = own->f;
+}
+
+void options_keep_parameters(options *own, const options *in_use) {
+    int kernel = options_choice(in_use, OPT_KERNEL);
+    if (!options_give(own, OPT_KERNEL) || options_choice(own, OPT_KERNEL) != kernel) return;
+    unsigned kept =
+        in_use->given & ~own->given & (KERNEL_PARAMETERS[kernel] | OPT_BIT(OPT_LAPLACIAN));
+    for (int name = 0; name < OPT_COUNT; name++)
+        if (kept & OPT_BIT(name)) options_set(own, (option)name, in_use->value[name]);
+    if (kept & OPT_BIT(OPT_F)) own->f = in_use->f;
 }
 
 static bool is_walk(int kernel) {
@@ -191,6 +209,7 @@ dif_status options_check(connection *conn, const options *list, unsigned own) {
     const char *name = RULES[OPT_KERNEL].words[kernel];
     unsigned unused = own & OPTS_PARAMETERS & ~KERNEL_PARAMETERS[kernel];
     double t = options_number(list, OPT_T);
+    if (turns_diffusion_off(list)) unused &= ~OPT_BIT(OPT_ALPHA);
     if (unused)
         return fail(conn, "kernel=%s does not use %s; its parameters are: %s", name,
                     show_names(unused).text, show_names(KERNEL_PARAMETERS[kernel]).text);
@@ -224,7 +243,7 @@ static double parameter(const options *list, option name) {
 dif_filter_spec options_filter(const options *list, dif_laplacian_kind walk_laplacian) {
     int kernel = options_choice(list, OPT_KERNEL);
     bool defaults_to_walk = is_walk(kernel) && !options_give(list, OPT_LAPLACIAN);
-    return (dif_filter_spec){
+    dif_filter_spec spec = {
         .kernel = (dif_kernel)kernel,
         .laplacian = defaults_to_walk ? walk_laplacian
                                       : (dif_laplacian_kind)options_choice(list, OPT_LAPLACIAN),
@@ -233,4 +252,6 @@ dif_filter_spec options_filter(const options *list, dif_laplacian_kind walk_lapl
         .t = parameter(list, OPT_T),
         .lazy = parameter(list, OPT_LAZY),
         .restart = parameter(list, OPT_RESTART)};
+    dif_filter_spec identity = {DIF_RESOLVENT, spec.laplacian, .method = spec.method};
+    return turns_diffusion_off(list) ? identity : spec;
 }

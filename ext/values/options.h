@@ -21,6 +21,7 @@ typedef enum {
     OPT_SOLVER, /* A dif_method. */
     OPT_DENSE,
     OPT_DUPLICATES,
+    OPT_KEYS, /* A key_style. */
     OPT_ORDER,
     OPT_COMPONENT,
     OPT_COUNT
@@ -72,6 +73,9 @@ void options_print(const options *list, sqlite3_str *out);
 
 /* Lays `own` over the inherited `list`. */
 void options_override(options *list, const options *own);
+/* Where `own` names the kernel of `in_use`, gives it that list's parameters and Laplacian, unless
+ * it has others. */
+void options_keep_parameters(options *own, const options *in_use);
 /* Checks that `list` describes a filter, and that it uses the parameters in the set `own`. */
 DIF_NODISCARD dif_status options_check(connection *conn, const options *list, unsigned own);
 

@@ -16,6 +16,7 @@ typedef struct {
     int32_t first_or_integers;
 } blob_header;
 static const uint8_t MAGIC[3] = {0xd1, 0xff, 0x7f};
+enum { TEXT_NUMBERS = 0x40, OWN_SPELLINGS = 0x80 }; /* Flags in the first byte. */
 
 static dif_status require_finite(connection *conn, const dif_vector *vector) {
     if (conn->ctx.kernels->vector->is_within(vector, DBL_MAX)) return DIF_OK;
@@ -46,6 +47,8 @@ static bool keys_are_sound(const signal_view *signal) {
         offset += length + 1;
         if (length == 0 || length > LONGEST_KEY || offset > signal->keys.count) return false;
     }
+    for (int32_t i = 0; signal->spellings && i < signal->integers; i++)
+        if (signal->spellings[i] > LAST_SPELLING) return false;
     signal_cursor cursor = {0};
     signal_entry entry;
     for (key last = {.kind = KEY_NONE}; signal_next(signal, &cursor, &entry); last = entry.node)
@@ -61,7 +64,7 @@ static bool split_blob(span blob, signal_view *out) {
     blob_header header;
     if (blob.count < sizeof header || !is_signal_blob(blob)) return false;
     memcpy(&header, blob.bytes, sizeof header);
-    unsigned form = header.form_and_type >> 4;
+    unsigned form = header.form_and_type >> 4 & 3;
     unsigned type = header.form_and_type & 15;
     if (form > SIGNAL_LIST || type > DIF_FLOAT64 || header.count < 0) return false;
     size_t keys_at = sizeof header + (size_t)header.count * dif_type_size((dif_type)type);
@@ -70,7 +73,13 @@ static bool split_blob(span blob, signal_view *out) {
                          .vector = {blob.bytes + sizeof header, NULL, header.count, (dif_type)type},
                          .first = form == SIGNAL_RANGE ? header.first_or_integers : 0,
                          .integers = form == SIGNAL_LIST ? header.first_or_integers : 0,
-                         .keys = {blob.bytes + keys_at, blob.count - keys_at}};
+                         .keys = {blob.bytes + keys_at, blob.count - keys_at},
+                         .has_text_numbers = header.form_and_type & TEXT_NUMBERS};
+    if (header.form_and_type & OWN_SPELLINGS) {
+        if (form != SIGNAL_LIST || (size_t)out->integers > out->keys.count) return false;
+        out->keys.count -= (size_t)out->integers;
+        out->spellings = (const uint8_t *)out->keys.bytes + out->keys.count;
+    }
     return form == SIGNAL_LIST ? keys_are_sound(out) : out->keys.count == 0;
 }
 
@@ -102,11 +111,13 @@ static size_t value_bytes(const signal_view *signal) {
 }
 
 size_t signal_size(const signal_view *signal) {
-    return sizeof(blob_header) + value_bytes(signal) + signal->keys.count;
+    return sizeof(blob_header) + value_bytes(signal) + signal->keys.count +
+           (signal->spellings ? (size_t)signal->integers : 0);
 }
 
 void signal_encode(const signal_view *signal, char *out) {
-    blob_header header = {(uint8_t)(signal->form << 4 | signal->vector.type),
+    unsigned flags = signal->spellings ? OWN_SPELLINGS : signal->has_text_numbers * TEXT_NUMBERS;
+    blob_header header = {(uint8_t)(flags | signal->form << 4 | signal->vector.type),
                           {MAGIC[0], MAGIC[1], MAGIC[2]},
                           signal->vector.count,
                           signal->form == SIGNAL_LIST ? signal->integers : signal->first};
@@ -115,6 +126,26 @@ void signal_encode(const signal_view *signal, char *out) {
     if (signal->vector.count > 0) memcpy(out, signal->vector.values, value_bytes(signal));
     if (signal->keys.count > 0)
         memcpy(out + value_bytes(signal), signal->keys.bytes, signal->keys.count);
+    if (signal->spellings)
+        memcpy(out + value_bytes(signal) + signal->keys.count, signal->spellings,
+               (size_t)signal->integers);
+}
+
+dif_status signal_result_spelled(connection *conn, sqlite3_context *result, sqlite3_value *stored,
+                                 bool as_text) {
+    span blob = {"", 0};
+    if (sqlite3_value_type(stored) == SQLITE_BLOB)
+        DIF_TRY(sql_bytes(conn, stored, &blob.bytes, &blob.count));
+    if (!is_signal_blob(blob) || as_text == ((*blob.bytes & TEXT_NUMBERS) != 0)) {
+        sqlite3_result_value(result, stored);
+        return DIF_OK;
+    }
+    unsigned char *copy = sqlite3_malloc64(blob.count);
+    if (!copy) return fail_no_memory(conn);
+    memcpy(copy, blob.bytes, blob.count);
+    *copy ^= TEXT_NUMBERS;
+    sqlite3_result_blob64(result, copy, blob.count, sqlite3_free);
+    return DIF_OK;
 }
 
 static int by_node(const void *a, const void *b) {
@@ -131,9 +162,10 @@ dif_status signal_from_entries(connection *conn, dif_pool *pool, signal_entry *e
         sorted = sorted && (i == 0 || by_node(&entries[i - 1], &entries[i]) < 0);
     }
     if (!sorted) qsort(entries, count, sizeof *entries, by_node);
-    double *values = dif_take(&conn->ctx, pool, count * sizeof(double) + key_bytes, 1);
+    double *values = dif_take(&conn->ctx, pool, count * (sizeof(double) + 1) + key_bytes, 1);
     DIF_TRY(pool->status);
     char *keys = (char *)(values + count);
+    uint8_t *spellings = (uint8_t *)keys + key_bytes;
     *out = (signal_view){.form = SIGNAL_LIST,
                          .vector = {values, NULL, (int32_t)count, DIF_FLOAT64},
                          .keys = {keys, key_bytes}};
@@ -145,9 +177,28 @@ dif_status signal_from_entries(connection *conn, dif_pool *pool, signal_entry *e
             *keys++ = 0;
         } else {
             keys = mempcpy(keys, &node->integer, sizeof(int64_t));
-            out->integers++;
+            spellings[out->integers++] = node->spelling;
+            if (node->spelling > SPELLED_TEXT || node->spelling != *spellings)
+                out->spellings = spellings;
+            out->has_text_numbers = *spellings == SPELLED_TEXT;
         }
     }
+    return DIF_OK;
+}
+
+dif_status signal_spell_for_format_1(connection *conn, dif_pool *pool, signal_view *signal) {
+    if (signal->spellings) {
+        size_t count = (size_t)signal->vector.count;
+        signal_entry *entries = dif_take(&conn->ctx, pool, count, sizeof *entries);
+        char(*rooms)[SPELLING_ROOM] = dif_take(&conn->ctx, pool, count, sizeof *rooms);
+        DIF_TRY(pool->status);
+        signal_cursor cursor = {0};
+        for (size_t i = 0; signal_next(signal, &cursor, &entries[i]); i++)
+            if (key_is_text_in_format_1(entries[i].node))
+                entries[i].node = key_as_written(entries[i].node, rooms[i]);
+        DIF_TRY(signal_from_entries(conn, pool, entries, count, signal));
+    }
+    signal_spell_alike(signal, false);
     return DIF_OK;
 }
 

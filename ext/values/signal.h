@@ -19,7 +19,10 @@ typedef struct {
     int32_t integers; /* `keys` holds this many 64-bit integers, then NUL-terminated texts. */
     span keys;
     bool is_plain_blob;
-    bool names_its_zeros; /* It was typed as JSON, so even a node whose value is 0 was meant. */
+    bool is_json_object; /* Even a node whose value is 0 was meant. */
+    /* How the whole-number nodes are spelled: each in its own way, or else all alike. */
+    const uint8_t *spellings;
+    bool has_text_numbers;
 } signal_view;
 
 /* A signal blob, or else plain float32. */
@@ -33,6 +36,17 @@ DIF_NODISCARD dif_status signal_from_raw(connection *conn, span raw, dif_type ty
 
 size_t signal_size(const signal_view *signal);
 void signal_encode(const signal_view *signal, char *out);
+
+static inline void signal_spell_alike(signal_view *signal, bool as_text) {
+    signal->spellings = NULL;
+    signal->has_text_numbers = as_text;
+}
+/* Spells the nodes as format 1 did: whole numbers as integers, but '7.00' as text of its own. */
+DIF_NODISCARD dif_status signal_spell_for_format_1(connection *conn, dif_pool *pool,
+                                                   signal_view *signal);
+/* Returns a stored blob with its whole-number nodes all text or all integers. */
+DIF_NODISCARD dif_status signal_result_spelled(connection *conn, sqlite3_context *result,
+                                               sqlite3_value *stored, bool as_text);
 
 /* Rewrites the signal in its smallest exact form. */
 DIF_NODISCARD dif_status signal_compact(connection *conn, dif_pool *pool, signal_view *signal);
@@ -53,12 +67,14 @@ static inline bool signal_next(const signal_view *signal, signal_cursor *cursor,
     int32_t at = cursor->at++;
     out->value = dif_value_at(signal->vector.values, signal->vector.type, (size_t)at);
     out->node.kind = KEY_INTEGER;
+    out->node.spelling = signal->has_text_numbers;
     out->node.integer = (int64_t)signal->first + at;
     if (signal->form != SIGNAL_LIST) return true;
     const char *listed = signal->keys.bytes + cursor->key_offset;
     if (at < signal->integers) {
         memcpy(&out->node.integer, listed, sizeof(int64_t));
         cursor->key_offset += sizeof(int64_t);
+        if (signal->spellings) out->node.spelling = signal->spellings[at];
     } else {
         out->node.kind = KEY_TEXT;
         out->node.text = (span){listed, strlen(listed)};

@@ -49,6 +49,8 @@ static dif_status add_member(connection *conn, void *state, sqlite3_value *name,
     json_signal *parsed = state;
     key node;
     DIF_TRY(key_require(conn, name, "a node", &node));
+    /* JSON has no other way to write a number here. */
+    if (!key_is_text_in_format_1(node)) node.spelling = SPELLED_INTEGER;
     return signal_builder_add(conn, parsed->pool, &parsed->builder, node, member);
 }
 
@@ -63,13 +65,11 @@ static dif_status add_element(connection *conn, void *state, sqlite3_value *name
 }
 
 dif_status signal_read(connection *conn, dif_pool *pool, sqlite3_value *value, signal_view *out) {
-    span text;
-    char opening = 0;
-    if (sqlite3_value_type(value) == SQLITE_BLOB) {
-        DIF_TRY(sql_bytes(conn, value, &text.bytes, &text.count));
-        return signal_from_blob(conn, text, out);
-    }
-    DIF_TRY(json_opening(conn, value, &text, &opening));
+    json_value json;
+    DIF_TRY(json_open(conn, value, &json));
+    char opening = json.opening;
+    if (!opening && sqlite3_value_type(value) == SQLITE_BLOB)
+        return signal_from_blob(conn, json.source, out);
     if (!opening)
         return fail(conn,
                     "the signal is %s; use a JSON object or array, a float32 blob, or the "
@@ -77,14 +77,14 @@ dif_status signal_read(connection *conn, dif_pool *pool, sqlite3_value *value, s
                     show_value(value).text);
     json_signal parsed = {.pool = pool};
     DIF_TRY(
-        json_visit(conn, text, "the signal", opening == '{' ? add_member : add_element, &parsed));
+        json_visit(conn, json, "the signal", opening == '{' ? add_member : add_element, &parsed));
     if (opening == '[') {
         const void *values = parsed.elements > 0 ? (const void *)parsed.builder.values : "";
         *out = (signal_view){.vector = {values, NULL, parsed.elements, DIF_FLOAT64}};
         return DIF_OK;
     }
     DIF_TRY(signal_builder_finish(conn, pool, &parsed.builder, out));
-    out->names_its_zeros = true;
+    out->is_json_object = true;
     return DIF_OK;
 }
 

@@ -1,25 +1,42 @@
-/* wanted.h: the keys that `WHERE key = ...` or `key IN (...)` asks for. */
+/* wanted.h: the conditions `key = ...` and `key IN (...)` that SQLite hands to a table or function.
+ *
+ * We decide them ourselves, so that 7 finds '7'. */
 #ifndef EXT_WANTED_H
 #define EXT_WANTED_H
 
 #include "ext/values/keyset.h"
 
+enum { MOST_CONDITIONS = 8 };
+
+/* Sets of columns, as bits. */
 typedef struct {
+    unsigned keys, labels;
+} key_columns;
+
+typedef struct {
+    int column;
+    bool is_list;
     keyset keys;
-    /* SQLite applies the column's affinity to an IN list before we see it, so a number there may
-     * have been written as text like '007'. Such keys match too. Newer versions of SQLite miss
-     * them, so we answer IN ourselves. */
-    bool may_mean_numeric_text;
 } wanted_keys;
 
-/* Whether this constraint is such a look-up that we may use. */
-bool wanted_is_usable(sqlite3_index_info *info, int constraint);
+/* Starts zeroed, and can be filled again. */
+typedef struct {
+    dif_pool pool;
+    int count;
+    wanted_keys conditions[MOST_CONDITIONS]; /* The most selective first. */
+} wanted_rows;
 
-/* `is_list` if the constraint was taken with sqlite3_vtab_in. Values that are no key match nothing.
- */
-DIF_NODISCARD dif_status wanted_read(connection *conn, dif_pool *pool, sqlite3_value *value,
-                                     bool is_list, wanted_keys *out);
+/* Takes the usable conditions as the arguments after `passed`, and describes them in info->idxStr.
+ * Sets the column and `is_list` of `*first`, with a column of -1 if there is none. Returns an
+ * SQLite code. */
+int wanted_plan(sqlite3_index_info *info, key_columns columns, int passed, wanted_keys *first);
 
-bool wanted_matches(const wanted_keys *wanted, key candidate);
+/* Reads the arguments of such a plan. Values that are no key match nothing. */
+DIF_NODISCARD dif_status wanted_read(connection *conn, const char *plan, sqlite3_value **argv,
+                                     key_columns columns, bool is_format_1, wanted_rows *out);
+
+static inline bool wanted_matches(const wanted_keys *wanted, key candidate) {
+    return candidate.kind != KEY_NONE && keyset_find(&wanted->keys, candidate) >= 0;
+}
 
 #endif

@@ -20,7 +20,7 @@ CREATE TABLE spectrum AS
     FROM measured AS m, diff_eigen('graph', ifnull(:modes, 20), 'laplacian=combinatorial') AS e;
 
 CREATE TABLE low_pass AS
-  SELECT +node AS node, sum(coefficient * value) AS value
+  SELECT node, sum(coefficient * value) AS value
     FROM spectrum, diff_each(mode) GROUP BY 1;
 
 -- A signal that is smooth on the graph has most of its energy at low frequencies.

@@ -11,10 +11,10 @@
 CREATE TABLE ranking AS
   WITH start(signal) AS (
     SELECT diff_signal(gene, 1.0 / (SELECT count(DISTINCT gene) FROM seeds)) FROM seeds)
-  SELECT +walk.node AS gene, value AS score, value / stationary AS enrichment
+  SELECT node AS gene, value AS score, value / stationary AS enrichment
     FROM start, diff_each(diff_apply('graph', start.signal, 'kernel=restart, restart=0.3')) AS walk
     JOIN diff_nodes('graph') AS nodes USING (node)
-   WHERE +walk.node NOT IN (SELECT +node FROM start, diff_each(start.signal));
+   WHERE node NOT IN (SELECT node FROM start, diff_each(diff_apply('graph', signal, 'alpha=0')));
 
 SELECT gene, round(score, 5) AS score, round(enrichment, 2) AS enrichment
   FROM ranking ORDER BY ranking.score DESC, gene LIMIT 10;

@@ -15,15 +15,15 @@ CREATE TABLE revealed AS
 CREATE TABLE spread AS
   WITH settings(options) AS (VALUES
     ('alpha=1'), ('alpha=10, laplacian=normalized'), ('kernel=restart'))
-  SELECT options, +node AS node, label AS predicted, confidence
+  SELECT options, node, label AS predicted, confidence
     FROM settings,
          diff_spread('graph', (SELECT json_group_object(CAST(node AS TEXT), label) FROM revealed),
                      options);
 
--- A node that no label reaches is predicted NULL, and counts as wrong. Unlike `spread`, this
--- table has one type for 3 and '3'.
-CREATE TEMP TABLE hidden(node NUMERIC PRIMARY KEY, label NUMERIC);
+-- A node that no label reaches is predicted NULL, and counts as wrong. Nodes are compared as text,
+-- since `labels` may hold '3' where the graph holds 3.
+CREATE TEMP TABLE hidden(node TEXT PRIMARY KEY, label);
 INSERT INTO hidden SELECT node, label FROM labels EXCEPT SELECT node, label FROM revealed;
 SELECT options, count(*) AS nodes, sum(predicted IS NULL) AS unreached,
        round(100 * avg(predicted IS label), 1) AS accuracy
-  FROM spread JOIN hidden USING (node) GROUP BY options;
+  FROM spread JOIN hidden ON hidden.node = CAST(spread.node AS TEXT) GROUP BY options;

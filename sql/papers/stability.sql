@@ -16,7 +16,7 @@ CREATE TEMP TABLE noisy_edges AS
       SELECT 0, 123456789
       UNION ALL
       SELECT n + 1, x * 48271 % 2147483647 FROM draws, size WHERE n + 1 < 1000 * edges)
-  SELECT n / edges AS trial, +src AS src, +dst AS dst,
+  SELECT n / edges AS trial, src, dst,
          weight * (0.95 + 0.1 * x / 2147483647) AS weight
     FROM draws, size
     JOIN (SELECT *, row_number() OVER (ORDER BY src, dst) - 1 AS edge FROM figure)

@@ -24,7 +24,7 @@ INSERT INTO degrees SELECT node, degree FROM diff_nodes('genes');
 CREATE VIRTUAL TABLE temp.probabilities USING diff_edges;
 INSERT INTO probabilities
   SELECT src, dst, 1 / sqrt(a.degree * b.degree)
-    FROM genes JOIN degrees AS a ON a.node = +src JOIN degrees AS b ON b.node = +dst;
+    FROM genes JOIN degrees AS a ON a.node = src JOIN degrees AS b ON b.node = dst;
 
 -- A gene with no path above the threshold stays, as a lone node.
 CREATE VIRTUAL TABLE gene_paths USING diff_edges;
@@ -45,7 +45,7 @@ CREATE TABLE calls AS
          (3, 'D - A, max-product', 'path_patients', NULL),
          (4, 'normalized', 'patients', 'laplacian=normalized'),
          (5, 'mutation count alone', 'burdens', NULL))
-  SELECT position, method, k.value AS k, +c.id AS patient, c.label, c.predicted
+  SELECT position, method, k.value AS k, c.id AS patient, c.label, c.predicted
     FROM methods, generate_series(1, 7, 2) AS k, diff_classify(signals, k.value, options) AS c;
 
 .print Leave-one-out errors

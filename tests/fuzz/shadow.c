@@ -33,6 +33,7 @@ static const char *const EDITS[] = {
     "UPDATE %s_diffrows SET signal = splice(signal, ?2, ?3) WHERE rowid = ?1",
     "UPDATE %s_diffrows SET signal = ?2 WHERE rowid = ?1",
     "UPDATE %s_diffrows SET id = ?2 WHERE rowid = ?1",
+    "UPDATE %s_diffrows SET spelling = unicode(?2) - 9 WHERE rowid = ?1",
     "UPDATE %s_diffrows SET label = ?2 WHERE rowid = ?1",
     "UPDATE %s_diffrows SET src = ?2 WHERE rowid = ?1",
     "UPDATE %s_diffrows SET dst = ?2 WHERE rowid = ?1",

@@ -1,8 +1,9 @@
 # Small tables and a call of every function on them, for the sweeps that try each call under a fault
 # or in an unusual host.
 
-# The graphs g (a 4 x 5 grid) and h (a path), and a signals table for each way of searching: few
-# (no screen), tree, copies and sparse. The last three have a stored index, and changes since.
+# The graphs g (a 4 x 5 grid), h (a path) and light (h with a tail of light edges), and a signals
+# table for each way of searching: few (no screen), tree, copies and sparse. The last three have a
+# stored index, and changes since.
 set SAMPLE_TABLES {g h few tree copies sparse}
 proc create_sample_tables {{schema main}} {
     db eval [string map [list "TABLE " "TABLE $schema."] {
@@ -11,6 +12,9 @@ proc create_sample_tables {{schema main}} {
         INSERT INTO g SELECT src, dst, 1.0 / (1 + src % 3) FROM diff_grid(4, 5);
         CREATE VIRTUAL TABLE h USING diff_edges;
         INSERT INTO h VALUES (1, 2, 1), (2, 3, 0.5), (3, 4, 2);
+        CREATE VIRTUAL TABLE light USING diff_edges;
+        INSERT INTO light SELECT * FROM h;
+        INSERT INTO light VALUES (1, 'a', 1e-30), ('a', 'b', 1e-40), ('b', 'c', 1e-300);
         CREATE VIRTUAL TABLE tree USING diff_signals(graph=g);
         INSERT INTO tree
             SELECT a.src + 1, diff_signal(node, sin(a.src + node / 5.0) + cos(0.37 * a.src)),
@@ -65,6 +69,18 @@ set SAMPLE_READS {
     vote          {SELECT diff_vote(label, id) FROM few WHERE id < 6}
     smooth {
         SELECT total(diff_dot(signal, signal)) FROM diff_smooth('h', 'few', 'unknown=ignore')}
+    some-features {
+        SELECT total(diff_dot(signal, signal)) FROM diff_smooth('h', 'few', 'unknown=ignore', '[2]')}
+    faint-labels  {SELECT count(label) FROM diff_spread('g', '{"0": 1, "19": 2}', 'alpha=1e-90')}
+    shared-result {
+        SELECT total(a.degree * b.degree) FROM g CROSS JOIN diff_nodes('g') AS a ON a.node = src
+        CROSS JOIN diff_nodes('g') AS b ON b.node = dst}
+    light-nodes {
+        SELECT diff_hitting_time('light', 'c', 'a'), diff_kernel('light', 'a', 'c', 'kernel=heat'),
+               diff_norm('light', '{"c": 1}', 'solver=iterative, laplacian=forward'), total(x * x > 0)
+        FROM diff_map('light', 2)}
+    raw-values    {
+        SELECT length(diff_blob('sparse', '{"gene1": 1}')), hex(diff_vector(x'003c', 'float16'))}
     spread        {SELECT total(confidence) FROM diff_spread('g', '{"0": "x", "19": "y"}')}
     nodes         {SELECT total(degree * position) FROM diff_nodes('g')}
     resistance    {SELECT diff_resistance('g', 0, 19), diff_commute_time('g', 0, 7)}
@@ -87,6 +103,9 @@ set SAMPLE_WRITES {
     insert-edges    {INSERT INTO h VALUES ('a', 'b', 1), ('b', 1, '0.5'), ('c', NULL, NULL)}
     update-edges    {UPDATE h SET weight = 2 * weight WHERE src = 2}
     insert-signals  {INSERT OR REPLACE INTO few VALUES (NULL, '{"2": 1}', 1), ('text', '{}', 2)}
+    insert-predicted {
+        INSERT INTO few SELECT id + 50, signal, diff_predict('few', signal, 1) FROM tree WHERE id < 4}
+    insert-spelled  {INSERT INTO few VALUES ('70.0', '{}', '8'), ('71', '{}', 8)}
     update-signals  {UPDATE few SET id = 'moved', signal = diff_apply('few', signal) WHERE id = 3}
     delete-nearest  {DELETE FROM few WHERE id IN (SELECT id FROM diff_knn('few', '{"1": 1}', 2))}
     change-options  {SELECT length(diff_options('few', 'alpha=3'))}

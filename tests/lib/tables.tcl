@@ -6,18 +6,21 @@ proc in_savepoint {script} {
     try { uplevel 1 $script } finally { db eval {RELEASE filling} }
 }
 
+# Tcl binds a value as a number only if it was last used as one.
+proc typed {key} { if {[regexp {^(0|-?[1-9]\d*)$} $key]} { expr {$key + 0} } else { set key } }
+
 # Replaces any table of that name.
 proc create_graph {name graph {options ""}} {
     in_savepoint {
         db eval "DROP TABLE IF EXISTS $name; CREATE VIRTUAL TABLE $name USING diff_edges($options)"
         set lone [lrepeat [dict get $graph size] 1]
         foreach edge [dict get $graph edges] {
-            lassign $edge a b weight
+            lassign [lmap field $edge {typed $field}] a b weight
             db eval "INSERT INTO $name VALUES (\$a, \$b, \$weight + 0.0)"
             lset lone $a 0
             lset lone $b 0
         }
-        foreach node [lsearch -all $lone 1] { db eval "INSERT INTO ${name}(src) VALUES (\$node)" }
+        foreach node [lsearch -all $lone 1] { db eval "INSERT INTO ${name}(src) VALUES ($node)" }
     }
 }
 
@@ -32,6 +35,7 @@ proc insert_signals {name signals {labels {}}} {
         dict for {id vector} $signals {
             set bytes [binary format q* $vector]
             set label [expr {[dict exists $labels $id] ? [dict get $labels $id] : ""}]
+            set id [typed $id]
             db eval "INSERT OR REPLACE INTO ${name}(id, signal, label)
                      VALUES (\$id, diff_vector(@bytes, 'float64'), \$label)"
         }

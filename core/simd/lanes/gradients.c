@@ -5,8 +5,7 @@
 static void residual(const dif_gradient_state *state, size_t first, size_t end, double *sums) {
     const dif_gradients *gradients = state->gradients;
     const layout entries = LAYOUT_OF(gradients->matrix);
-    const lanes *x = (const lanes *)state->solution;
-    const lanes *rhs = (const lanes *)state->rhs;
+    const lanes *x = (const lanes *)state->correction;
     const double *mass = gradients->mass;
     lanes *out = (lanes *)state->residual;
     real alpha = (real)gradients->system.alpha;
@@ -16,7 +15,7 @@ static void residual(const dif_gradient_state *state, size_t first, size_t end, 
         sum_differences(&gradients->matrix, &entries, i, x, flow);
         EACH_PART(k) {
             part kept = of_rows(mass, i, k) * x[i].parts[k];
-            out[i].parts[k] = rhs[i].parts[k] - kept - alpha * flow[k];
+            out[i].parts[k] = out[i].parts[k] - kept - alpha * flow[k];
         }
     }
 }
@@ -109,7 +108,7 @@ static void descend(const dif_gradient_state *state, size_t first, size_t end, d
 }
 
 static void finish(const dif_gradient_state *state, size_t first, size_t end, double *sums) {
-    double *restrict correction = state->residual;
+    double *restrict correction = state->correction;
     double *restrict solution = state->solution;
     double scale[WIDTH];
     memcpy(scale, state->scale, sizeof scale);

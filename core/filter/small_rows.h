@@ -1,0 +1,56 @@
+/* small_rows.h: rows of HX that are far smaller than the rest, each to its own relative accuracy.
+ *
+ * A filter's error is a share of its whole input, which can swamp a row far from any source. Where
+ * H has no negative entry, such rows can be worked out again from the others. They may even
+ * underflow, so each has an exponent of its own. */
+#ifndef DIF_SMALL_ROWS_H
+#define DIF_SMALL_ROWS_H
+
+#include "core/filter/filter.h"
+
+/* A matrix whose row i is values[i * width] on, times 2^exponent[i]. A row's first value is its
+ * size, which is not negative, and which the others are accurate beside and do not exceed. */
+typedef struct {
+    size_t width;
+    double *values;
+    int64_t *exponent;
+} dif_scaled_rows;
+
+/* With all rows 0. The arrays live in `pool`. */
+DIF_NODISCARD dif_status dif_scaled_rows_init(dif_ctx *ctx, dif_pool *pool, size_t rows,
+                                              size_t width, dif_scaled_rows *out);
+
+static inline double *dif_scaled_row(dif_scaled_rows matrix, size_t row) {
+    return matrix.values + row * matrix.width;
+}
+
+/* Row `to` += factor · row `from`, for a factor > 0. */
+void dif_scaled_add(dif_scaled_rows target, size_t to, dif_scaled_rows source, size_t from,
+                    double factor);
+
+/* Whether H has no negative entry. */
+bool dif_filter_is_positive(const dif_filter *filter);
+
+/* Readies the filter for `count` vectors at this absolute accuracy, and gives the error that an
+ * entry will then have at most, for an input of norm 1: a factor does far better than asked. */
+DIF_NODISCARD dif_status dif_filter_entry_error(dif_ctx *ctx, dif_filter *filter, size_t count,
+                                                double *accuracy, double *error);
+
+/* `output` is H·`input`, but for the rows marked in `is_small`, which this replaces. It spoils the
+ * marks. */
+DIF_NODISCARD dif_status dif_refine_small_rows(dif_ctx *ctx, const dif_filter *filter,
+                                               dif_scaled_rows input, dif_scaled_rows output,
+                                               bool *is_small, double tolerance);
+
+/* Its two methods: for resolvents, and for heat and walks. The small rows start at 0. */
+DIF_NODISCARD dif_status dif_solve_small_rows(dif_ctx *ctx, const dif_filter *filter,
+                                              dif_scaled_rows input, dif_scaled_rows output,
+                                              bool *is_small, double tolerance);
+DIF_NODISCARD dif_status dif_walk_small_rows(dif_ctx *ctx, const dif_filter *filter,
+                                             dif_scaled_rows input, dif_scaled_rows output,
+                                             const bool *is_small);
+
+/* What underflow can cost a potential that a factor solves for, beside a largest one of 1. */
+double dif_underflow_error(const dif_filter *filter);
+
+#endif

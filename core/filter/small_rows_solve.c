@@ -1,0 +1,217 @@
+/* The small rows of a resolvent obey the same equations, with the known rows as a boundary. Scaled
+ * up, those are solved as accurately as any. The largest of the new rows then join the boundary,
+ * and so on outwards. Each round solves only within a radius of the boundary, and proves that
+ * enough. */
+#include "core/filter/small_rows.h"
+
+#include "core/simd/kernels.h"
+
+#include <math.h>
+
+enum { OUTSIDE = -1, FIRST_RADIUS = 64, FLUSHED_OCTAVES = 1100 };
+
+typedef struct {
+    const dif_filter *filter;
+    const dif_graph *graph;
+    double alpha, tolerance, underflow;
+    double
+        leak; /* A node's potential is at most this many times what it has without one neighbour. */
+    dif_scaled_rows output;
+    dif_scaled_rows current; /* What enters each small node, from its input and known neighbours. */
+    bool *is_small;
+    int32_t *sources; /* The small nodes with a current. */
+    size_t source_count;
+    double expected_rounds;
+
+    int32_t *window, *place;
+    size_t size, radius;
+    int64_t exponent; /* Of the window's potentials. */
+} peeling;
+
+static double diagonal(const peeling *run, int32_t node) {
+    return run->filter->laplacian.mass[node] + run->alpha * run->graph->link[node];
+}
+
+static void add_current(peeling *run, int32_t node, dif_scaled_rows from, size_t row,
+                        double factor) {
+    bool is_new = *dif_scaled_row(run->current, (size_t)node) == 0;
+    dif_scaled_add(run->current, (size_t)node, from, row, DIF_MAX(factor, 0x1p-1074));
+    if (is_new && *dif_scaled_row(run->current, (size_t)node) != 0)
+        run->sources[run->source_count++] = node;
+}
+
+static void feed_neighbors(peeling *run, int32_t known) {
+    const dif_graph *graph = run->graph;
+    const double *left = run->filter->laplacian.left;
+    for (int64_t e = graph->start[known]; e < graph->start[known + 1]; e++)
+        if (run->is_small[graph->neighbor[e]])
+            add_current(run, graph->neighbor[e], run->output, (size_t)known,
+                        run->alpha * (dif_edge_weight(graph, e) / (left ? left[known] : 1)));
+}
+
+/* About the logarithm of the potential that a source gives its own node. */
+static int64_t strength(const peeling *run, int32_t node) {
+    return run->current.exponent[node] + ilogb(*dif_scaled_row(run->current, (size_t)node)) -
+           ilogb(diagonal(run, node));
+}
+
+static void enter_window(peeling *run, int32_t node) {
+    run->place[node] = (int32_t)run->size;
+    run->window[run->size++] = node;
+}
+
+static void find_window(peeling *run) {
+    const dif_graph *graph = run->graph;
+    run->exponent = INT64_MIN;
+    for (size_t s = 0; s < run->source_count; s++)
+        run->exponent = DIF_MAX(run->exponent, strength(run, run->sources[s]));
+    run->size = 0;
+    for (size_t s = 0; s < run->source_count; s++)
+        if (strength(run, run->sources[s]) > run->exponent - FLUSHED_OCTAVES)
+            enter_window(run, run->sources[s]);
+    for (size_t hops = 0, next = 0; hops < run->radius && next < run->size; hops++)
+        for (size_t end = run->size; next < end; next++)
+            for (int64_t e = graph->start[run->window[next]];
+                 e < graph->start[run->window[next] + 1]; e++)
+                if (run->is_small[graph->neighbor[e]] && run->place[graph->neighbor[e]] == OUTSIDE)
+                    enter_window(run, graph->neighbor[e]);
+}
+
+/* Edges that leave the window lead to the ground. */
+static void ground_window(const peeling *run, double *mass, bool *is_on_rim) {
+    const dif_graph *graph = run->graph;
+    for (size_t i = 0; i < run->size; i++) {
+        int32_t node = run->window[i];
+        mass[i] = run->filter->laplacian.mass[node];
+        for (int64_t e = graph->start[node]; e < graph->start[node + 1]; e++) {
+            if (run->place[graph->neighbor[e]] != OUTSIDE) continue;
+            mass[i] += run->alpha * dif_edge_weight(graph, e);
+            is_on_rim[i] |= run->is_small[graph->neighbor[e]];
+        }
+    }
+}
+
+/* Sets `*error` to the most that any of the potentials is off. */
+static dif_status solve_window(dif_ctx *ctx, const peeling *run, dif_solver *solver,
+                               dif_scaled_rows potential, double *error) {
+    size_t width = (size_t)dif_panel_width(potential.width);
+    DIF_SCRATCH(scratch);
+    dif_panel panel = {dif_take(ctx, &scratch, run->size, width * sizeof(double)), run->size,
+                       (int)width};
+    DIF_TRY(scratch.status);
+    DIF_TRY(dif_solver_expect(ctx, solver,
+                              run->expected_rounds * ceil((double)potential.width / (double)width),
+                              panel.width));
+    bool has_factor = dif_solver_factor(solver);
+    *error = run->underflow;
+    for (size_t first = 0; first < potential.width; first += width) {
+        size_t count = DIF_MIN(width, potential.width - first);
+        double squares[DIF_LANES];
+        dif_panel_clear(panel);
+        for (size_t i = 0; i < run->size; i++) {
+            const double *current = dif_scaled_row(run->current, (size_t)run->window[i]);
+            int64_t shift = run->current.exponent[run->window[i]] - run->exponent;
+            for (size_t c = 0; *current != 0 && c < count; c++)
+                panel.values[i * width + c] =
+                    ldexp(current[first + c], (int)DIF_MAX(shift, INT16_MIN));
+        }
+        DIF_TRY(dif_solver_solve(ctx, solver, &(dif_solve){panel, .accuracy = {DIF_ROUNDING, 0}}));
+        for (size_t i = 0; i < run->size; i++)
+            memcpy(dif_scaled_row(potential, i) + first, panel.values + i * width,
+                   count * sizeof(double));
+        ctx->kernels->panel[dif_shape(panel.width)]->squares(run->size, panel.values, NULL,
+                                                             squares);
+        if (first == 0 && !has_factor) *error = DIF_ROUNDING * sqrt(squares[0]);
+    }
+    return DIF_OK;
+}
+
+static void accept_large_rows(peeling *run, dif_scaled_rows potential, const bool *is_on_rim,
+                              double error) {
+    const double *left = run->filter->laplacian.left;
+    double beyond = 0; /* No potential outside the window is larger. */
+    double largest = 0;
+    for (size_t i = 0; i < run->size; i++) {
+        largest = DIF_MAX(largest, *dif_scaled_row(potential, i));
+        if (is_on_rim[i]) beyond = DIF_MAX(beyond, run->leak * *dif_scaled_row(potential, i));
+    }
+    if (beyond > error) run->radius *= 2;
+    /* Whatever the tolerance, the largest row is as accurate as the solver makes any. */
+    double least =
+        DIF_MAX(DIF_MIN(error / run->tolerance, largest / 1000), beyond / run->tolerance);
+    for (size_t i = 0; i < run->size; i++) {
+        int32_t node = run->window[i];
+        if (!(*dif_scaled_row(potential, i) >= least)) continue;
+        potential.exponent[i] = run->exponent;
+        dif_scaled_add(run->output, (size_t)node, potential, i, left ? left[node] : 1);
+        run->is_small[node] = false;
+    }
+    for (size_t i = 0; i < run->size; i++) {
+        if (!run->is_small[run->window[i]]) feed_neighbors(run, run->window[i]);
+        run->place[run->window[i]] = OUTSIDE;
+    }
+    size_t kept = 0;
+    for (size_t s = 0; s < run->source_count; s++)
+        if (run->is_small[run->sources[s]]) run->sources[kept++] = run->sources[s];
+    run->source_count = kept;
+}
+
+static dif_status peel(dif_ctx *ctx, peeling *run) {
+    find_window(run);
+    DIF_SCRATCH(scratch);
+    dif_scaled_rows potential;
+    double *mass = dif_take(ctx, &scratch, run->size, sizeof *mass);
+    bool *is_on_rim = dif_take_zeroed(ctx, &scratch, run->size, sizeof *is_on_rim);
+    DIF_TRY(dif_scaled_rows_init(ctx, &scratch, run->size, run->output.width, &potential));
+    ground_window(run, mass, is_on_rim);
+    dif_graph *part = NULL;
+    dif_solver *solver = NULL;
+    double error = 0;
+    DIF_TRY(dif_graph_induced(ctx, run->graph, run->window, run->size, run->place, &part));
+    dif_status status = dif_solver_new(ctx, &(dif_system){part, mass, run->alpha},
+                                       run->filter->spec.method, NULL, &solver);
+    if (status == DIF_OK) status = solve_window(ctx, run, solver, potential, &error);
+    dif_solver_free(solver);
+    dif_graph_free(part);
+    DIF_TRY(status);
+    for (size_t i = 0; i < run->size; i++)
+        if (!isfinite(*dif_scaled_row(potential, i)))
+            return dif_fail(ctx, DIF_NUMERIC,
+                            "the weights lie too many orders apart; leave out the lightest edges");
+    accept_large_rows(run, potential, is_on_rim, error);
+    run->expected_rounds = DIF_MIN(4 * run->expected_rounds, 64);
+    return dif_poll(ctx);
+}
+
+dif_status dif_solve_small_rows(dif_ctx *ctx, const dif_filter *filter, dif_scaled_rows input,
+                                dif_scaled_rows output, bool *is_small, double tolerance) {
+    const dif_graph *graph = filter->graph;
+    const double *right = filter->laplacian.right;
+    size_t n = graph->nodes;
+    peeling run = {filter,
+                   graph,
+                   dif_solver_system(filter->solver)->alpha,
+                   tolerance,
+                   dif_underflow_error(filter),
+                   .output = output,
+                   .is_small = is_small,
+                   .expected_rounds = 1,
+                   .radius = FIRST_RADIUS};
+    DIF_SCRATCH(scratch);
+    run.sources = dif_take(ctx, &scratch, n, sizeof(int32_t));
+    run.window = dif_take(ctx, &scratch, n, sizeof(int32_t));
+    run.place = dif_take(ctx, &scratch, n, sizeof(int32_t));
+    DIF_TRY(dif_scaled_rows_init(ctx, &scratch, n, output.width, &run.current));
+    memset(run.place, OUTSIDE, n * sizeof *run.place);
+    for (int32_t node = 0; (size_t)node < n; node++) {
+        DIF_TRY(dif_poll_sometimes(ctx, (size_t)node));
+        run.leak = DIF_MAX(run.leak, diagonal(&run, node) / filter->laplacian.mass[node]);
+        if (is_small[node]) {
+            add_current(&run, node, input, (size_t)node, right ? right[node] : 1);
+        } else {
+            feed_neighbors(&run, node);
+        }
+    }
+    while (run.source_count > 0) DIF_TRY(peel(ctx, &run));
+    return DIF_OK;
+}

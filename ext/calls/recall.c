@@ -1,0 +1,163 @@
+#include "ext/calls/recall.h"
+
+#include "ext/calls/shared_blob.h"
+
+/* Data attached under a negative argument number belongs to the whole statement, as for SQLite's
+ * own JSON functions. Each run of a trigger has its own. */
+enum { STATEMENT_DATA = -0xd1ff, FEWEST_SLOTS = 16, RECENT_SIGNALS = 4 };
+
+typedef struct {
+    dif_digest digest; /* Its high half is odd, or 0 in an empty slot. */
+    double value;
+} slot;
+
+typedef struct recollection {
+    dif_pool pool;
+    connection *conn;
+    uint64_t view;
+    slot *slots;
+    size_t slot_count, used, signals_kept;
+    struct {
+        dif_digest digest;
+        shared_blob *blob;
+    } signals[RECENT_SIGNALS];
+} recollection;
+
+static void forget(recollection *kept) {
+    for (int s = 0; s < RECENT_SIGNALS; s++) shared_blob_release(kept->signals[s].blob);
+    dif_release(&kept->pool, kept->slots);
+    *kept = (recollection){kept->pool, kept->conn, .view = kept->conn->view};
+}
+
+static void discard(void *data) {
+    recollection *kept = data;
+    connection *conn = kept->conn;
+    forget(kept);
+    dif_pool_free(&kept->pool);
+    connection_release(conn);
+}
+
+static dif_status digest_argument(call *self, int argument, dif_digest *out) {
+    sqlite3_value *value = self->arg[argument];
+    int type = value ? sqlite3_value_type(value) : SQLITE_NULL;
+    span given = {"", 0};
+    *out = (dif_digest){(uint64_t)type, 0};
+    if (type == SQLITE_INTEGER) out->high = (uint64_t)sqlite3_value_int64(value);
+    if (type == SQLITE_FLOAT)
+        memcpy(&out->high, &(double){sqlite3_value_double(value)}, sizeof(double));
+    if (type != SQLITE_TEXT && type != SQLITE_BLOB) return DIF_OK;
+    DIF_TRY(sql_bytes(self->conn, value, &given.bytes, &given.count));
+    *out = dif_digest_of(given.bytes, given.count, (uint64_t)type);
+    return DIF_OK;
+}
+
+static dif_status digest_call(call *self, const dif_digest *pair, dif_digest *out) {
+    dif_digest each[MOST_ARGUMENTS];
+    for (int a = 0; a < MOST_ARGUMENTS; a++) {
+        if (pair && (a == 1 || a == 2)) {
+            each[a] = pair[a - 1];
+        } else {
+            DIF_TRY(digest_argument(self, a, &each[a]));
+        }
+    }
+    if ((pair || self->function->recall == RECALLED_SYMMETRIC) &&
+        memcmp(&each[1], &each[2], sizeof *each) > 0) {
+        dif_digest first = each[1];
+        each[1] = each[2];
+        each[2] = first;
+    }
+    *out = dif_digest_of(each, sizeof each, (uintptr_t)self->function);
+    out->high |= 1;
+    return DIF_OK;
+}
+
+static slot *slot_for(const recollection *kept, dif_digest digest) {
+    for (size_t at = digest.low;; at++) {
+        slot *next = &kept->slots[at & (kept->slot_count - 1)];
+        if (next->digest.high == 0 || dif_digests_equal(next->digest, digest)) return next;
+    }
+}
+
+dif_status recall_find(call *self, const dif_digest *pair, recall_key *key_out, bool *found) {
+    recollection *kept = key_out->kept = sqlite3_get_auxdata(self->result, STATEMENT_DATA);
+    if (kept && kept->view != self->conn->view) forget(kept);
+    DIF_TRY(digest_call(self, pair, &key_out->digest));
+    const slot *known = kept && kept->used > 0 ? slot_for(kept, key_out->digest) : NULL;
+    *found = known && known->digest.high != 0;
+    if (*found) self->peeked = (key){.kind = KEY_REAL, .real = known->value};
+    return DIF_OK;
+}
+
+static dif_status attach(call *self, recall_key *asked) {
+    if (asked->kept) return DIF_OK;
+    DIF_TRY(dif_object_new(self->ctx, sizeof *asked->kept, &asked->kept));
+    asked->kept->conn = connection_retain(self->conn);
+    asked->kept->view = self->conn->view;
+    sqlite3_set_auxdata(self->result, STATEMENT_DATA, asked->kept, discard);
+    asked->kept = sqlite3_get_auxdata(self->result, STATEMENT_DATA);
+    return asked->kept ? DIF_OK : fail_no_memory(self->conn);
+}
+
+/* Doubles the table, or starts it again where that would take a quarter of the budget. */
+static dif_status make_room(dif_ctx *ctx, recollection *kept) {
+    if (4 * (kept->used + 1) <= 3 * kept->slot_count) return DIF_OK;
+    if (2 * kept->slot_count * sizeof(slot) > ctx->budget->limit / 4) forget(kept);
+    slot *old = kept->slots;
+    slot *slots = NULL;
+    size_t old_count = kept->slot_count;
+    size_t count = DIF_MAX(2 * old_count, (size_t)FEWEST_SLOTS);
+    DIF_TRY(dif_reserve(ctx, &kept->pool, &slots, count));
+    kept->slots = memset(slots, 0, count * sizeof *slots);
+    kept->slot_count = count;
+    for (size_t at = 0; at < old_count; at++)
+        if (old[at].digest.high) *slot_for(kept, old[at].digest) = old[at];
+    dif_release(&kept->pool, old);
+    return DIF_OK;
+}
+
+dif_status recall_keep(call *self, recall_key *asked, double value) {
+    if (self->is_repeatable) return DIF_OK;
+    DIF_TRY(attach(self, asked));
+    DIF_TRY(make_room(self->ctx, asked->kept));
+    *slot_for(asked->kept, asked->digest) = (slot){asked->digest, value};
+    asked->kept->used++;
+    return DIF_OK;
+}
+
+dif_status recall_run(call *self) {
+    recall_key asked;
+    bool found = false;
+    DIF_TRY(recall_find(self, NULL, &asked, &found));
+    if (found) {
+        call_return_key(self, self->peeked);
+        return DIF_OK;
+    }
+    DIF_TRY(self->function->run(self));
+    return recall_keep(self, &asked, self->peeked.real);
+}
+
+bool recall_signal(call *self, const recall_key *asked) {
+    const recollection *kept = asked->kept;
+    for (int s = 0; kept && s < RECENT_SIGNALS; s++) {
+        if (!dif_digests_equal(kept->signals[s].digest, asked->digest)) continue;
+        shared_blob_result(self->result, kept->signals[s].blob);
+        return true;
+    }
+    return false;
+}
+
+dif_status recall_return_signal(call *self, recall_key *asked, signal_view signal) {
+    DIF_SCRATCH(scratch);
+    size_t bytes = 0;
+    shared_blob *blob = NULL;
+    DIF_TRY(attach(self, asked));
+    DIF_TRY(call_measure_signal(self, &scratch, &signal, &bytes));
+    DIF_TRY(shared_blob_new(self->conn, bytes, &blob));
+    signal_encode(&signal, blob->bytes);
+    size_t oldest = asked->kept->signals_kept++ % RECENT_SIGNALS;
+    shared_blob_release(asked->kept->signals[oldest].blob);
+    asked->kept->signals[oldest].digest = asked->digest;
+    asked->kept->signals[oldest].blob = blob;
+    shared_blob_result(self->result, blob);
+    return DIF_OK;
+}

@@ -1,0 +1,22 @@
+/* shared_blob.h: a result that SQLite is handed without a copy, so that a function which gets it as
+ * an argument again can tell by its address. */
+#ifndef EXT_SHARED_BLOB_H
+#define EXT_SHARED_BLOB_H
+
+#include "ext/host/connection.h"
+
+typedef struct shared_blob {
+    connection *conn;
+    struct shared_blob *next;
+    size_t references, count;
+    char bytes[];
+} shared_blob;
+
+/* These two give the caller a reference. The second gives NULL for any other value. */
+DIF_NODISCARD dif_status shared_blob_new(connection *conn, size_t count, shared_blob **out);
+shared_blob *shared_blob_behind(connection *conn, sqlite3_value *value);
+void shared_blob_release(shared_blob *blob); /* Accepts NULL. */
+
+void shared_blob_result(sqlite3_context *result, shared_blob *blob);
+
+#endif
