@@ -5,7 +5,9 @@ AMD_CFLAGS ?= -isystem /usr/include/suitesparse
 LDLIBS ?= -lamd -l:libgfortran.so.5
 # OpenBLAS without threads, linked in privately; see core/base/lapack.c.
 BLAS ?= /usr/lib/$(shell $(CC) -print-multiarch)/openblas-serial/libopenblas.a
-LINK_BLAS = -Wl,--wrap=blas_memory_alloc,--wrap=blas_memory_free $(BLAS)
+BLAS_REPLACED = blas_memory_alloc blas_memory_free \
+	dgemm_small_matrix_permit_SKYLAKEX dgemm_small_matrix_permit_COOPERLAKE
+LINK_BLAS = $(BLAS_REPLACED:%=-Wl,--wrap=%) $(BLAS)
 JOBS ?= $(shell nproc)
 
 BUILD_PACKAGES = gcc libc6-dev libsqlite3-dev libsuitesparse-dev libopenblas-serial-dev libxxhash-dev libstb-dev

@@ -1,5 +1,5 @@
 # `make test` runs every suite, and `make test SUITES='keys search-*'` those named.
-TEST_PACKAGES = tcl libsqlite3-tcl sqlite3 procps
+TEST_PACKAGES = tcl libsqlite3-tcl sqlite3 procps qemu-user
 LINT_PACKAGES = git clang-format clang-tidy flake8 mypy python3-numpy
 
 project_files = $(wildcard $(shell git ls-files --cached --others --exclude-standard $(1)))

@@ -24,6 +24,18 @@ void dif_blas_buffer_done(void *buffer) {
     (void)buffer;
 }
 
+/* Its AVX-512 routines for small products use malloc's result unchecked, so none is permitted. */
+int dif_blas_permits_skylake(void) __asm__("__wrap_dgemm_small_matrix_permit_SKYLAKEX");
+int dif_blas_permits_cooperlake(void) __asm__("__wrap_dgemm_small_matrix_permit_COOPERLAKE");
+
+int dif_blas_permits_skylake(void) {
+    return 0;
+}
+
+int dif_blas_permits_cooperlake(void) {
+    return 0;
+}
+
 dif_blas_workspace dif_blas_open(size_t order) {
     dif_blas_workspace opened = {malloc(BLOCK_BYTES + BYTES_PER_COLUMN * order), current_workspace};
     if (opened.memory) current_workspace = opened.memory + -(uintptr_t)opened.memory % PAGE;

@@ -92,7 +92,7 @@ static dif_status solve_refining(dif_ctx *ctx, dif_filter *filter, dif_laplacian
     for (int round = 0; round < MOST_ROUNDS; round++) {
         DIF_TRY(find_residual(ctx, graph, laplacian, x, input_levels, potential, step.values));
         project(ctx, graph, currents, step, levels);
-        DIF_TRY(dif_solver_solve(ctx, filter->solver, &(dif_solve){step, NULL, NULL, {1e-8, 0}}));
+        DIF_TRY(dif_solver_solve(ctx, filter->solver, &(dif_solve){step, .accuracy = {1e-8, 0}}));
         project(ctx, graph, potentials, step, levels);
         for (size_t i = 0; i < cells; i++) potential[i] += step.values[i];
         project(ctx, graph, potentials, (dif_panel){potential, x.rows, x.width}, levels);
@@ -120,7 +120,7 @@ static dif_status apply(dif_ctx *ctx, dif_filter *filter, dif_laplacian laplacia
     DIF_TRY(scratch.status);
     if (filter->work_panels) return solve_refining(ctx, filter, laplacian, x, accuracy, levels);
     project(ctx, filter->graph, laplacian, x, levels);
-    dif_solve solve = {x, laplacian.right, laplacian.left, accuracy};
+    dif_solve solve = {x, laplacian.right, laplacian.left, .accuracy = accuracy};
     solve.accuracy.relative = DIF_MAX(accuracy.relative, DIF_ROUNDING);
     DIF_TRY(dif_solver_solve(ctx, filter->solver, &solve));
     project(ctx, filter->graph, laplacian, x, levels);

@@ -16,7 +16,7 @@ static dif_status expect(dif_ctx *ctx, dif_filter *filter, double panels, int wi
 
 static dif_status apply(dif_ctx *ctx, dif_filter *filter, dif_laplacian laplacian, dif_panel x,
                         dif_accuracy accuracy) {
-    dif_solve solve = {x, laplacian.right, laplacian.left, accuracy};
+    dif_solve solve = {x, laplacian.right, laplacian.left, .accuracy = accuracy};
     return dif_solver_solve(ctx, filter->solver, &solve);
 }
 

@@ -88,7 +88,7 @@ static dif_status solve_term(dif_ctx *ctx, const summing *run, size_t k) {
     dif_solve solve = {{run->spare, run->rows, run->width},
                        run->laplacian.right,
                        run->laplacian.left,
-                       {0, solve_error(run, k)}};
+                       .accuracy = {0, solve_error(run, k)}};
     memcpy(run->spare, last, run->cells * sizeof(double));
     DIF_TRY(dif_poll(ctx));
     DIF_TRY(dif_solver_solve(ctx, run->series->solver, &solve));

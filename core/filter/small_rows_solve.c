@@ -9,6 +9,8 @@
 #include <math.h>
 
 enum { OUTSIDE = -1, FIRST_RADIUS = 64, FLUSHED_OCTAVES = 1100 };
+/* The rounds' errors add up, and this many cross the whole range of a double. */
+enum { SHARING_ROUNDS = 64 };
 
 typedef struct {
     const dif_filter *filter;
@@ -191,7 +193,7 @@ dif_status dif_solve_small_rows(dif_ctx *ctx, const dif_filter *filter, dif_scal
     peeling run = {filter,
                    graph,
                    dif_solver_system(filter->solver)->alpha,
-                   tolerance,
+                   tolerance / SHARING_ROUNDS,
                    dif_underflow_error(filter),
                    .output = output,
                    .is_small = is_small,

@@ -6,6 +6,7 @@
  * factored again with b tied to the ground, which needs no subtraction whatever the weights. */
 #include "core/nodes/circuit.h"
 
+#include "core/nodes/fringe.h"
 #include "core/simd/kernels.h"
 
 #include <float.h>
@@ -20,6 +21,7 @@ struct dif_circuit {
     bool was_repeatable;
     atomic_size_t *factorizations;
     dif_solver *solver;
+    dif_fringe *fringe;      /* Made for the first iteration on wide weights. */
     double *volume;          /* The total degree of each component. */
     double *from_a, *from_b; /* All 0 between calls. */
     double *from_degrees;    /* (I - N)⁻¹ degree, once needed. */
@@ -69,6 +71,7 @@ dif_status dif_circuit_new(dif_ctx *ctx, const dif_graph *graph, dif_method meth
 
 void dif_circuit_free(dif_circuit *circuit) {
     if (!circuit) return;
+    dif_fringe_free(circuit->fringe);
     dif_solver_free(circuit->solver);
     dif_pool_free(&circuit->pool);
 }
@@ -151,9 +154,15 @@ static dif_status voltage_by_solve(dif_ctx *ctx, dif_circuit *circuit, dif_solve
     if (!grounded) x[current->b] = -others;
     dif_solve solve = {.panel = {x, n, 1},
                        .accuracy = {0, error * sqrt((double)n) / dif_norm(ctx, x, NULL, n, 2)}};
-    DIF_TRY(dif_solver_solve(ctx, solver, &solve));
+    if (!grounded && graph->has_wide_weights && !circuit->fringe)
+        DIF_TRY(dif_fringe_new(ctx, graph, &circuit->fringe));
+    if (!grounded && circuit->fringe && dif_fringe_serves(circuit->fringe, current->b)) {
+        DIF_TRY(dif_fringe_solve(ctx, circuit->fringe, solver, x, current->b, &error));
+    } else {
+        DIF_TRY(dif_solver_solve(ctx, solver, &solve));
+        if (!grounded) error += 8 * DBL_EPSILON * dif_norm(ctx, x, NULL, n, INFINITY);
+    }
     *voltage = (estimate){x[current->a] - x[current->b], error};
-    if (!grounded) voltage->error += 8 * DBL_EPSILON * dif_norm(ctx, x, NULL, n, INFINITY);
     if (!current->by_degree) return DIF_OK;
     DIF_TRY(dif_reserve(ctx, &circuit->pool, &circuit->times, n));
     memcpy(circuit->times, x, n * sizeof *x);
@@ -249,5 +258,6 @@ dif_solver *dif_circuit_solver(const dif_circuit *circuit) {
 }
 
 size_t dif_circuit_bytes(const dif_circuit *circuit) {
-    return circuit->pool.bytes + dif_solver_bytes(circuit->solver);
+    return circuit->pool.bytes + dif_solver_bytes(circuit->solver) +
+           (circuit->fringe ? dif_fringe_bytes(circuit->fringe) : 0);
 }

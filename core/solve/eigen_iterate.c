@@ -201,12 +201,22 @@ static dif_status reconsider(dif_ctx *ctx, iteration *run, dif_eigen_route *rout
     return try_inverting(ctx, run, route, degree, changed);
 }
 
+/* The plain inverse can overflow at light nodes before any Ritz value has shown the need to shift.
+ */
+static dif_status project_in_range(dif_ctx *ctx, iteration *run) {
+    dif_status status = project(ctx, run);
+    if (status != DIF_NUMERIC || !run->transform.solver || run->transform.shifted) return status;
+    memset(run->y, 0, run->basis->rows * run->basis->width * sizeof *run->y);
+    DIF_TRY(dif_transform_shift(ctx, &run->transform));
+    return project(ctx, run);
+}
+
 static dif_status converge(dif_ctx *ctx, iteration *run, dif_eigen_route *route) {
     bool changed = run->transform.solver != NULL;
     run->ceiling = FIRST_DEGREE;
     for (int round = 0; round < MOST_ROUNDS; round++) {
         if (changed) run->ceiling = 1;
-        DIF_TRY(project(ctx, run));
+        DIF_TRY(project_in_range(ctx, run));
         run->cut = choose_cut(run);
         double needed = degree_needed(run);
         DIF_TRY(reconsider(ctx, run, route, needed, &changed));

@@ -4,7 +4,8 @@
  *
  * It ends only when the residual proves the accuracy. A small correction proves nothing: a cluster
  * of light nodes can be wholly wrong and barely show in it. The residual is updated, not taken from
- * the rounded solution, so it has no floor. */
+ * the rounded solution, so it has no floor. Where rounding may have parted the two, another pass
+ * starts from the solution's own residual. */
 #include "core/solve/gradients.h"
 
 #include "core/base/parallel.h"
@@ -13,13 +14,13 @@
 #include <float.h>
 #include <math.h>
 
-enum { CHUNK_ROWS = 2048, MOST_ROUNDS = 16, ITERATIONS_PER_REPORT = 4 };
+enum { CHUNK_ROWS = 2048, MOST_ROUNDS = 16, MOST_PASSES = 4, ITERATIONS_PER_REPORT = 4 };
 static const double WIDE_GAIN = 1e-14; /* The most that one round in double precision tries. */
 static const double LEAST_GAIN = 0.05; /* The least that any round tries. */
 static const double BEST_NARROW_GAIN = 3e-7, WORST_NARROW_GAIN = 1e-4;
 /* Without masses, a solution is typically this much smaller than its bound. */
 static const double TYPICAL_SLACK = 1e-5;
-static const double FINEST_PROVEN_ROUNDING = 1e-9;
+static const double FINEST_PROVEN_ROUNDING = 1e-9, HARMLESS_SWELL = 1e3;
 
 static double iteration_seconds(const dif_graph *graph, int width) {
     return (width == 1 ? 0.35e-9 : 2e-9) * (double)(2 * graph->edges + 4 * graph->nodes);
@@ -116,6 +117,7 @@ typedef struct {
     const double *unit;
     double amplification;
     size_t iterations_left;
+    bool is_resumed; /* From a solution that had drifted from its residual. */
     dif_gradients_watcher *watch;
     void *watcher;
 } iteration;
@@ -273,30 +275,46 @@ static dif_status refuse(dif_ctx *ctx) {
                     "solver=direct or a larger tolerance");
 }
 
-/* The residual does not show what was lost in updating it, or in adding up the corrections, whose
- * norms come to `moved`. */
-static dif_status check_rounding(dif_ctx *ctx, const iteration *run, const double *moved,
-                                 const double *size, const double *allowed, bool is_relative) {
+typedef struct {
+    double first[DIF_LANES], worst[DIF_LANES]; /* Of the bounds, round by round. */
+    double moved[DIF_LANES];                   /* The sum of the corrections' norms. */
+} history;
+
+/* The residual does not show what was lost in adding up the corrections, or in updating it while it
+ * was swollen, as a round that serves light nodes can leave it. */
+static bool has_drifted(const iteration *run, const history *past, const double *size,
+                        const double *allowed) {
     const dif_gradients *gradients = run->state.gradients;
-    bool singular = !gradients->system.mass;
-    double stray[DIF_LANES] = {0};
-    double loss = DBL_EPSILON * (singular ? 1 : 1 + DBL_EPSILON / gradients->least_response);
-    if (singular && gradients->system.graph->has_wide_weights)
-        DIF_TRY(bound_stray_currents(ctx, run, stray));
+    double loss = DBL_EPSILON;
+    if (gradients->system.mass) loss *= 1 + DBL_EPSILON / gradients->least_response;
     for (int l = 0; l < run->width; l++)
-        if (!(loss * moved[l] <= DIF_MAX(allowed[l], DIF_ROUNDING * size[l])) ||
-            !(stray[l] <= DIF_MAX(allowed[l], is_relative * FINEST_PROVEN_ROUNDING * size[l])))
+        if (!(loss * past->moved[l] <= DIF_MAX(allowed[l], DIF_ROUNDING * size[l])) ||
+            past->worst[l] > DIF_MAX(HARMLESS_SWELL * past->first[l], allowed[l] / DBL_EPSILON))
+            return true;
+    return false;
+}
+
+static dif_status check_stray_currents(dif_ctx *ctx, const iteration *run, const double *size,
+                                       const double *allowed, bool is_relative) {
+    const dif_system *system = &run->state.gradients->system;
+    double stray[DIF_LANES] = {0};
+    if (system->mass || !system->graph->has_wide_weights) return DIF_OK;
+    DIF_TRY(bound_stray_currents(ctx, run, stray));
+    for (int l = 0; l < run->width; l++)
+        if (!(stray[l] <= DIF_MAX(allowed[l], is_relative * FINEST_PROVEN_ROUNDING * size[l])))
             return refuse(ctx);
     return DIF_OK;
 }
 
-static dif_status refine(dif_ctx *ctx, iteration *run, dif_accuracy accuracy, const double *input) {
+static dif_status refine(dif_ctx *ctx, iteration *run, dif_accuracy accuracy, const double *input,
+                         bool *is_proven) {
     const dif_gradients *gradients = run->state.gradients;
     const dif_gradient_kernels *wide = ctx->kernels->gradients[dif_shape(run->width)];
     bool singular = !gradients->system.mass;
     bool narrow = run->width > 1 && gradients->narrow_gain < 1;
     double before[DIF_LANES] = {0};
-    double moved[DIF_LANES] = {0};
+    history past = {0};
+    if (run->is_resumed) measure(ctx, run, run->state.solution, run->out, past.moved);
     for (int round = 0; round < MOST_ROUNDS; round++) {
         double misfit[DIF_LANES] = {0};
         double bound[DIF_LANES] = {0};
@@ -312,10 +330,15 @@ static dif_status refine(dif_ctx *ctx, iteration *run, dif_accuracy accuracy, co
             if (!isfinite(misfit[l] + size[l])) return refuse(ctx);
             allowed[l] = accuracy.relative * size[l] + accuracy.absolute * input[l];
             all_settled &= bound[l] <= allowed[l];
+            if (round == 0) past.first[l] = bound[l];
+            past.worst[l] = DIF_MAX(past.worst[l], bound[l]);
             narrow &= bound[l] <= allowed[l] || round == 0 || bound[l] < before[l] / 2;
         }
-        if (all_settled)
-            return check_rounding(ctx, run, moved, size, allowed, accuracy.relative > 0);
+        if (all_settled) {
+            *is_proven = !has_drifted(run, &past, size, allowed);
+            return *is_proven ? check_stray_currents(ctx, run, size, allowed, accuracy.relative > 0)
+                              : DIF_OK;
+        }
         if (run->iterations_left == 0) break;
         for (int l = 0; l < run->width; l++) {
             double needed = allowed[l] / bound[l] / 2;
@@ -334,9 +357,18 @@ static dif_status refine(dif_ctx *ctx, iteration *run, dif_accuracy accuracy, co
             run_round(ctx, run, narrow ? ctx->kernels->gradients[DIF_NARROW] : wide, misfit, gain));
         DIF_TRY(sweep(ctx, run, wide->residual, false, NULL));
         measure(ctx, run, run->state.correction, run->out, size);
-        for (int l = 0; l < run->width; l++) moved[l] += size[l];
+        for (int l = 0; l < run->width; l++) past.moved[l] += size[l];
     }
     return refuse(ctx);
+}
+
+static dif_status run_rough_round(dif_ctx *ctx, iteration *run, double gain) {
+    double misfit[DIF_LANES] = {0};
+    double gains[DIF_LANES];
+    for (int l = 0; l < DIF_LANES; l++) gains[l] = gain;
+    settle_totals(ctx, run);
+    measure(ctx, run, run->state.residual, run->unit, misfit);
+    return run_round(ctx, run, ctx->kernels->gradients[dif_shape(run->width)], misfit, gains);
 }
 
 static const double *renumbered(const dif_ctx *ctx, const dif_graph *graph, const double *scaling,
@@ -373,16 +405,28 @@ dif_status dif_gradients_solve(dif_ctx *ctx, const dif_gradients *gradients, con
 
     double input[DIF_LANES] = {0};
     measure(ctx, &run, solve->panel.values, NULL, input);
-    panels->gather(n, solve->panel.values, graph->by_component,
-                   renumbered(ctx, graph, solve->in, scaling), state->residual);
-    dif_clear_padding(matrix, state->residual, run.width);
-    dif_clear_padding(matrix, state->correction, run.width);
-    dif_clear_padding(matrix, state->z, run.width);
-    dif_clear_padding(matrix, state->t, run.width);
-    run.out = renumbered(ctx, graph, solve->out, scaling);
-    choose_bound(ctx, &run, solve, scaling + n);
     memset(state->solution, 0, cells * sizeof(double));
-    DIF_TRY(refine(ctx, &run, solve->accuracy, input));
+    bool is_done = false;
+    for (int pass = 0; !is_done; pass++) {
+        if (pass == MOST_PASSES) return refuse(ctx);
+        panels->gather(n, solve->panel.values, graph->by_component,
+                       renumbered(ctx, graph, solve->in, scaling), state->residual);
+        dif_clear_padding(matrix, state->residual, run.width);
+        dif_clear_padding(matrix, state->correction, run.width);
+        dif_clear_padding(matrix, state->z, run.width);
+        dif_clear_padding(matrix, state->t, run.width);
+        run.out = renumbered(ctx, graph, solve->out, scaling);
+        choose_bound(ctx, &run, solve, scaling + n);
+        run.is_resumed = pass > 0;
+        if (run.is_resumed) {
+            memcpy(state->correction, state->solution, cells * sizeof(double));
+            DIF_TRY(sweep(ctx, &run, ctx->kernels->gradients[dif_shape(run.width)]->residual, false,
+                          NULL));
+        }
+        is_done = solve->rough_gain > 0;
+        DIF_TRY(is_done ? run_rough_round(ctx, &run, solve->rough_gain)
+                        : refine(ctx, &run, solve->accuracy, input, &is_done));
+    }
     panels->gather(n, state->solution, gradients->matrix.row_of_node, solve->out,
                    solve->panel.values);
     return DIF_OK;

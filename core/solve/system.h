@@ -33,6 +33,9 @@ typedef struct {
     dif_panel panel; /* Rows past the graph's nodes are left alone. */
     const double *in, *out;
     dif_accuracy accuracy;
+    /* If positive, iteration shrinks the residual by this factor and proves nothing: for a caller
+     * that bounds the error itself. */
+    double rough_gain;
 } dif_solve;
 
 #endif
