@@ -1,7 +1,7 @@
 """Puts the extension into the Python package.
 
 `make wheel` names a self-contained bundle in DIFFUSION_BUNDLE. Without one, as under `pip install`,
-the extension is compiled here and uses the system's AMD and OpenBLAS.
+the extension is compiled here and uses the system's AMD.
 """
 import os
 import platform
@@ -52,7 +52,9 @@ def platform_tag() -> str:
 
 setup(
     version=re.findall(r'DIFFUSION_VERSION "(.*)"', Path("ext/host/connection.h").read_text())[0],
-    license="MIT AND GPL-3.0-or-later",  # The source, and GCC's run-time libraries.
+    # The source; xxHash; AMD and OpenBLAS; GCC's run-time libraries. See bindings/bundle/NOTICE.
+    license="MIT AND BSD-2-Clause AND BSD-3-Clause AND "
+            "(GPL-3.0-or-later WITH GCC-exception-3.1) AND LGPL-2.1-or-later",
     cmdclass={"build_py": BuildWithExtension},
     options={"bdist_wheel": {"plat_name": platform_tag()}},
 )

@@ -49,7 +49,7 @@ def split(client, folder, parts, options="graph=g"):
 def random_parts(count, values=(0, 0, 0, 1), labels=(1, 2, "x", 2.5, None)):
     """Few values make many ties. The last shard is empty, and the one before has no labels."""
     pick = random.Random(count)
-    ids = ["007", 7, "1e5", "é", "Z", -3, 2 ** 62 + 1, *range(100, 93 + count)]
+    ids = ["007", 7, "1e5", "é", "Z", "-3", "20.0", 2 ** 62 + 1, *range(100, 92 + count)]
     parts = [[], [], [], []]
     for key in pick.sample(ids, count):
         part = pick.randrange(3)
@@ -100,7 +100,7 @@ def test_among_and_ids_choose_rows(client, tmp_path):
     for among in (["007", *range(100, 130)], []):
         assert_all_agree(shards, whole, ['{"5": 1}'], 3, among=among)
     assert_same(shards.classify(3, ids=["007", "101", 101, "absent"]), whole.execute(
-        "SELECT * FROM diff_classify('s', 3) WHERE +id IN (101, '007')"))
+        "SELECT * FROM diff_classify('s', 3) WHERE id IN (101, '007')"))
 
 
 def test_a_nearer_row_in_another_shard_splits_a_tie(client, tmp_path):
@@ -173,6 +173,18 @@ def test_mistakes_are_named_and_leave_the_shards_usable(client, tmp_path):
     with pytest.raises(ShardError, match="listed twice"):
         ShardedSignals(client, [tmp_path / "shard #0.db"] * 2, "s")
     assert shards.predict(["{}"], 1, among=[2]) == [2]
+
+
+def test_a_file_whose_workers_are_gone_is_an_error(tmp_path):
+    create(tmp_path / "s.db", [(1, "{}", "x")]).close()
+    with start_cluster() as client:
+        holder = min(client.nthreads())
+        shards = ShardedSignals(client, {tmp_path / "s.db": [holder]}, "s", patience=1)
+        assert shards.predict(["{}"], 1) == ["x"]
+        client.retire_workers([holder])
+        for call in (lambda: shards.predict(["{}"], 1), lambda: shards.classify(1)):
+            with pytest.raises(ShardError, match="no worker that can read .*s.db"):
+                call()
 
 
 def test_a_worker_killed_part_way_changes_nothing(tmp_path):

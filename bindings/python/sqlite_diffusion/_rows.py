@@ -1,4 +1,5 @@
 """SQL helpers that the modules share."""
+import re
 import sqlite3
 from typing import Any, Iterable
 
@@ -8,6 +9,14 @@ Signal = bytes | str
 
 def quoted(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
+
+
+def key_order(key: Key) -> tuple[bool, Key]:
+    """Sorts keys as the extension does, and is the same for 7, '7' and '7.0'."""
+    whole = re.fullmatch(r"(0|-?[1-9][0-9]{0,18})(\.0+)?", str(key))
+    if whole and -2 ** 63 <= int(whole[1]) < 2 ** 63:
+        return False, int(whole[1])
+    return True, key
 
 
 def plain(values: Iterable[Any]) -> list[Any]:

@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import Any, Iterator, Sequence
 
 from . import load
-from ._rows import Key, Signal, quoted, select_value
+from ._rows import Key, Signal, key_order, quoted, select_value
 
 # Far wider than a tie (1e-9) and the error of a reported distance (at most 1e-8).
 MARGIN = 1e-6
@@ -31,7 +31,7 @@ Row = tuple[Key, Signal, Any]  # id, signal, label
 
 
 class ShardError(Exception):
-    """The files are not shards of one table."""
+    """The files are not shards of one table, or no worker is left that can read one."""
 
 
 @dataclass(frozen=True)
@@ -62,15 +62,15 @@ class Reply:
 
 def check_together(replies: Sequence[Reply]) -> None:
     first = replies[0]
-    owners: dict[Key, str] = {}
+    owners: dict[object, str] = {}
     for reply in replies:
         for part, value in first.layout.items():
             if reply.layout[part] != value:
                 raise ShardError(f"{first.path} and {reply.path} differ in their {part} ({value!r} "
                                  f"and {reply.layout[part]!r}); give every shard the same")
         for key, *_ in reply.rows:
-            if owners.setdefault(key, reply.path) != reply.path:
-                raise ShardError(f"id {key!r} is in both {owners[key]} and {reply.path}; "
+            if (owner := owners.setdefault(key_order(key), reply.path)) != reply.path:
+                raise ShardError(f"id {key!r} is in both {owner} and {reply.path}; "
                                  "keep each id in one shard")
 
 
@@ -122,10 +122,11 @@ class Shard:
     def _graph_digest(self) -> str:
         """The same for the same nodes and weights, in whatever order and direction written."""
         digest = hashlib.sha256()
-        for rows in (self.db.execute("SELECT node FROM diff_nodes(?)", [f"main.{self.graph}"]),
-                     self.db.execute(f"""SELECT min(src, dst), max(src, dst), weight
-                                         FROM main.{quoted(self.graph)}
-                                         WHERE dst IS NOT NULL AND weight > 0 ORDER BY 1, 2""")):
+        nodes = "SELECT '' || node FROM diff_nodes(?)"
+        edges = f"""SELECT min('' || src, '' || dst), max('' || src, '' || dst), weight
+                    FROM main.{quoted(self.graph)}
+                    WHERE dst IS NOT NULL AND weight > 0 ORDER BY 1, 2"""
+        for rows in (self.db.execute(nodes, [f"main.{self.graph}"]), self.db.execute(edges)):
             for row in rows:
                 digest.update(json.dumps(row).encode())
         return digest.hexdigest()[:32]
@@ -164,7 +165,7 @@ class Shard:
         """Where few rows have labels, listing them is quicker than streaming past the others."""
         few = 256
         labelled = self.db.execute(
-            f"SELECT +id FROM {self.source} WHERE label IS NOT NULL LIMIT {few}").fetchall()
+            f"SELECT id FROM {self.source} WHERE label IS NOT NULL LIMIT {few}").fetchall()
         if search.among is not None or len(labelled) == few:
             return search.among
         return json.dumps([key for key, in labelled])
@@ -266,4 +267,4 @@ def _by_id(db: sqlite3.Connection, function: str, arguments: list[Any],
     for row in db.execute(f"SELECT * FROM {function}(?, ?, ?, ?) WHERE id IN ({marks})",
                           arguments + ids):
         found[row[0]].append(row)
-    return [(key, found[key]) for key in ids]  # IN (7) also gives '007'.
+    return [(key, found[key]) for key in ids]
