@@ -14,8 +14,8 @@ dif_blas_workspace dif_blas_open(size_t order); /* For matrices up to this order
 void dif_blas_close(dif_blas_workspace *workspace);
 
 /* Opens one until the end of the scope, or returns from the calling function. */
-#define DIF_USE_BLAS(ctx, order) \
-    dif_blas_workspace blas_ __attribute__((cleanup(dif_blas_close))) = dif_blas_open(order); \
+#define DIF_USE_BLAS(ctx, order)                                                                   \
+    dif_blas_workspace blas_ __attribute__((cleanup(dif_blas_close))) = dif_blas_open(order);      \
     if (!blas_.memory) return dif_fail(ctx, DIF_NOMEM, "out of memory")
 
 void dgemm_(const char *transpose_a, const char *transpose_b, const int *m, const int *n,

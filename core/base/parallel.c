@@ -195,13 +195,16 @@ static void leave_call(library_call *task) {
     free(task);
 }
 
-static void *run_call(void *argument) {
-    library_call *task = argument;
+static void make_call(library_call *task) {
     dif_blas_workspace workspace = {0};
     if (task->blas_order > 0) workspace = dif_blas_open(task->blas_order);
     task->has_run = task->blas_order == 0 || workspace.memory;
     if (task->has_run) task->run(task->work);
     dif_blas_close(&workspace);
+}
+
+static void *run_call(void *task) {
+    make_call(task);
     leave_call(task);
     return NULL;
 }
@@ -214,7 +217,7 @@ dif_status dif_run_abandonable(dif_ctx *ctx, void (*run)(void *work), void (*dis
     if (task) {
         *task = (library_call){run, discard, work, blas_order, false, false};
         bool has_thread = start_thread(&thread, run_call, task);
-        if (!has_thread) run_call(task);
+        if (!has_thread) make_call(task);
         while (has_thread && !join_soon(thread)) {
             if (dif_poll(ctx) == DIF_OK) continue;
             pthread_detach(thread);

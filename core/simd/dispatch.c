@@ -60,8 +60,7 @@ const dif_kernels *dif_kernels_named(const char *name) {
         __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl") &&
         __builtin_cpu_supports("avx512vnni"))
         return &avx512;
-    if (wanted(&avx2, name) && has_avx2)
-        return &avx2;
+    if (wanted(&avx2, name) && has_avx2) return &avx2;
 #endif
     return wanted(&portable, name) ? &portable : NULL;
 }

@@ -31,7 +31,7 @@ const function diff_nodes = {
     .state_bytes = sizeof(model *),
     .run = nodes_run,
     .columns = "node, position INTEGER, degree REAL, component INTEGER, stationary REAL",
-    .key_columns = {COLUMN_BIT(COL_NODE)},
+    .key_columns.keys = COLUMN_BIT(COL_NODE),
     .column = nodes_column,
     .orders = {"0", "1"}};
 
@@ -77,7 +77,7 @@ const function diff_grid = {"diff_grid",
                             .state_bytes = sizeof(grid),
                             .run = grid_run,
                             .columns = EDGE_COLUMNS,
-                            .key_columns = {EDGE_ENDS},
+                            .key_columns.keys = EDGE_ENDS,
                             .column = grid_column};
 
 enum { FIRST_SOURCES = 16, PAIRS_AT_ONCE = 1 << 18 };
@@ -144,6 +144,6 @@ static dif_status paths_column(call *self, size_t row, int column) {
 
 const function diff_paths = {
     "diff_paths",           {"graph", "threshold"},  .state_bytes = sizeof(paths),
-    .run = paths_run,       .columns = EDGE_COLUMNS, .key_columns = {EDGE_ENDS},
+    .run = paths_run,       .columns = EDGE_COLUMNS, .key_columns.keys = EDGE_ENDS,
     .column = paths_column, .more = paths_more,      .record_bytes = sizeof(dif_edge),
     .orders = {"01"}};

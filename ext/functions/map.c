@@ -96,6 +96,6 @@ const function diff_map = {"diff_map",
                            .state_bytes = sizeof(mapping),
                            .run = run,
                            .columns = "node, x REAL, y REAL, z REAL, signal BLOB",
-                           .key_columns = {COLUMN_BIT(COL_NODE)},
+                           .key_columns.keys = COLUMN_BIT(COL_NODE),
                            .column = column,
                            .orders = {"0"}};

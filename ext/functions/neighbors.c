@@ -93,7 +93,9 @@ const function diff_neighbors = {
     .column = neighbors_column,
     .more = neighbors_more,
     .record_bytes = sizeof(neighbor),
-    .limits = {COLUMN_BIT(COL_ID), COLUMN_BIT(COL_DISTANCE), COLUMN_BIT(COL_RANK)},
+    .limits = {.id = COLUMN_BIT(COL_ID),
+               .distance = COLUMN_BIT(COL_DISTANCE),
+               .rank = COLUMN_BIT(COL_RANK)},
     .rowid = neighbors_rowid,
     .orders = {"03", "021", "023"}};
 

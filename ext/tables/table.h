@@ -89,9 +89,9 @@ struct table {
 
     /* As of table_refresh. */
     bool is_known;
+    bool began_with_text; /* Of a graph: how its first whole-number node was written. */
     int64_t format;
     table_version version;
-    bool began_with_text; /* Of a graph: how its first whole-number node was written. */
     dif_pool options_pool;
     options options;
     int64_t dense_length; /* Of a signals table without a graph; 0 until it has a dense signal. */

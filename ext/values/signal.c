@@ -75,12 +75,13 @@ static bool split_blob(span blob, signal_view *out) {
                          .integers = form == SIGNAL_LIST ? header.first_or_integers : 0,
                          .keys = {blob.bytes + keys_at, blob.count - keys_at},
                          .has_text_numbers = header.form_and_type & TEXT_NUMBERS};
-    if (header.form_and_type & OWN_SPELLINGS) {
-        if (form != SIGNAL_LIST || (size_t)out->integers > out->keys.count) return false;
-        out->keys.count -= (size_t)out->integers;
-        out->spellings = (const uint8_t *)out->keys.bytes + out->keys.count;
-    }
-    return form == SIGNAL_LIST ? keys_are_sound(out) : out->keys.count == 0;
+    bool has_spellings = header.form_and_type & OWN_SPELLINGS;
+    if (form != SIGNAL_LIST) return !has_spellings && out->keys.count == 0;
+    if (has_spellings && (size_t)out->integers > out->keys.count) return false;
+    if (has_spellings) out->keys.count -= (size_t)out->integers;
+    if (!keys_are_sound(out)) return false;
+    if (has_spellings) out->spellings = (const uint8_t *)out->keys.bytes + out->keys.count;
+    return true;
 }
 
 static dif_status signal_decode(connection *conn, span blob, signal_view *out) {
