@@ -126,8 +126,8 @@ dif_status space_read(space *where, dif_pool *pool, sqlite3_value *value, signal
                       dif_vector *out) {
     signal_view unwanted;
     if (!signal) signal = &unwanted;
-    DIF_TRY(
-        (where->graph_name ? signal_read : signal_read_alone)(where->conn, pool, value, signal));
+    DIF_TRY(where->graph_name ? signal_read(where->conn, pool, value, where->nodes, signal)
+                              : signal_read_alone(where->conn, pool, value, signal));
     return space_bind(where, pool, signal, out);
 }
 

@@ -42,6 +42,7 @@ typedef struct {
     dif_pool *pool;
     signal_builder builder;
     int32_t elements;
+    const keyset *nodes; /* The graph's, or NULL. */
 } json_signal;
 
 static dif_status add_member(connection *conn, void *state, sqlite3_value *name,
@@ -51,6 +52,10 @@ static dif_status add_member(connection *conn, void *state, sqlite3_value *name,
     DIF_TRY(key_require(conn, name, "a node", &node));
     /* JSON has no other way to write a number here. */
     if (!key_is_text_in_format_1(node)) node.spelling = SPELLED_INTEGER;
+    /* A graph of format 1 can have both 7 and '7.00'. */
+    bool may_be_text = parsed->nodes && key_is_text_in_format_1(node);
+    int32_t number = may_be_text ? keyset_find(parsed->nodes, node) : -1;
+    if (number >= 0) node = keyset_at(parsed->nodes, (size_t)number);
     return signal_builder_add(conn, parsed->pool, &parsed->builder, node, member);
 }
 
@@ -64,7 +69,8 @@ static dif_status add_element(connection *conn, void *state, sqlite3_value *name
                        &parsed->builder.values[at]);
 }
 
-dif_status signal_read(connection *conn, dif_pool *pool, sqlite3_value *value, signal_view *out) {
+dif_status signal_read(connection *conn, dif_pool *pool, sqlite3_value *value, const keyset *nodes,
+                       signal_view *out) {
     json_value json;
     DIF_TRY(json_open(conn, value, &json));
     char opening = json.opening;
@@ -75,7 +81,7 @@ dif_status signal_read(connection *conn, dif_pool *pool, sqlite3_value *value, s
                     "the signal is %s; use a JSON object or array, a float32 blob, or the "
                     "result of diff_signal or diff_vector",
                     show_value(value).text);
-    json_signal parsed = {.pool = pool};
+    json_signal parsed = {.pool = pool, .nodes = nodes};
     DIF_TRY(
         json_visit(conn, json, "the signal", opening == '{' ? add_member : add_element, &parsed));
     if (opening == '[') {
@@ -90,7 +96,7 @@ dif_status signal_read(connection *conn, dif_pool *pool, sqlite3_value *value, s
 
 dif_status signal_read_alone(connection *conn, dif_pool *pool, sqlite3_value *value,
                              signal_view *out) {
-    DIF_TRY(signal_read(conn, pool, value, out));
+    DIF_TRY(signal_read(conn, pool, value, NULL, out));
     if (!out->is_plain_blob) return DIF_OK;
     return fail(conn,
                 "no graph fixes the length of %s, so its type is unknown; wrap it as "

@@ -4,9 +4,9 @@
 
 #include "ext/values/signal.h"
 
-/* Any form of signal. */
+/* Any form of signal, for a graph with these nodes. */
 DIF_NODISCARD dif_status signal_read(connection *conn, dif_pool *pool, sqlite3_value *value,
-                                     signal_view *out);
+                                     const keyset *nodes, signal_view *out);
 /* The same where no graph fixes the length, so that a plain blob's type would be a guess. */
 DIF_NODISCARD dif_status signal_read_alone(connection *conn, dif_pool *pool, sqlite3_value *value,
                                            signal_view *out);
