@@ -52,6 +52,7 @@ typedef struct {
     struct dif_spare *spare; /* Set inside a batch; see pool.h. */
     int threads;
     bool keeps_iterating; /* Solvers that have iterated leave their factors unused. */
+    bool has_iterated;    /* Set when a solver without a factor is put to work. */
     double next_poll;
     char message[640];
 } dif_ctx;

@@ -127,7 +127,9 @@ static dif_status choose(dif_ctx *ctx, dif_solver *solver, bool needed, double p
 }
 
 dif_status dif_solver_expect(dif_ctx *ctx, dif_solver *solver, double panels, int width) {
-    return choose(ctx, solver, false, panels, width);
+    DIF_TRY(choose(ctx, solver, false, panels, width));
+    ctx->has_iterated |= !solver->factor;
+    return DIF_OK;
 }
 
 typedef struct {
@@ -147,7 +149,7 @@ dif_status dif_solver_solve(dif_ctx *ctx, dif_solver *solver, const dif_solve *s
     size_t n = solver->system.graph->nodes;
     if (ctx->keeps_iterating && solver->gradients)
         return dif_gradients_solve(ctx, solver->gradients, solve, NULL, NULL);
-    DIF_TRY(choose(ctx, solver, false, 1, x.width));
+    DIF_TRY(dif_solver_expect(ctx, solver, 1, x.width));
     if (!solver->factor) {
         renter who = {solver, x.width};
         dif_status status = dif_gradients_solve(ctx, solver->gradients, solve, pay_rent, &who);

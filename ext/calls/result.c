@@ -2,6 +2,7 @@
 
 /* Up to these, a stream keeps its records in case they are asked for again. */
 enum { KEPT_BYTES = 32 << 20, KEPT_BYTES_IF_PURE = 64 << 10, INDEX_BYTES_PER_ROW = 64 };
+enum { MOST_PINNED = 1024, PINNED_PARTS_OF_BUDGET = 8 };
 
 void result_release(result *self) {
     if (!self || --self->references > 0) return;
@@ -15,6 +16,30 @@ void result_release(result *self) {
         shared_blob_release(self->shared[a]);
     }
     sqlite3_free(self);
+}
+
+void result_unpin_all(result **list) {
+    for (result *each = *list, *next = NULL; each; each = next) {
+        next = each->next;
+        if (!each->is_pinned) continue;
+        each->is_pinned = false;
+        result_release(each);
+    }
+}
+
+/* Rows that were solved for by iteration would come out with other last bits once the solver has
+ * factored, so they are kept in case the call comes again. */
+static void pin(result *self) {
+    size_t count = 0;
+    size_t bytes = 0;
+    for (const result *each = *self->list; each; each = each->next) {
+        count++;
+        bytes += each->running.pool.bytes;
+    }
+    if (count > MOST_PINNED || bytes > self->running.ctx->budget->limit / PINNED_PARTS_OF_BUDGET)
+        return;
+    self->is_pinned = self->keeps_rows = true;
+    self->references++;
 }
 
 static bool is_same_value(sqlite3_value *kept, const shared_blob *source, sqlite3_value *given) {
@@ -80,7 +105,10 @@ static dif_status start(result *self, const request *asked, row_limits limits) {
         DIF_TRY(keyset_add(running->ctx, &running->pool, &self->ids, keyset_at(limits.ids, i),
                            &(int32_t){0}));
     bool ran = false;
+    running->ctx->has_iterated = false;
     DIF_TRY(call_run(running, &ran));
+    bool is_search = asked->spec->limits.rank || asked->spec->limits.id;
+    if (running->ctx->has_iterated && !is_search) pin(self);
     self->view = conn->view;
     self->is_complete = !ran || !asked->spec->more;
     return DIF_OK;

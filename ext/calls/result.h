@@ -25,6 +25,7 @@ typedef struct result {
     keyset ids;                               /* Of running.limits. */
     size_t look_ups; /* Calls for other ids, with the same arguments, that came before it. */
     bool is_complete, has_failed;
+    bool is_pinned;  /* The list itself has a reference. */
     bool keeps_rows; /* Otherwise a long stream lets go of the rows that it has given. */
     dif_pool index_pool;
     key_index *indexes; /* By column; NULL until one is asked for. */
@@ -43,6 +44,8 @@ typedef struct {
 DIF_NODISCARD dif_status result_get(result **list, const request *asked, result **held);
 void result_release(result *self); /* Accepts NULL. */
 
+/* Lets go of the results that were kept for the statement. Call it when no cursor is left. */
+void result_unpin_all(result **list);
 /* Computes rows until there is this one, or no more. */
 DIF_NODISCARD dif_status result_reach(result *self, size_t row);
 /* The value of a column that the function lets the driver read. */

@@ -11,7 +11,7 @@ typedef struct {
     sqlite3_vtab base;
     connection *conn;
     const function *spec;
-    int columns;
+    int columns, open_cursors;
     result *results;
     struct function_cursor *just_opened;
 } function_table;
@@ -79,6 +79,7 @@ static int open_cursor(sqlite3_vtab *vtab, sqlite3_vtab_cursor **out) {
     if (!cursor) return SQLITE_NOMEM;
     *cursor = (function_cursor){.row = NO_ROW};
     ((function_table *)vtab)->just_opened = cursor;
+    ((function_table *)vtab)->open_cursors++;
     *out = &cursor->base;
     return SQLITE_OK;
 }
@@ -93,6 +94,7 @@ static int close_cursor(sqlite3_vtab_cursor *base) {
     } else {
         result_release(cursor->rows);
     }
+    if (--owner(cursor)->open_cursors == 0) result_unpin_all(&owner(cursor)->results);
     dif_pool_free(&cursor->wanted.pool);
     sqlite3_free(cursor);
     return SQLITE_OK;
