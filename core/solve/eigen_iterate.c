@@ -186,6 +186,12 @@ static dif_status try_inverting(dif_ctx *ctx, iteration *run, dif_eigen_route *r
     return DIF_OK;
 }
 
+/* What overflowed before a shift is still in y, and 0 times that is NaN. */
+static dif_status shift(dif_ctx *ctx, iteration *run) {
+    memset(run->y, 0, run->basis->rows * run->basis->width * sizeof *run->y);
+    return dif_transform_shift(ctx, &run->transform);
+}
+
 /* Changes T if the Ritz values show that another would serve better. */
 static dif_status reconsider(dif_ctx *ctx, iteration *run, dif_eigen_route *route, double needed,
                              bool *changed) {
@@ -193,7 +199,7 @@ static dif_status reconsider(dif_ctx *ctx, iteration *run, dif_eigen_route *rout
     if (transform->solver) {
         double last = run->theta[run->basis->width - 1];
         *changed = dif_transform_needs_shift(transform, run->theta[0], last);
-        return *changed ? dif_transform_shift(ctx, transform) : DIF_OK;
+        return *changed ? shift(ctx, run) : DIF_OK;
     }
     double degree = needed > 0 ? DIF_MAX(needed, run->steps) : 0;
     if (run->eigenvalue[0] < dif_transform_resolution(transform))
@@ -201,13 +207,11 @@ static dif_status reconsider(dif_ctx *ctx, iteration *run, dif_eigen_route *rout
     return try_inverting(ctx, run, route, degree, changed);
 }
 
-/* The plain inverse can overflow at light nodes before any Ritz value has shown the need to shift.
- */
+/* The plain inverse can overflow at light nodes before a Ritz value has shown the need to shift. */
 static dif_status project_in_range(dif_ctx *ctx, iteration *run) {
     dif_status status = project(ctx, run);
     if (status != DIF_NUMERIC || !run->transform.solver || run->transform.shifted) return status;
-    memset(run->y, 0, run->basis->rows * run->basis->width * sizeof *run->y);
-    DIF_TRY(dif_transform_shift(ctx, &run->transform));
+    DIF_TRY(shift(ctx, run));
     return project(ctx, run);
 }
 
