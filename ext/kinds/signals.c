@@ -286,7 +286,8 @@ static dif_status write_signal(table *self, const table_write *given, int64_t *r
 const table_kind signals_kind = {
     .module = "diff_signals",
     .holds_signals = true,
-    .declaration = "CREATE TABLE x(id, signal BLOB, label)",
+    /* A typed `signal` would make ORMs refuse JSON text for it. */
+    .declaration = "CREATE TABLE x(id, signal, label)",
     .storage = "CREATE TABLE @rows(place INTEGER PRIMARY KEY, id UNIQUE, spelling INTEGER, label, "
                "signal BLOB)",
     .allowed_options = OPTS_COMMON | OPT_BIT(OPT_GRAPH) | OPT_BIT(OPT_KEYS),
