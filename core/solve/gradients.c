@@ -378,6 +378,42 @@ static const double *renumbered(const dif_ctx *ctx, const dif_graph *graph, cons
     return out;
 }
 
+/* Puts the right-hand side in the residual. `scaling` takes two values for each node. */
+static void load_input(const dif_ctx *ctx, iteration *run, const dif_solve *solve,
+                       double *scaling) {
+    const dif_gradient_state *state = &run->state;
+    const dif_matrix *matrix = &state->gradients->matrix;
+    const dif_graph *graph = state->gradients->system.graph;
+    ctx->kernels->panel[dif_shape(run->width)]->gather(
+        run->rows, solve->panel.values, graph->by_component,
+        renumbered(ctx, graph, solve->in, scaling), state->residual);
+    dif_clear_padding(matrix, state->residual, run->width);
+    dif_clear_padding(matrix, state->correction, run->width);
+    dif_clear_padding(matrix, state->z, run->width);
+    dif_clear_padding(matrix, state->t, run->width);
+    run->out = renumbered(ctx, graph, solve->out, scaling);
+    choose_bound(ctx, run, solve, scaling + run->rows);
+}
+
+static dif_status solve_and_prove(dif_ctx *ctx, iteration *run, const dif_solve *solve,
+                                  double *scaling) {
+    const dif_gradient_state *state = &run->state;
+    size_t cells = dif_padded_rows(&state->gradients->matrix) * (size_t)run->width;
+    double input[DIF_LANES] = {0};
+    bool is_proven = false;
+    measure(ctx, run, solve->panel.values, NULL, input);
+    DIF_TRY(refine(ctx, run, solve->accuracy, input, &is_proven));
+    for (int pass = 1; !is_proven && pass < MOST_PASSES; pass++) {
+        run->is_resumed = true;
+        load_input(ctx, run, solve, scaling);
+        memcpy(state->correction, state->solution, cells * sizeof(double));
+        DIF_TRY(
+            sweep(ctx, run, ctx->kernels->gradients[dif_shape(run->width)]->residual, false, NULL));
+        DIF_TRY(refine(ctx, run, solve->accuracy, input, &is_proven));
+    }
+    return is_proven ? DIF_OK : refuse(ctx);
+}
+
 dif_status dif_gradients_solve(dif_ctx *ctx, const dif_gradients *gradients, const dif_solve *solve,
                                dif_gradients_watcher *watch, void *watcher) {
     const dif_graph *graph = gradients->system.graph;
@@ -403,30 +439,10 @@ dif_status dif_gradients_solve(dif_ctx *ctx, const dif_gradients *gradients, con
                                   .p = work + 5 * cells,
                                   .t = work + 6 * cells};
 
-    double input[DIF_LANES] = {0};
-    measure(ctx, &run, solve->panel.values, NULL, input);
     memset(state->solution, 0, cells * sizeof(double));
-    bool is_done = false;
-    for (int pass = 0; !is_done; pass++) {
-        if (pass == MOST_PASSES) return refuse(ctx);
-        panels->gather(n, solve->panel.values, graph->by_component,
-                       renumbered(ctx, graph, solve->in, scaling), state->residual);
-        dif_clear_padding(matrix, state->residual, run.width);
-        dif_clear_padding(matrix, state->correction, run.width);
-        dif_clear_padding(matrix, state->z, run.width);
-        dif_clear_padding(matrix, state->t, run.width);
-        run.out = renumbered(ctx, graph, solve->out, scaling);
-        choose_bound(ctx, &run, solve, scaling + n);
-        run.is_resumed = pass > 0;
-        if (run.is_resumed) {
-            memcpy(state->correction, state->solution, cells * sizeof(double));
-            DIF_TRY(sweep(ctx, &run, ctx->kernels->gradients[dif_shape(run.width)]->residual, false,
-                          NULL));
-        }
-        is_done = solve->rough_gain > 0;
-        DIF_TRY(is_done ? run_rough_round(ctx, &run, solve->rough_gain)
-                        : refine(ctx, &run, solve->accuracy, input, &is_done));
-    }
+    load_input(ctx, &run, solve, scaling);
+    DIF_TRY(solve->rough_gain > 0 ? run_rough_round(ctx, &run, solve->rough_gain)
+                                  : solve_and_prove(ctx, &run, solve, scaling));
     panels->gather(n, state->solution, gradients->matrix.row_of_node, solve->out,
                    solve->panel.values);
     return DIF_OK;

@@ -16,9 +16,17 @@ static dif_status settle_spelling(table *signals, key *label) {
     return DIF_OK;
 }
 
+dif_status labels_read(const table *signals, sqlite3_value *value, key *label) {
+    DIF_TRY(label_read(signals->conn, value, label));
+    if (signals->format > 1) return DIF_OK;
+    /* Format 1 stores both '3' and '3.0' as 3. */
+    if (label->kind == KEY_TEXT) DIF_TRY(key_read_stored(signals->conn, value, "label", label));
+    label->spelling = SPELLED_INTEGER;
+    return DIF_OK;
+}
+
 dif_status labels_spell(table *signals, key *label) {
     keyset *known = &signals->known_labels;
-    if (signals->format == 1) label->spelling = SPELLED_INTEGER;
     if (signals->format == 1 || label->kind != KEY_INTEGER) return DIF_OK;
     int32_t number = keyset_find(known, *label);
     if (number >= 0) {

@@ -4,6 +4,8 @@
 
 #include "ext/tables/table.h"
 
+/* As label_read, by the rule of the table's format. */
+DIF_NODISCARD dif_status labels_read(const table *signals, sqlite3_value *value, key *label);
 /* Gives the label the table's spelling, or makes its own the table's. */
 DIF_NODISCARD dif_status labels_spell(table *signals, key *label);
 /* Call after deleting a row: an empty table starts afresh. */

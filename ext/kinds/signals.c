@@ -258,10 +258,7 @@ static dif_status write_signal(table *self, const table_write *given, int64_t *r
     if (given->is_update) DIF_TRY(find_row(self, &scratch, given->old_rowid, &row.old));
     if (given->is_update && row.old.id.kind == KEY_NONE) return DIF_OK;
     DIF_TRY(read_id(self, given, &row));
-    dif_status status = label_read(conn, given->values[2], &row.label);
-    if (status == DIF_OK && self->format == 1 && row.label.kind == KEY_TEXT)
-        status =
-            key_read_stored(conn, given->values[2], "label", &row.label); /* '3.0' is 3 there. */
+    dif_status status = labels_read(self, given->values[2], &row.label);
     if (status == DIF_OK && !sqlite3_value_nochange(given->values[1]))
         status = encode_signal(self, &scratch, given->values[1], &row);
     if (status == DIF_INVALID) dif_prefix(&conn->ctx, "id %s: ", show_key(row.id).text);
