@@ -60,7 +60,7 @@ class Row:
     agree: agreement.Check = agreement.close(1e-6)
     count_startup: bool = False  # A Python peer's time includes the interpreter and imports.
     skip: str | None = None
-    floor: Contender | None = None  # What SQLite takes with a built-in in place of our function.
+    sqlite_bound: bool = False  # SQLite's own work sets the time, so the target does not apply.
 
 
 @dataclass(frozen=True)

@@ -32,16 +32,12 @@ def cells(result: Result) -> list[str]:
             cost(result.ours) if result.ours else "",
             "".join(f"{name} {cost(peer)}" for name, peer in result.peers[:1]),
             result.ratio,
-            ", ".join(f"{target} {'met' if met else 'MISSED'}" for target, met in result.targets)]
-
-
-def floor_remark(result: Result) -> list[str]:
-    verdict = ", itself too slow for the target" if result.is_beyond_floor else ""
-    return [f"SQLite alone {duration(result.floor.seconds)}{verdict}"] if result.floor else []
+            ", ".join(f"{target} {'met' if met else 'MISSED'}" for target, met in result.targets)
+            or result.exemption]
 
 
 def remarks(result: Result) -> list[str]:
-    return ([f"FAILED: {fault}" for fault in result.faults] + floor_remark(result)
+    return ([f"FAILED: {fault}" for fault in result.faults]
             + [f"{name} {duration(peer.seconds)}" for name, peer in result.peers[1:]]
             + result.notes)
 
@@ -58,9 +54,9 @@ def terminal_lines(result: Result) -> str:
 def summary(results: list[Result]) -> str:
     failed = sum(bool(result.faults) for result in results)
     missed = sum(not all(met for _, met in result.targets) for result in results)
-    hopeless = sum(result.is_beyond_floor for result in results)
-    return (f"{len(results)} rows: {failed} failed or disagreed, {missed} missed a target, "
-            f"{hopeless} of them one that SQLite alone misses")
+    judged = sum(bool(result.targets) for result in results)
+    return (f"{len(results)} rows: {failed} failed or disagreed; "
+            f"{missed} of the {judged} with a target missed it")
 
 
 def machine() -> str:

@@ -10,6 +10,8 @@ from bench.harness.model import Contender, Growth, Measurement, Row, Target, Wor
 
 # Sorting, B-trees and leaving the processor's caches each add a little to an exponent.
 EXPONENT_ALLOWANCE = 0.15
+# A shorter job mostly measures fixed costs, such as opening the file.
+SHORTEST_JUDGED_SECONDS = 0.005
 
 
 @dataclass
@@ -19,8 +21,7 @@ class Result:
     peers: list[tuple[str, Measurement]] = field(default_factory=list)  # Fastest first.
     ratio: str = ""
     targets: list[tuple[str, bool]] = field(default_factory=list)  # Each with whether it is met.
-    floor: Measurement | None = None
-    is_beyond_floor: bool = False  # A function that took no time would miss the target too.
+    exemption: str = ""  # Why the row has no target.
     notes: list[str] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)
 
@@ -52,6 +53,15 @@ def measure_peer(peer: Contender, result: Result, reuse: bool) -> Measurement | 
         saved.parent.mkdir(exist_ok=True)
         saved.write_bytes(pickle.dumps(measurement))
     return measurement
+
+
+def exemption(row: Row, ours: Measurement) -> str:
+    if row.sqlite_bound:
+        return "bound by SQLite"
+    # A warm row's time is that of one query among many, not that of its whole job.
+    if not row.work.warm and ours.seconds < SHORTEST_JUDGED_SECONDS:
+        return f"under {SHORTEST_JUDGED_SECONDS * 1000:g} ms"
+    return ""
 
 
 def judge(target: Target, ours: Measurement, peer: Measurement) -> list[tuple[str, bool]]:
@@ -97,11 +107,9 @@ def run_row(row: Row, reuse_peers: bool) -> Result:
     if result.ours and result.peers:
         fastest = result.peers[0][1]
         result.ratio = f"{fastest.seconds / result.ours.seconds:.2f}×"
-        result.targets = judge(row.target, result.ours, fastest)
-        if row.floor and fastest.seconds < row.target.speedup * result.ours.seconds:
-            result.floor = attempt(row.floor, result)
-        if result.floor:
-            result.is_beyond_floor = fastest.seconds < row.target.speedup * result.floor.seconds
+        result.exemption = exemption(row, result.ours)
+        if not result.exemption:
+            result.targets = judge(row.target, result.ours, fastest)
     return result
 
 

@@ -15,7 +15,6 @@ class Query:
     answer: Callable[[Any], Array] = numbers
     check: str | None = None  # Gives the answer, untimed, where `sql` only measures its size.
     shell: bool = False
-    bare: bool = False  # Loads no extension.
 
     def __call__(self) -> Trial:
         return self.in_shell() if self.shell else self.in_python()
@@ -28,14 +27,14 @@ class Query:
                            if self.check else rows)
 
     def in_python(self) -> Trial:
-        connection = self.database.connect(bare=self.bare)
+        connection = self.database.connect()
         return Trial(lambda items: connection.execute(self.text(items)).fetchall(), self.checked)
 
     def in_shell(self) -> Trial:
         path = self.database.path()
         command = ["sqlite3", "-readonly", "-init", "/dev/null", "-nullvalue", "nan",
                    "-mmap", str(self.database.mmap_size()), str(path),
-                   *([] if self.bare else [f'.load "{self.database.extension()}"'])]
+                   f'.load "{self.database.extension()}"']
         statements = []
 
         def run(items: range) -> str:
@@ -65,5 +64,4 @@ def from_shell(row: Row) -> Row:
         return contender
     return replace(row, name=f"shell-{row.name}", job=f"{row.job}, from a new process",
                    ours=moved(row.ours), peers=tuple(map(moved, row.peers)),
-                   floor=row.floor and moved(row.floor),
                    count_startup=not any(isinstance(peer.start, Query) for peer in row.peers))

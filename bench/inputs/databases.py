@@ -36,11 +36,10 @@ class Database:
         kind = "peers" if not self.ours else "ours-large" if self.large else "ours"
         return cached(FOLDER / kind / f"{self.name}.db", self.write)
 
-    def connect(self, path: Path | None = None, bare: bool = False) -> sqlite3.Connection:
+    def connect(self, path: Path | None = None) -> sqlite3.Connection:
         connection = sqlite3.connect(path or self.path())
-        if not bare:
-            connection.enable_load_extension(True)
-            connection.load_extension(str(self.extension()))
+        connection.enable_load_extension(True)
+        connection.load_extension(str(self.extension()))
         connection.execute(f"PRAGMA mmap_size = {self.mmap_size()}")
         return connection
 

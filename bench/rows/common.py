@@ -40,10 +40,6 @@ def sql(database: Database, text: str, name: str = "ours", **options: Any) -> Co
     return Contender(name, Query(database, text, **options))
 
 
-def floor(database: Database, text: str) -> Contender:
-    return sql(database, text, "SQLite alone", bare=True)
-
-
 def vectors(graph: Dataset, count: int = tables.VECTORS) -> Dataset:
     return Dataset(signals.vectors, graph, count)
 

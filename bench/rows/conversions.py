@@ -11,7 +11,7 @@ from bench.inputs.dataset import Dataset
 from bench.inputs.jobs import PIXELS, Search
 from bench.ours import jobs, tables
 from bench.peers import blobs, plot
-from bench.rows.common import FASHION, at_size, floor, ours, peer, sql, vectors
+from bench.rows.common import FASHION, at_size, ours, peer, sql, vectors
 
 SIGNAL_SUM = "(SELECT total(value) FROM diff_each({}))"
 VECTOR_SUM = "(SELECT total(value) FROM vec_each({}))"
@@ -23,13 +23,6 @@ SQL_GRID = """WITH RECURSIVE node(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM no
     SELECT count(*), sum(src + dst) FROM (
         SELECT i AS src, i + 1 AS dst FROM node WHERE (i + 1) % {0}
         UNION ALL SELECT i, i + {0} FROM node WHERE i < {0} * ({0} - 1))"""
-COPY_SIGNALS = "SELECT sum(length(substr(signal, 1))) FROM w"
-FLOORS = {"vector": "SELECT sum(length(substr(x, 1))) FROM v",
-          "blob": COPY_SIGNALS,
-          "json": COPY_SIGNALS,
-          "dot": "SELECT signal = signal FROM w",
-          "signal": "SELECT sum(y) FROM (SELECT count(id + x) AS y FROM points GROUP BY item / 5)",
-          "vote": "SELECT count(label + x) FROM points GROUP BY item"}
 
 
 def producing(database: Database, select: str, total: str, name: str = "ours") -> Contender:
@@ -48,28 +41,30 @@ def value_rows(count: int) -> Iterator[Row]:
     on_vectors, on_points = f"of {count:,} vectors of 784", f"of {100 * count:,} rows"
     as_vec = producing(plain, "SELECT vec_f32(x) AS y FROM v", VECTOR_SUM, "sqlite-vec")
 
-    def row(function: str, what: str, mine: Contender, other: Contender) -> Row:
+    def row(function: str, what: str, mine: Contender, other: Contender,
+            sqlite_bound: bool = False) -> Row:
         return Row(function, f"`diff_{function}` {what}", mine, (other,),
-                   agree=agreement.close(1e-5),
-                   floor=floor(database, FLOORS[function]) if function in FLOORS else None)
+                   agree=agreement.close(1e-5), sqlite_bound=sqlite_bound)
 
     yield row("vector", on_vectors, producing(
-        database, "SELECT diff_vector(x, 'float32') AS y FROM v", SIGNAL_SUM), as_vec)
+        database, "SELECT diff_vector(x, 'float32') AS y FROM v", SIGNAL_SUM), as_vec,
+        sqlite_bound=True)
     yield row("blob", on_vectors, producing(
         database, "SELECT diff_blob('g', signal) AS y FROM w",
-        SIGNAL_SUM.format("diff_vector({}, 'float32')")), as_vec)
+        SIGNAL_SUM.format("diff_vector({}, 'float32')")), as_vec, sqlite_bound=True)
     yield row("json", on_vectors,
               producing(database, "SELECT diff_json(signal) AS y FROM w", JSON_SUM),
               producing(plain, "SELECT vec_to_json(x) AS y FROM v", JSON_SUM, "sqlite-vec"))
     yield row("each", on_vectors, sql(database, f"SELECT {SIGNAL_SUM.format('signal')} FROM w"),
-              sql(plain, f"SELECT {VECTOR_SUM.format('x')} FROM v", "sqlite-vec"))
+              sql(plain, f"SELECT {VECTOR_SUM.format('x')} FROM v", "sqlite-vec"),
+              sqlite_bound=True)
     yield row("dot", on_vectors, sql(database, "SELECT diff_dot(signal, signal) FROM w"),
-              peer("NumPy", blobs.squares, plain))
+              peer("NumPy", blobs.squares, plain), sqlite_bound=True)
     grouped = "SELECT {} AS y FROM points GROUP BY item / 5"
     yield row("signal", on_points,
               producing(database, grouped.format("diff_signal(id, x)"), SIGNAL_SUM),
               producing(plain, grouped.format("json_group_object(CAST(id AS TEXT), x)"), JSON_SUM,
-                        "SQLite JSON"))
+                        "SQLite JSON"), sqlite_bound=True)
     yield row("vote", on_points,
               sql(database, "SELECT diff_vote(label, x) FROM points GROUP BY item"),
               sql(plain, SQL_VOTE, "plain SQL"))
@@ -88,14 +83,14 @@ def table_rows(side: int, images: int) -> Iterator[Row]:
     total = "SELECT count(*), sum(weight) FROM g"
     yield Row("edges", f"Insert and read back a graph of {on_graph}",
               ours(jobs.load, Database("edges", (partial(tables.edges, graph),)), total),
-              (peer("indexed table", jobs.load, plain, total),))
+              (peer("indexed table", jobs.load, plain, total),), sqlite_bound=True)
     yield Row("grid", f"`diff_grid` of {on_graph}",
               sql(database, f"SELECT count(*), sum(src + dst) FROM diff_grid({side}, {side})"),
-              (sql(plain, SQL_GRID.format(side), "plain SQL"),), floor=floor(database, "SELECT 1"))
+              (sql(plain, SQL_GRID.format(side), "plain SQL"),))
     yield Row("check", f"`diff_check` of {on_graph}",
               sql(database, "SELECT diff_check('g') = 'ok'"),
               (sql(plain, "SELECT integrity_check = 'ok' FROM pragma_integrity_check",
-                   "integrity_check"),), floor=floor(plain, "SELECT sum(src + dst) FROM g"))
+                   "integrity_check"),))
     yield Row("info", f"`diff_info`, `diff_options`, `diff_config` and `diff_version`; {on_graph}",
               sql(database, "SELECT length(diff_info('g')), length(diff_options('g')), "
                             "diff_config('threads'), length(diff_version())"), ())

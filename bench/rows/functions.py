@@ -13,7 +13,7 @@ from bench.peers import distances, filters, geometry, networkx_paths, pygsp_filt
 from bench.peers.cholmod import cholesky
 from bench.peers.matrices import Solver, jacobi_cg
 from bench.rows.common import (DISTANCE, EACH_DIFFERENCE, EACH_PAIR, EACH_VECTOR, FEW_IMAGES,
-                               at_size, floor, ours, peer, sql, vectors)
+                               at_size, ours, peer, sql, vectors)
 
 SOLVERS: dict[str, Solver] = {"scikit-sparse": cholesky, "SciPy cg": jacobi_cg}
 FIRST_TWO = "(SELECT x FROM v WHERE id = 0), (SELECT x FROM v WHERE id = 1)"
@@ -96,8 +96,7 @@ def graph_rows(side: int) -> Iterator[Row]:
               "label) FROM seeds)) ORDER BY node", *solving(distances.spread, graph),
               agree=agreement.close(0, share=0.995))
     yield row("nodes", "`diff_nodes`", "SELECT degree, component, stationary FROM diff_nodes('g')",
-              peer("SciPy", geometry.nodes, graph),
-              floor=floor(database, f"SELECT 0.5, 1, 0.25 FROM pairs, pairs LIMIT {side * side}"))
+              peer("SciPy", geometry.nodes, graph), sqlite_bound=True)
     for function in ("resistance", "commute_time", "hitting_time"):
         yield on_pairs(function, 200, peer("scikit-sparse", geometry.electrical, graph, function,
                                            cholesky, part=50))

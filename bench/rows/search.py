@@ -11,8 +11,8 @@ from bench.inputs.dataset import Dataset
 from bench.inputs.jobs import Search
 from bench.ours import jobs, tables
 from bench.peers import faiss_indexes, search, sklearn_index, sqlite_vec
-from bench.rows.common import (FASHION, FEW_IMAGES, MNIST, NEEDS_MNIST, NOISE, floor, ours, patches,
-                               peer, sql)
+from bench.rows.common import (FASHION, FEW_IMAGES, MNIST, NEEDS_MNIST, NOISE, ours, patches, peer,
+                               sql)
 
 NEAREST = "SELECT {id}, distance FROM diff_knn('s', {{query}}, {{k}})"
 LABELS_AGREE = agreement.close(0, share=0.998)  # float32 peers misorder a few close calls.
@@ -77,7 +77,7 @@ def shell_knn(name: str, what: str, job: Search) -> Row:
                                            k=job.k)),
         (sql(sqlite_vec.database(job),
              sqlite_vec.NEAREST.format(query=query.format("queries"), k=job.k), "sqlite-vec"),),
-        agree=agreement.close(1e-5), floor=floor(database, f"SELECT {query.format('id')}")))
+        agree=agreement.close(1e-5)))
 
 
 def filtered(name: str, what: str, text: str, cohort: Database | None) -> Row:

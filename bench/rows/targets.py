@@ -13,7 +13,7 @@ from bench.ours.tables import graph_database
 from bench.peers import distances, faiss_indexes, filters, geometry, search, sqlite_vec
 from bench.peers.cholmod import cholesky
 from bench.rows import functions
-from bench.rows.common import (EACH_PAIR, EACH_VECTOR, FASHION, IMAGE_GRAPH, floor, ours, peer,
+from bench.rows.common import (EACH_PAIR, EACH_VECTOR, FASHION, IMAGE_GRAPH, ours, peer,
                                random_graph_distance, sql, vectors)
 from bench.rows.search import IMAGES, classify, knn, shell_knn
 
@@ -26,12 +26,12 @@ BLOBS = graph_database(PIXELS, 1000)
 
 
 def all_pairs(name: str, how: str, database: Database) -> Row:
-    text = "SELECT sum({}) FROM v AS r CROSS JOIN v AS s GROUP BY r.id"
+    text = "SELECT sum(diff_distance('g', r.x, s.x)) FROM v AS r CROSS JOIN v AS s GROUP BY r.id"
     return Row(name, f"`diff_distance` of 1,000 × 1,000 float32 blobs in an ordinary table{how}",
-               sql(database, text.format("diff_distance('g', r.x, s.x)")),
+               sql(database, text),
                (peer("scikit-sparse", distances.filtered, PIXELS, vectors(PIXELS, 1000),
                      distances.distance_sums, partial(filters.resolvent, cholesky), part=30),),
-               Work(1000, "rows"), Target(10), floor=floor(database, text.format("r.x < s.x")))
+               Work(1000, "rows"), Target(10))
 
 
 ROWS = [
