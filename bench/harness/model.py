@@ -58,7 +58,7 @@ class Row:
     work: Work = Work()
     target: Target = Target()
     agree: agreement.Check = agreement.close(1e-6)
-    count_startup: bool = False  # A Python peer's time includes the interpreter and imports.
+    shell: Contender | None = None  # Ours again, from a new shell: checked, but given no ratio.
     skip: str | None = None
     sqlite_bound: bool = False  # SQLite's own work sets the time, so the target does not apply.
 
@@ -80,7 +80,6 @@ class Growth:
 @dataclass(frozen=True)
 class Measurement:
     seconds: float
-    startup_seconds: float
     peak_mb: float
     idle_mb: float
     file_mb: float | None

@@ -3,7 +3,6 @@ import pickle
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -37,19 +36,17 @@ def write_whole(path: Path, write: Callable[[Path], None]) -> None:
         draft.rename(path)
 
 
-def call(function: Callable[[], T], timeout: float = MEASURING_SECONDS) -> tuple[T, float]:
-    """Returns the function's result, and the seconds that starting Python and imports took."""
+def call(function: Callable[[], T], timeout: float = MEASURING_SECONDS) -> T:
     while True:
-        spawned = time.monotonic()
-        outcome, ready = spawn(function, timeout)
+        outcome = spawn(function, timeout)
         if not isinstance(outcome, Missing):
-            return outcome, ready - spawned
+            return outcome
         path, write = outcome.args
         print(f"  making {path.parent.name}/{path.name}", file=sys.stderr)
         call(partial(write_whole, path, write), MAKING_SECONDS)
 
 
-def spawn(function: Callable[[], Any], timeout: float) -> tuple[Any, float]:
+def spawn(function: Callable[[], Any], timeout: float) -> Any:
     command = [sys.executable, "-c", f"import {__name__} as process; process.serve()"]
     try:
         child = subprocess.run(command, input=pickle.dumps(function), capture_output=True,
@@ -65,9 +62,8 @@ def spawn(function: Callable[[], Any], timeout: float) -> tuple[Any, float]:
 
 def serve() -> None:
     function = pickle.load(sys.stdin.buffer)
-    ready = time.monotonic()
     try:
         outcome = function()
     except Missing as missing:
         outcome = missing
-    pickle.dump((outcome, ready), sys.stdout.buffer)
+    pickle.dump(outcome, sys.stdout.buffer)

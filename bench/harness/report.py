@@ -10,7 +10,7 @@ from bench.harness import settings
 from bench.harness.model import Measurement
 from bench.harness.runner import Result
 
-COLUMNS = {"Row": 27, "Ours": 18, "Fastest peer": 38, "Ratio": 9, "Target": 0}
+COLUMNS = {"Row": 27, "Ours": 18, "In the shell": 17, "Fastest peer": 38, "Ratio": 9, "Target": 0}
 PACKAGES = ("numpy", "scipy", "faiss", "scikit-learn", "scikit-sparse", "networkx", "pygsp",
             "matplotlib")
 TABLE_HEADING = "## Results\n"
@@ -30,6 +30,7 @@ def cost(measurement: Measurement) -> str:
 def cells(result: Result) -> list[str]:
     return [result.row.name,
             cost(result.ours) if result.ours else "",
+            cost(result.shell) if result.shell else "",
             "".join(f"{name} {cost(peer)}" for name, peer in result.peers[:1]),
             result.ratio,
             ", ".join(f"{target} {'met' if met else 'MISSED'}" for target, met in result.targets)

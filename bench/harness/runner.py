@@ -2,7 +2,7 @@
 import math
 import pickle
 import shutil
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cache, partial
 
 from bench.harness import agreement, process, settings, stopwatch
@@ -18,6 +18,7 @@ SHORTEST_JUDGED_SECONDS = 0.005
 class Result:
     row: Row | Growth
     ours: Measurement | None = None
+    shell: Measurement | None = None
     peers: list[tuple[str, Measurement]] = field(default_factory=list)  # Fastest first.
     ratio: str = ""
     targets: list[tuple[str, bool]] = field(default_factory=list)  # Each with whether it is met.
@@ -30,9 +31,8 @@ class Result:
 def measure(contender: Contender, work: Work) -> Measurement:
     shutil.rmtree(settings.SCRATCH, ignore_errors=True)
     settings.SCRATCH.mkdir(parents=True)
-    measurement, startup = process.call(
+    return process.call(
         partial(stopwatch.measure, contender.start, work, contender.part or work.count))
-    return replace(measurement, startup_seconds=startup)
 
 
 def attempt(contender: Contender, result: Result) -> Measurement | None:
@@ -91,16 +91,16 @@ def run_row(row: Row, reuse_peers: bool) -> Result:
         result.notes.append(f"skipped: {row.skip}")
         return result
     result.ours = attempt(row.ours, result)
+    result.shell = attempt(row.shell, result) if row.shell else None
     for peer in row.peers:
         theirs = measure_peer(peer, result, reuse_peers)
         if not theirs:
             continue
-        if row.count_startup:
-            theirs = replace(theirs, seconds=theirs.seconds + theirs.startup_seconds)
-        difference = result.ours and agreement.compare(
-            row.agree, result.ours.answer, theirs.answer, peer.part is not None)
-        if difference:
-            result.faults.append(f"disagrees with {peer.name}: {difference}")
+        for who, mine in (("ours", result.ours), ("the shell", result.shell)):
+            difference = mine and agreement.compare(
+                row.agree, mine.answer, theirs.answer, peer.part is not None)
+            if difference:
+                result.faults.append(f"{who} disagrees with {peer.name}: {difference}")
         result.peers.append((peer.name, theirs))
     result.notes += scaling_notes(row)
     result.peers.sort(key=lambda named: named[1].seconds)

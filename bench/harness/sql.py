@@ -56,12 +56,9 @@ def execute(command: list[str]) -> "subprocess.CompletedProcess[str]":
     return done
 
 
-def from_shell(row: Row) -> Row:
-    """The same job with every contender started as a new process."""
-    def moved(contender: Contender) -> Contender:
-        if isinstance(contender.start, Query):
-            return replace(contender, start=replace(contender.start, shell=True))
-        return contender
-    return replace(row, name=f"shell-{row.name}", job=f"{row.job}, from a new process",
-                   ours=moved(row.ours), peers=tuple(map(moved, row.peers)),
-                   count_startup=not any(isinstance(peer.start, Query) for peer in row.peers))
+def also_in_shell(row: Row) -> Row:
+    """Adds our time from a new shell, if the job is one statement and was timed from Python."""
+    query = row.ours.start
+    if not isinstance(query, Query) or query.shell:
+        return row
+    return replace(row, shell=Contender("the shell", replace(query, shell=True)))

@@ -49,4 +49,4 @@ def measure(start: Callable[[], Trial], work: Work, part: int) -> Measurement:
     while len(times) < (MOST_ROUNDS if perf_counter() < deadline else fewest):
         # Warm rounds take new items, so that no cache of results can answer them.
         times.append(timed_run(trial, len(times) + 1)[0] / part if work.warm else cold_round()[0])
-    return Measurement(min(times), 0, peak_mb, idle_mb, file_mb, answer)
+    return Measurement(min(times), peak_mb, idle_mb, file_mb, answer)

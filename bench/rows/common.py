@@ -6,7 +6,7 @@ from typing import Any
 
 from bench.harness import settings
 from bench.harness.model import Contender, Row, Trial
-from bench.harness.sql import Query, from_shell
+from bench.harness.sql import Query, also_in_shell
 from bench.inputs import graphs, signals
 from bench.inputs.databases import Database
 from bench.inputs.dataset import Dataset
@@ -54,10 +54,6 @@ def random_graph_distance(nodes: int) -> Contender:
     return sql(tables.graph_database(graph, 2, large=True), DISTANCE)
 
 
-def at_size(rows: Iterator[Row], size: str, what: str = "") -> Iterator[Row]:
-    """Each row with its size named, and again from the shell if it is one statement."""
-    for row in rows:
-        sized = replace(row, name=f"{row.name}-{size}", job=row.job + what)
-        yield sized
-        if isinstance(row.ours.start, Query):
-            yield from_shell(sized)
+def at_size(rows: Iterator[Row], size: str, what: str = "") -> list[Row]:
+    return [also_in_shell(replace(row, name=f"{row.name}-{size}", job=row.job + what))
+            for row in rows]

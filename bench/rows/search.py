@@ -4,7 +4,7 @@ from functools import partial
 
 from bench.harness import agreement
 from bench.harness.model import Contender, Row, Target, Work
-from bench.harness.sql import from_shell
+from bench.harness.sql import also_in_shell
 from bench.inputs import signals
 from bench.inputs.databases import Database, plain_table
 from bench.inputs.dataset import Dataset
@@ -70,14 +70,12 @@ def shell_knn(name: str, what: str, job: Search) -> Row:
     queries = partial(plain_table, "q", Dataset(signals.first, job.signals, 10), "queries")
     query = "(SELECT {} FROM q WHERE id = 0)"
     database = tables.search_database(job, queries, suffix=" queries")
-    return from_shell(Row(
-        name, f"One 10-NN query: {what}",
-        sql(database,
-            NEAREST.format(id="id").format(query=query.format("diff_vector(queries, 'uint8')"),
-                                           k=job.k)),
-        (sql(sqlite_vec.database(job),
-             sqlite_vec.NEAREST.format(query=query.format("queries"), k=job.k), "sqlite-vec"),),
-        agree=agreement.close(1e-5)))
+    mine = NEAREST.format(id="id").format(query=query.format("diff_vector(queries, 'uint8')"),
+                                          k=job.k)
+    theirs = sqlite_vec.NEAREST.format(query=query.format("queries"), k=job.k)
+    return Row(name, f"One 10-NN query from the shell: {what}", sql(database, mine, shell=True),
+               (sql(sqlite_vec.database(job), theirs, "sqlite-vec", shell=True),),
+               agree=agreement.close(1e-5))
 
 
 def filtered(name: str, what: str, text: str, cohort: Database | None) -> Row:
@@ -115,10 +113,10 @@ ROWS = [
              Database("cohort", (COHORT,), ours=False)),
     replace(knn("knn-million", "1,000,000 patches of 8 × 8", patches(1_000_000)),
             ours=our_queries(patches(1_000_000), large=True)),
-    shell_knn("knn-small", "1,000 images", Search(FEW_IMAGES)),
+    shell_knn("shell-knn-small", "1,000 images", Search(FEW_IMAGES)),
     predict("predict-small", "1,000 images", Search(FEW_IMAGES, k=5)),
     predict("predict-large", "60,000 images", Search(FASHION, k=5)),
-    SMALL_BATCH, from_shell(SMALL_BATCH), LARGE_BATCH, from_shell(LARGE_BATCH),
+    also_in_shell(SMALL_BATCH), also_in_shell(LARGE_BATCH),
     classify("classify-small", "2,000 images", FEW_IMAGES, 1000),
     replace(classify("classify-mnist", "MNIST", MNIST, 10_000, part=2000), skip=NEEDS_MNIST),
 ]

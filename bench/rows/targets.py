@@ -40,7 +40,7 @@ ROWS = [
             peers=(peer("FAISS HNSW", search.each_query, IMAGES, faiss_indexes.hnsw),),
             target=Target(1), agree=agreement.neighbours(0.98, tolerance=1)),
     replace(classify("classify", "70,000 images", FASHION, 10_000), target=Target(8, peak_mb=400)),
-    replace(shell_knn("knn", "60,000 images", IMAGES), target=Target(2, file_share=0.4)),
+    replace(shell_knn("shell-knn", "60,000 images", IMAGES), target=Target(2, file_share=0.4)),
     Row("insert-query", "Commit one more image to 60,000, then one 10-NN query",
         ours(jobs.insert_then_query, IMAGES),
         (peer("sqlite-vec", sqlite_vec.insert_then_query, IMAGES, part=5),),
