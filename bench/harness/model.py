@@ -39,6 +39,7 @@ class Work:
     count: int = 1
     unit: str = "items"
     warm: bool = False
+    prepared: bool = False  # Each round is set up afresh, and the set-up is not timed.
 
 
 @dataclass(frozen=True)

@@ -32,7 +32,7 @@ def measure(start: Callable[[], Trial], work: Work, part: int) -> Measurement:
     def cold_round() -> tuple[float, Trial, object]:
         began = perf_counter()
         trial = start()
-        set_up = perf_counter() - began
+        set_up = 0 if work.prepared else perf_counter() - began
         seconds, result = timed_run(trial, 0)
         return set_up + seconds * work.count / part, trial, result
 

@@ -23,6 +23,12 @@ def grid(side: int) -> Arrays:
     return unweighted(np.append(node[:, :-1], node[:-1]), np.append(node[:, 1:], node[1:]))
 
 
+def mesh(side: int) -> Arrays:
+    node = np.arange(side**3).reshape(side, side, side)
+    return unweighted(np.concatenate([node[:-1], node[:, :-1], node[:, :, :-1]], axis=None),
+                      np.concatenate([node[1:], node[:, 1:], node[:, :, 1:]], axis=None))
+
+
 def weighted_grid(side: int) -> Arrays:
     edges = grid(side)
     return edges | {"weight": generator(1).uniform(0.1, 1, len(edges["src"]))}
@@ -44,6 +50,14 @@ def neighbour_graph(signals: Dataset) -> Arrays:
     values = signals["values"].astype(np.float32)
     nearest = faiss.knn(values, values, 11)[1]
     return unweighted(np.arange(len(values)).repeat(11), nearest.ravel())
+
+
+def cube_neighbours(count: int) -> Arrays:
+    """Joins each of `count` random points in a cube to its 10 nearest."""
+    from scipy.spatial import KDTree  # Kept out of the processes that only read this graph.
+
+    points = generator(13).random((count, 3))
+    return unweighted(np.arange(count).repeat(11), KDTree(points).query(points, 11)[1].ravel())
 
 
 def irefindex() -> Arrays:

@@ -46,6 +46,15 @@ def optimize(database: Database) -> Trial:
     return Trial(lambda _: connection.execute("SELECT diff_optimize('s') IS NULL").fetchall())
 
 
+def first_solve(database: Database, alpha: float) -> Trial:
+    """The set-up loads the graph, which leaves ordering, factoring and one solve to be timed."""
+    connection = database.connect()
+    connection.execute("SELECT count(*) FROM diff_nodes('g')").fetchall()
+    sql = (f"SELECT diff_blob('g', diff_apply('g', x, 'alpha={alpha}, solver=direct'), 'float64') "
+           "FROM v")
+    return Trial(lambda _: connection.execute(sql).fetchall(), float64_blobs)
+
+
 def unlabelled_queries(job: Search, connection: sqlite3.Connection) -> None:
     connection.executemany(f"INSERT INTO s(signal) VALUES ({tables.vector(job.signals)})",
                            records(job.signals["queries"]))

@@ -58,6 +58,11 @@ def filtered(graph: Dataset, vectors: Dataset, use: Use, kernel: filters.Filter)
     return Trial(partial(use, kernel(matrices.adjacency(graph)), vectors["x"]))
 
 
+def first_solve(graph: Dataset, vectors: Dataset, alpha: float, solver: Solver) -> Trial:
+    matrix, rows = matrices.shifted(matrices.adjacency(graph), alpha), vectors["x"].astype(float)
+    return Trial(lambda _: solver(matrix)(rows))
+
+
 def distance_from_table(graph: Dataset, vectors: Dataset) -> Trial:
     """Starts, as our side does, from edges in an SQLite file."""
     table = partial(plain_table, "edges", graph, "src, dst, weight")
