@@ -1,19 +1,20 @@
-"""Results as terminal lines and as a Markdown table."""
+"""Results as terminal lines and as Markdown tables."""
 import os
 import platform
+import re
 import sqlite3
 import subprocess
+from collections.abc import Iterable
 from importlib.metadata import version
 from pathlib import Path
 
 from bench.harness import settings
-from bench.harness.model import Measurement
+from bench.harness.model import Growth, Measurement, Row
 from bench.harness.runner import Result
 
 COLUMNS = {"Row": 27, "Ours": 18, "In the shell": 17, "Fastest peer": 38, "Ratio": 9, "Target": 0}
 PACKAGES = ("numpy", "scipy", "faiss", "scikit-learn", "scikit-sparse", "networkx", "pygsp",
             "matplotlib")
-TABLE_HEADING = "## Results\n"
 
 
 def duration(seconds: float) -> str:
@@ -75,13 +76,49 @@ def machine() -> str:
             f"{platform.python_version()}; sqlite-vec {vec}, {packages}.")
 
 
-def write_markdown(results: list[Result], page: Path) -> None:
-    """Replaces the page from its results heading on, keeping the text above."""
-    name, *measured = COLUMNS
-    table = [[name, "Job", *measured, "Notes"], ["---"] * (len(COLUMNS) + 2)]
-    for result in results:
-        name, *measured = cells(result)
-        table.append([f"`{name}`", result.row.job, *measured, "; ".join(remarks(result))])
-    lines = "".join(f"| {' | '.join(row)} |\n" for row in table)
-    above = page.read_text().partition(TABLE_HEADING)[0] if page.exists() else ""
-    page.write_text(f"{above}{TABLE_HEADING}\n{machine()}\n\n{lines}")
+def page_cells(result: Result) -> dict[str, str]:
+    row = result.row
+    name, ours, shell, peer, ratio, target = cells(result)
+    if result.faults:
+        target = f"FAILED: {'; '.join(result.faults)}"
+    first = {"Job": row.job, "Ours": ours}
+    last = {"Target": target, "Row": f"`{name}`"}
+    if isinstance(row, Growth):
+        return first | {"Beside": peer, "Growth": ratio} | last
+    if row.skip:
+        first["Ours"] = row.skip
+    if result.peers and is_scaled(row, result.peers[0][0]):
+        peer += " †"
+    return first | {"In the shell": shell, "Fastest peer": peer, "Ratio": ratio} | last
+
+
+def is_scaled(row: Row, peer_name: str) -> bool:
+    return not row.work.warm and any(peer.part for peer in row.peers if peer.name == peer_name)
+
+
+def table(results: list[Result]) -> str:
+    """Leaves out the columns that no row fills."""
+    rows = list(map(page_cells, results))
+    columns = [column for column in rows[0] if any(row[column] for row in rows)]
+    lines = [columns, ["---"] * len(columns), *([row[name] for name in columns] for row in rows)]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def slot(name: str) -> re.Pattern[str]:
+    """The part of the page that the harness writes: from `<!-- name -->` to `<!-- end -->`."""
+    return re.compile(f"<!-- {name} -->.*?<!-- end -->", re.DOTALL)
+
+
+def missing_slots(page: Path, tables: Iterable[str]) -> list[str]:
+    text = page.read_text() if page.exists() else ""
+    return [name for name in ("machine", *tables) if not slot(name).search(text)]
+
+
+def write_markdown(tables: dict[str, list[Result]], page: Path) -> None:
+    """Rewrites the tables that have results, and keeps the rest of the page."""
+    contents = {name: table(results) for name, results in tables.items() if results}
+    text = page.read_text()
+    for name, content in (contents | {"machine": machine()}).items():
+        before, after = slot(name).split(text, maxsplit=1)
+        text = f"{before}<!-- {name} -->\n\n{content}\n\n<!-- end -->{after}"
+    page.write_text(text)

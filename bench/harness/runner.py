@@ -71,8 +71,8 @@ def judge(target: Target, ours: Measurement, peer: Measurement) -> list[tuple[st
     for what, limit, mine, theirs in (("memory", target.memory_share, ours.peak_mb, peer.peak_mb),
                                       ("file", target.file_share, ours.file_mb, peer.file_mb)):
         if limit and mine and theirs:
-            verdicts.append((f"{what} {limit:.0%} (is {mine / theirs:.0%}: {mine:.0f} of "
-                             f"{theirs:.0f} MB)", mine <= limit * theirs))
+            verdicts.append((f"{what} {limit:.0%} (is {mine / theirs:.0%})",
+                             mine <= limit * theirs))
     return verdicts
 
 
@@ -106,7 +106,8 @@ def run_row(row: Row, reuse_peers: bool) -> Result:
     result.peers.sort(key=lambda named: named[1].seconds)
     if result.ours and result.peers:
         fastest = result.peers[0][1]
-        result.ratio = f"{fastest.seconds / result.ours.seconds:.2f}×"
+        ratio = fastest.seconds / result.ours.seconds
+        result.ratio = f"{ratio:.2f}×" if ratio < 10 else f"{ratio:.1f}×"
         result.exemption = exemption(row, result.ours)
         if not result.exemption:
             result.targets = judge(row.target, result.ours, fastest)

@@ -1,11 +1,12 @@
 """A contender that is one SQL statement, run from Python or by a new sqlite3 shell."""
+import shutil
 import subprocess
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
 from bench.harness.model import Array, Contender, Row, Trial, numbers
-from bench.inputs.databases import Database
+from bench.inputs.databases import Database, scratch_file
 
 
 @dataclass(frozen=True)
@@ -15,6 +16,7 @@ class Query:
     answer: Callable[[Any], Array] = numbers
     check: str | None = None  # Gives the answer, untimed, where `sql` only measures its size.
     shell: bool = False
+    writes: bool = False  # The shell is given a copy of the file.
 
     def __call__(self) -> Trial:
         return self.in_shell() if self.shell else self.in_python()
@@ -30,11 +32,15 @@ class Query:
         connection = self.database.connect()
         return Trial(lambda items: connection.execute(self.text(items)).fetchall(), self.checked)
 
-    def in_shell(self) -> Trial:
+    def shell_command(self) -> list[str]:
         path = self.database.path()
-        command = ["sqlite3", "-readonly", "-init", "/dev/null", "-nullvalue", "nan",
-                   "-mmap", str(self.database.mmap_size()), str(path),
-                   f'.load "{self.database.extension()}"']
+        file = [shutil.copy(path, scratch_file())] if self.writes else ["-readonly", path]
+        return ["sqlite3", "-init", "/dev/null", "-nullvalue", "nan",
+                "-mmap", str(self.database.mmap_size()), *map(str, file),
+                f'.load "{self.database.extension()}"']
+
+    def in_shell(self) -> Trial:
+        command = self.shell_command()
         statements = []
 
         def run(items: range) -> str:
@@ -42,11 +48,11 @@ class Query:
             return execute([*command, statements[-1]]).stdout
 
         def peak_mb() -> float:
-            measured = execute(["/usr/bin/time", "-f", "%M", *command, statements[0]])
+            measured = execute(["/usr/bin/time", "-f", "%M", *self.shell_command(), statements[0]])
             return int(measured.stderr.split()[-1]) * 1024 / 1e6
 
         return Trial(run, lambda text: self.checked([line.split("|") for line in text.split()]),
-                     path, peak_mb)
+                     self.database.path(), peak_mb)
 
 
 def execute(command: list[str]) -> "subprocess.CompletedProcess[str]":

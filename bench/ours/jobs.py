@@ -94,8 +94,7 @@ def float64_blobs(rows: list[tuple[bytes]]) -> Array:
 
 
 def smooth(graph: Dataset, data: Dataset, tolerance: float) -> Trial:
-    connection = Database(f"features on {graph}", (
-        partial(tables.edges, graph), partial(tables.labelled_signals, data, ""))).connect()
+    connection = tables.features_database(graph, data).connect()
     width = data["values"].shape[1]
 
     def run(_: range) -> dict[int, bytes]:

@@ -50,6 +50,12 @@ def search_database(job: Search, *more: Step, suffix: str = "", large: bool = Fa
     return Database(name, (partial(search_tables, job), *more), large=large)
 
 
+def features_database(graph: Dataset, data: Dataset) -> Database:
+    """One signal in s for each node of g."""
+    return Database(f"features on {graph}",
+                    (partial(edges, graph), partial(labelled_signals, data, "")))
+
+
 def graph_database(graph: Dataset, vectors: int = VECTORS, large: bool = False) -> Database:
     """The graph g, and ordinary tables of float32 vectors, node pairs and labelled nodes."""
     return Database(f"{graph} {vectors} vectors", (

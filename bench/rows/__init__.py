@@ -1,6 +1,16 @@
-"""Every row, those with a target of their own first."""
-from bench.harness.model import Growth, Row
-from bench.rows import conversions, factor, functions, growth, search, spellings, targets
+"""Every row, under the name of its table in docs/benchmarks.md."""
+from collections.abc import Sequence
 
-ROWS: list[Row | Growth] = [*targets.ROWS, *growth.ROWS, *search.ROWS, *functions.ROWS,
-                            *spellings.ROWS, *conversions.ROWS, *factor.ROWS]
+from bench.harness.model import Growth, Row
+from bench.rows import conversions, factor, functions, growth, search, shell, spellings, targets
+
+TABLES: dict[str, Sequence[Row | Growth]] = {
+    "jobs": targets.ROWS,
+    "large": [*search.LARGE, *functions.LARGE, *conversions.LARGE, *shell.LARGE],
+    "small": [*search.SMALL, *functions.SMALL, *conversions.SMALL, *shell.SMALL],
+    "search": search.VARIANTS,
+    "factor": factor.ROWS,
+    "growth": growth.ROWS,
+    "spellings": spellings.ROWS,
+}
+ROWS = [row for rows in TABLES.values() for row in rows]

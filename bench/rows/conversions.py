@@ -99,5 +99,5 @@ def table_rows(side: int, images: int) -> Iterator[Row]:
               ours(jobs.optimize, stored), (), Work(warm=True))
 
 
-ROWS = [*at_size(chain(value_rows(20), table_rows(30, 1000)), "small"),
-        *at_size(chain(value_rows(1000), table_rows(250, 10_000)), "large")]
+SMALL = at_size(chain(value_rows(20), table_rows(30, 1000)), "small")
+LARGE = at_size(chain(value_rows(1000), table_rows(250, 10_000)), "large")

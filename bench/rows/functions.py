@@ -116,10 +116,10 @@ def graph_rows(side: int) -> Iterator[Row]:
 
 
 SMALL_SMOOTH = smooth("smooth-small", "1,000", FEW_IMAGES, part=100)
-ROWS = [
+SMALL = [
     replace(SMALL_SMOOTH, peers=(*SMALL_SMOOTH.peers, peer(
         "scikit-sparse", distances.smooth, Dataset(graphs.neighbour_graph, FEW_IMAGES), FEW_IMAGES,
         cholesky))),
     *at_size(graph_rows(30), "small", "; 900 nodes"),
-    *at_size(graph_rows(250), "large", "; 62,500 nodes"),
 ]
+LARGE = at_size(graph_rows(250), "large", "; 62,500 nodes")

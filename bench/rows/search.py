@@ -15,6 +15,7 @@ from bench.rows.common import (FASHION, FEW_IMAGES, MNIST, NEEDS_MNIST, NOISE, o
                                sql)
 
 NEAREST = "SELECT {id}, distance FROM diff_knn('s', {{query}}, {{k}})"
+FIRST_QUERY = "(SELECT diff_vector(queries, 'uint8') FROM q WHERE id = 0)"
 LABELS_AGREE = agreement.close(0, share=0.998)  # float32 peers misorder a few close calls.
 SCANS: dict[str, search.Index] = {"NumPy": search.numpy_scan, "FAISS": faiss_indexes.sharded}
 BATCH_SCANS: dict[str, search.Index] = {"NumPy": search.numpy_scan, "FAISS": faiss_indexes.flat,
@@ -66,14 +67,17 @@ def classify(name: str, what: str, data: Dataset, queries: int, part: int | None
                Work(queries, "queries"), agree=LABELS_AGREE)
 
 
-def shell_knn(name: str, what: str, job: Search) -> Row:
+def with_queries(job: Search) -> Database:
+    """The shell cannot bind a blob, so its queries are in the table q."""
     queries = partial(plain_table, "q", Dataset(signals.first, job.signals, 10), "queries")
-    query = "(SELECT {} FROM q WHERE id = 0)"
-    database = tables.search_database(job, queries, suffix=" queries")
-    mine = NEAREST.format(id="id").format(query=query.format("diff_vector(queries, 'uint8')"),
-                                          k=job.k)
-    theirs = sqlite_vec.NEAREST.format(query=query.format("queries"), k=job.k)
-    return Row(name, f"One 10-NN query from the shell: {what}", sql(database, mine, shell=True),
+    return tables.search_database(job, queries, suffix=" queries")
+
+
+def shell_knn(name: str, what: str, job: Search) -> Row:
+    mine = NEAREST.format(id="id").format(query=FIRST_QUERY, k=job.k)
+    theirs = sqlite_vec.NEAREST.format(query="(SELECT queries FROM q WHERE id = 0)", k=job.k)
+    return Row(name, f"One 10-NN query from the shell: {what}",
+               sql(with_queries(job), mine, shell=True),
                (sql(sqlite_vec.database(job), theirs, "sqlite-vec", shell=True),),
                agree=agreement.close(1e-5))
 
@@ -85,20 +89,28 @@ def filtered(name: str, what: str, text: str, cohort: Database | None) -> Row:
                    peers=(peer("NumPy", search.each_filtered_query, ONE_PERCENT, cohort),))
 
 
-SMALL_BATCH = batch("neighbors-small", "images", IMAGES, 1000, None)
-LARGE_BATCH = batch("neighbors-large", "images", IMAGES)
 HARD_CASES = (("noise", "white noise", Search(NOISE)),
               ("noise-alpha0", "white noise, α = 0", Search(NOISE, alpha=0)),
               ("l1", "images, l1", Search(FASHION, norm="1")),
               ("linf", "images, l∞", Search(FASHION, norm="inf")),
               ("cosine", "images, cosine", Search(FASHION, norm="cosine")))
 
-ROWS = [
+SMALL = [
+    knn("knn-small", "1,000 images", Search(FEW_IMAGES), queries=150),
+    shell_knn("shell-knn-small", "1,000 images", Search(FEW_IMAGES)),
+    predict("predict-small", "1,000 images", Search(FEW_IMAGES, k=5)),
+    also_in_shell(batch("neighbors-small", "images", IMAGES, 1000, None)),
+    classify("classify-small", "2,000 images", FEW_IMAGES, 1000),
+]
+LARGE = [
+    predict("predict-large", "60,000 images", Search(FASHION, k=5)),
+    also_in_shell(batch("neighbors-large", "images", IMAGES)),
+]
+VARIANTS = [
     *(knn(f"knn-{name}", what, job, queries=20) for name, what, job in HARD_CASES),
     *(replace(batch(f"batch-{name}", f"signals: {what}", job,
                     part=100 if job.norm in ("1", "inf") else 2000), target=Target(1))
       for name, what, job in HARD_CASES),
-    knn("knn-small", "1,000 images", Search(FEW_IMAGES), queries=150),
     replace(knn("knn-mnist", "MNIST", Search(MNIST)), skip=NEEDS_MNIST),
     *(knn(f"knn-{dtype}", f"{dtype} images", Search(Dataset(signals.as_floats, FASHION, dtype)))
       for dtype in ("float32", "float64")),
@@ -113,10 +125,5 @@ ROWS = [
              Database("cohort", (COHORT,), ours=False)),
     replace(knn("knn-million", "1,000,000 patches of 8 × 8", patches(1_000_000)),
             ours=our_queries(patches(1_000_000), large=True)),
-    shell_knn("shell-knn-small", "1,000 images", Search(FEW_IMAGES)),
-    predict("predict-small", "1,000 images", Search(FEW_IMAGES, k=5)),
-    predict("predict-large", "60,000 images", Search(FASHION, k=5)),
-    also_in_shell(SMALL_BATCH), also_in_shell(LARGE_BATCH),
-    classify("classify-small", "2,000 images", FEW_IMAGES, 1000),
     replace(classify("classify-mnist", "MNIST", MNIST, 10_000, part=2000), skip=NEEDS_MNIST),
 ]

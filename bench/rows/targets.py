@@ -1,4 +1,4 @@
-"""The headline jobs, each with its own target."""
+"""Whole jobs, each with its own target. The README's come first."""
 from dataclasses import replace
 from functools import partial
 
@@ -40,13 +40,6 @@ ROWS = [
             peers=(peer("FAISS HNSW", search.each_query, IMAGES, faiss_indexes.hnsw),),
             target=Target(1), agree=agreement.neighbours(0.98, tolerance=1)),
     replace(classify("classify", "70,000 images", FASHION, 10_000), target=Target(8, peak_mb=400)),
-    replace(shell_knn("shell-knn", "60,000 images", IMAGES), target=Target(2, file_share=0.4)),
-    Row("insert-query", "Commit one more image to 60,000, then one 10-NN query",
-        ours(jobs.insert_then_query, IMAGES),
-        (peer("sqlite-vec", sqlite_vec.insert_then_query, IMAGES, part=5),),
-        Work(100, warm=True), Target(10), agreement.neighbours()),
-    all_pairs("all-pairs", "", BLOBS),
-    all_pairs("all-pairs-mapped", ", with `mmap_size` set", replace(BLOBS, mapped=True)),
     replace(functions.smooth("smooth", "60,000", FASHION, part=48), target=Target(8, peak_mb=1500)),
     Row("patients", "Load 5,000 patients and find 5 neighbours of each, α = 15, on "
         + ("iRefIndex" if settings.DATA else "a generated stand-in for iRefIndex (no DATA)"),
@@ -58,6 +51,13 @@ ROWS = [
         random_graph_distance(1_000_000),
         (peer("SciPy cg", distances.distance_from_table, RANDOM, vectors(RANDOM, 2)),),
         target=Target(2, peak_mb=2000)),
+    replace(shell_knn("shell-knn", "60,000 images", IMAGES), target=Target(2, file_share=0.4)),
+    Row("insert-query", "Commit one more image to 60,000, then one 10-NN query",
+        ours(jobs.insert_then_query, IMAGES),
+        (peer("sqlite-vec", sqlite_vec.insert_then_query, IMAGES, part=5),),
+        Work(100, warm=True), Target(10), agreement.neighbours()),
+    all_pairs("all-pairs", "", BLOBS),
+    all_pairs("all-pairs-mapped", ", with `mmap_size` set", replace(BLOBS, mapped=True)),
     Row("resistance", "One warm `diff_resistance` on a weighted 500 × 500 grid",
         sql(graph_database(GRID), f"SELECT diff_resistance('g', a, b) {EACH_PAIR}"),
         (peer("scikit-sparse", geometry.electrical, GRID, "resistance", cholesky, part=32),),
