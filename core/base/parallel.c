@@ -99,7 +99,6 @@ dif_status dif_parallel_on(dif_ctx *ctx, int threads, size_t count, double secon
 
     dif_ctx own = *ctx;
     own.threads = 1;
-    own.spare = NULL;
     own.stop = &shared.stop;
     shared.template = own;
     shared.template.host = NULL;

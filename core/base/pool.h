@@ -53,13 +53,6 @@ __attribute__((always_inline)) static inline void dif_prefetch(const void *start
     for (size_t at = 0; at < bytes; at += 64) __builtin_prefetch((const char *)start + at);
 }
 
-/* A solver's workspace that a thread keeps from one panel of a batch to the next, since clearing
- * fresh pages for each would be a good part of the work. */
-typedef struct dif_spare {
-    dif_pool *pool;
-    double *values;
-} dif_spare;
-
 /* Many small, lasting allocations, carved from growing blocks of a pool. */
 typedef struct {
     unsigned char *next;

@@ -11,7 +11,6 @@ typedef struct {
 
 typedef struct {
     double *values;
-    dif_spare spare;
     void *callback_state;
 } thread_state;
 
@@ -24,7 +23,6 @@ static dif_status run_slice(dif_ctx *ctx, dif_worker *worker, void *job, size_t 
         double *values = dif_take(ctx, &worker->pool, batch->rows * width, sizeof *values);
         DIF_TRY(worker->pool.status);
         own->values = values;
-        own->spare.pool = &worker->pool;
     }
     dif_slice slice = {{own->values, batch->rows, (int)width},
                        item * width,
@@ -32,14 +30,11 @@ static dif_status run_slice(dif_ctx *ctx, dif_worker *worker, void *job, size_t 
                        worker};
     worker->state = own->callback_state;
     DIF_TRY(batch->fill(ctx, batch->job, &slice));
-    dif_spare *outer = ctx->spare;
-    ctx->spare = &own->spare;
-    dif_status status = dif_filter_apply(ctx, batch->filter, slice.panel, false, batch->accuracy);
-    if (status == DIF_OK) status = batch->drain(ctx, batch->job, &slice);
-    ctx->spare = outer;
+    DIF_TRY(dif_filter_apply(ctx, batch->filter, slice.panel, false, batch->accuracy));
+    DIF_TRY(batch->drain(ctx, batch->job, &slice));
     own->callback_state = worker->state;
     worker->state = own;
-    return status;
+    return DIF_OK;
 }
 
 static double bytes_per_lane(const dif_batch *batch) {

@@ -5,7 +5,7 @@
 
 #include <sched.h>
 
-enum { CHUNK_ROWS = 1024, CHUNKS_PER_THREAD = 3, MOST_REGIONS = 32, SPINS = 10000 };
+enum { CHUNK_ROWS = 1024, CHUNKS_PER_THREAD = 3, SPINS = 10000 };
 static const double LEAST_MASS = 1e-270; /* Dividing a signal by less could overflow. */
 
 /* The Collatz-Wielandt bound for |B| and the vector of its diagonal. At a hub it is near the hub's
@@ -86,37 +86,23 @@ double dif_product_seconds(const dif_graph *graph, int shape) {
 }
 
 typedef struct {
-    size_t rows, rows_per_chunk, chunks, regions, first_step;
+    size_t rows, rows_per_chunk, chunks, first_step;
     dif_step *step;
     const void *job;
-    atomic_size_t finished, workers;
-    atomic_size_t claimed[MOST_REGIONS]; /* Chunks of each region, in all steps so far. */
+    atomic_size_t finished;
 } recurrence;
-
-/* Much of what a thread wrote in the last step is still in its cache. So it keeps to one region
- * while that has work, and goes through it in the opposite direction each time. */
-static size_t claim_chunk(recurrence *run, size_t region, size_t step) {
-    for (;; region = (region + 1) % run->regions) {
-        size_t first = run->chunks * region / run->regions;
-        size_t size = run->chunks * (region + 1) / run->regions - first;
-        size_t turn = run->claimed[region];
-        while (turn < (step + 1) * size)
-            if (atomic_compare_exchange_weak(&run->claimed[region], &turn, turn + 1))
-                return first + (step % 2 ? size - 1 - turn % size : turn % size);
-    }
-}
 
 /* Items are handed out in order, so those that this one waits for are already running. */
 static dif_status run_chunk(dif_ctx *ctx, dif_worker *worker, void *job, size_t item) {
     recurrence *run = job;
     size_t step = item / run->chunks;
-    if (!worker->state) worker->state = &run->claimed[run->workers++ % run->regions];
+    size_t chunk = item % run->chunks;
+    (void)worker;
     for (size_t tries = 1; atomic_load(&run->finished) < step * run->chunks; tries++) {
         if (tries < SPINS) continue;
         DIF_TRY(dif_poll(ctx));
         sched_yield();
     }
-    size_t chunk = claim_chunk(run, (size_t)((atomic_size_t *)worker->state - run->claimed), step);
     run->step(ctx, run->job, run->first_step + step, run->rows_per_chunk * chunk,
               DIF_MIN(run->rows, (chunk + 1) * run->rows_per_chunk));
     atomic_fetch_add(&run->finished, 1);
@@ -130,7 +116,6 @@ dif_status dif_operator_recur(dif_ctx *ctx, const dif_operator *op, int shape, s
     run.rows_per_chunk = is_light ? 4 * CHUNK_ROWS : CHUNK_ROWS;
     run.chunks = dif_chunks(run.rows, run.rows_per_chunk);
     size_t threads = DIF_MIN(run.chunks / CHUNKS_PER_THREAD, (size_t)ctx->threads);
-    run.regions = DIF_MAX(1, DIF_MIN(threads, (size_t)MOST_REGIONS));
     double seconds = (double)(end - first) * dif_product_seconds(op->graph, shape);
     DIF_TRY(dif_poll(ctx));
     DIF_TRY(dif_matrix_prepare(ctx, &op->matrix, shape == DIF_SINGLE ? 1 : DIF_LANES));

@@ -34,11 +34,9 @@ void dif_operator_leave(const dif_ctx *ctx, const dif_operator *op, const double
 /* y := a·Bx + b·x + c·y on two distinct panels in row order. With c = 0, y is only written. */
 typedef struct {
     double a, b, c;
-    const void *x;
-    void *y;
-    int shape; /* DIF_SINGLE or DIF_PANEL of doubles, or DIF_NARROW of floats. */
-    const void *drive,
-        *drive_scale; /* Optional: a third panel to add, and its factor for each lane. */
+    const double *x;
+    double *y;
+    int shape; /* DIF_SINGLE or DIF_PANEL. */
 } dif_product;
 
 /* Polls, and uses threads where they pay. Threads may share `op`. */

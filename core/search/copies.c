@@ -90,7 +90,7 @@ static dif_status reserve(dif_ctx *ctx, dif_index *index) {
     DIF_TRY(dif_reserve(ctx, &index->screen_pool, &copies->shelves, rows * copies->words));
     DIF_TRY(dif_reserve(ctx, &index->screen_pool, &copies->bias, rows));
     DIF_TRY(dif_reserve(ctx, &index->screen_pool, &copies->errors, rows));
-    if (rows - DIF_SHELF < index->added) return DIF_OK;
+    if (rows - DIF_SHELF < index->covered) return DIF_OK;
     memset(copies->shelves + (rows - DIF_SHELF) * copies->words, 0,
            DIF_SHELF * copies->words * sizeof(dif_word));
     memset(copies->bias + rows - DIF_SHELF, 0, DIF_SHELF * sizeof *copies->bias);
@@ -185,25 +185,21 @@ static double worst_rounding_within(const copy_pass *pass, int lane, double reac
     return fmin(copies->worst_rounding, SHORT_FLOAT_ROUNDING * (pass->spread[lane] + reach));
 }
 
-/* Offers the rows that could lie within the limit; or only those that surely do, and so lower it.
- * Taking these first spares most of the others. */
-static dif_status offer_pass(dif_ctx *ctx, const copy_pass *pass, dif_probe *probe, int lane,
-                             bool only_sure) {
+/* Offers the rows that could lie within the limit. */
+static dif_status offer_pass(dif_ctx *ctx, const copy_pass *pass, dif_probe *probe, int lane) {
     const dif_copies *copies = pass->copies;
-    float *results = pass->results + lane * pass->stride;
+    const float *results = pass->results + lane * pass->stride;
     struct dif_copy_error own = pass->errors[lane];
     double slack = probe->noise / copies->step + pass->least;
     for (size_t i = 0;; i++) {
         double reach = probe->limit / copies->step;
         double doubt = own.rounding + slack + worst_rounding_within(pass, lane, reach + slack);
-        reach = only_sure && isfinite(reach) ? reach - doubt : reach + doubt;
-        float limit = round_up(raised(DIF_MAX(reach, 0) / pass->shrink, copies->power));
+        float limit = round_up(raised((reach + doubt) / pass->shrink, copies->power));
         i = ctx->kernels->copies->next_within(results, i, pass->rows, limit);
         if (i >= pass->rows) return DIF_OK;
         int32_t row = (int32_t)(pass->first + i);
         if (!dif_probe_allows(probe, row)) continue;
         double distance = raised(results[i], 1 / copies->power);
-        results[i] = NAN; /* Within no limit. */
         double lower =
             distance * pass->shrink - own.rounding - copies->errors[row].rounding - slack;
         double upper = distance * pass->grow + own.total + copies->errors[row].total + slack;
@@ -271,14 +267,7 @@ static dif_status propose(dif_ctx *ctx, const dif_index *index, dif_probes *prob
         double seconds = 2e-10 * (double)(pass.rows * copies->words);
         DIF_TRY(dif_parallel(ctx, dif_chunks(pass.rows, (size_t)DIF_SHELF * SHELVES_PER_TASK),
                              seconds, compare_shelves, &pass));
-        for (int l = 0; l < pass.count; l++) {
-            if (pass.first == 0) {
-                DIF_TRY(offer_pass(ctx, &pass, &probes->probe[l], l, true));
-                if (dif_index_is_euclidean(index))
-                    DIF_TRY(dif_probe_tighten(ctx, &probes->probe[l]));
-            }
-            DIF_TRY(offer_pass(ctx, &pass, &probes->probe[l], l, false));
-        }
+        for (int l = 0; l < pass.count; l++) DIF_TRY(offer_pass(ctx, &pass, &probes->probe[l], l));
     }
     return DIF_OK;
 }

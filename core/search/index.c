@@ -1,5 +1,4 @@
 #include "core/filter/batch.h"
-#include "core/search/ahead.h"
 #include "core/search/screen.h"
 #include "core/simd/kernels.h"
 
@@ -13,6 +12,7 @@ static const dif_screen *const SCREENS[SCREEN_COUNT] = {&dif_tree_screen, &dif_c
 enum {
     FEWEST_SCREENED_ROWS = 64,
     ROWS_ALWAYS_SCANNED = 512,
+    SETTLED_ROWS = 4096,     /* A screen trained on this many is kept as the table grows. */
     SPARSE_RATIO = 16,       /* Coordinates to values, from which dot products beat any screen. */
     VERY_SPARSE_RATIO = 128, /* The same for subtracting undiffused rows, in other norms. */
 };
@@ -29,7 +29,6 @@ dif_status dif_index_new(dif_ctx *ctx, dif_filter *filter, double norm, dif_rows
 
 void dif_index_free(dif_index *index) {
     if (!index) return;
-    dif_ahead_end(index);
     dif_pool_free(&index->screen_pool);
     dif_pool_free(&index->pool);
 }
@@ -61,7 +60,7 @@ static dif_status choose_screen(dif_ctx *ctx, dif_index *index) {
 
 static dif_status fill_rows(dif_ctx *ctx, void *job, const dif_slice *slice) {
     dif_index *index = job;
-    size_t first = index->added + slice->first;
+    size_t first = index->covered + slice->first;
     int32_t list[DIF_LANES];
     for (int l = 0; l < slice->count; l++) list[l] = (int32_t)first + l;
     DIF_TRY(dif_rows_pack(ctx, index->rows, list, slice->count, slice->panel));
@@ -71,7 +70,7 @@ static dif_status fill_rows(dif_ctx *ctx, void *job, const dif_slice *slice) {
 
 static dif_status drain_rows(dif_ctx *ctx, void *job, const dif_slice *slice) {
     dif_index *index = job;
-    size_t first = index->added + slice->first;
+    size_t first = index->covered + slice->first;
     dif_weigh_panel(ctx, index, slice->panel, slice->count, index->lengths + first);
     if (!index->screen->add) return DIF_OK;
     return index->screen->add(ctx, index, first, slice->count, slice->panel);
@@ -81,7 +80,7 @@ static dif_status drain_rows(dif_ctx *ctx, void *job, const dif_slice *slice) {
 static dif_status measure_undiffused(dif_ctx *ctx, dif_index *index) {
     DIF_SCRATCH(scratch);
     double *values = NULL;
-    for (size_t row = index->added; row < index->rows->count; row++) {
+    for (size_t row = index->covered; row < index->rows->count; row++) {
         dif_vector v;
         DIF_TRY(dif_poll_sometimes(ctx, row));
         DIF_TRY(dif_rows_get(ctx, index->rows, (int32_t)row, &v));
@@ -97,12 +96,12 @@ static dif_status diffuse_rows(dif_ctx *ctx, dif_index *index) {
     if (index->screen->reserve) DIF_TRY(index->screen->reserve(ctx, index));
     dif_batch batch = {.filter = index->filter,
                        .rows = index->rows->dimension,
-                       .count = index->rows->count - index->added,
+                       .count = index->rows->count - index->covered,
                        .accuracy = DIF_SEARCH_ACCURACY,
                        .fill = fill_rows,
                        .drain = drain_rows,
                        .job = index,
-                       .extra_seconds = DIF_SECONDS_TO_ADD_A_VALUE * (double)index->rows->dimension,
+                       .extra_seconds = 1e-9 * (double)index->rows->dimension,
                        .needs_host = index->rows->absent > 0};
     return dif_batch_run(ctx, &batch);
 }
@@ -110,42 +109,23 @@ static dif_status diffuse_rows(dif_ctx *ctx, dif_index *index) {
 static dif_status add_rows(dif_ctx *ctx, dif_index *index) {
     bool is_undiffused = !index->screen->add && index->filter->is_scalar;
     DIF_TRY(dif_reserve(ctx, &index->pool, &index->lengths, index->rows->count));
-    DIF_TRY(is_undiffused ? measure_undiffused(ctx, index) : diffuse_rows(ctx, index));
-    index->added = index->rows->count;
-    return DIF_OK;
+    return is_undiffused ? measure_undiffused(ctx, index) : diffuse_rows(ctx, index);
 }
 
-static dif_status start_over(dif_ctx *ctx, dif_index *index) {
-    drop_screen(index);
-    index->covered = index->added = 0;
-    index->trained_on = index->rows->count;
-    return choose_screen(ctx, index);
-}
-
-bool dif_index_step_ahead(dif_ctx *ctx, dif_index *index) {
-    dif_status status = index->state ? add_rows(ctx, index) : start_over(ctx, index);
-    if (status == DIF_OK && index->screen->still_fits) return true;
-    drop_screen(index);
-    index->added = 0;
-    return false;
-}
-
-static dif_status add_all(dif_ctx *ctx, dif_index *index, bool is_begun) {
+static dif_status add_all(dif_ctx *ctx, dif_index *index) {
     size_t count = index->rows->count;
-    bool must_train = count > 2 * index->covered ||
-                      (index->trained_on < DIF_SETTLED_ROWS && count > 2 * index->trained_on);
-    /* A screen that was built ahead was trained on the first rows, and a table may be sorted. */
-    if (is_begun && index->screen->still_fits(index)) {
-        DIF_TRY(add_rows(ctx, index));
-        must_train = !index->screen->still_fits(index);
+    if (count > 2 * index->covered ||
+        (index->trained_on < SETTLED_ROWS && count > 2 * index->trained_on)) {
+        drop_screen(index);
+        index->covered = 0;
+        index->trained_on = count;
+        DIF_TRY(choose_screen(ctx, index));
     }
-    if (must_train) DIF_TRY(start_over(ctx, index));
     DIF_TRY(add_rows(ctx, index));
     return index->screen->finish ? index->screen->finish(ctx, index) : DIF_OK;
 }
 
 static void cover_all(dif_index *index) {
-    index->added = index->rows->count;
     for (; index->covered < index->rows->count; index->covered++) {
         dif_lengths lengths = index->lengths[index->covered];
         double noise = DIF_ROUNDING * lengths.raw * dif_index_weight(index, lengths);
@@ -155,9 +135,7 @@ static void cover_all(dif_index *index) {
 
 dif_status dif_index_extend(dif_ctx *ctx, dif_index *index) {
     if (index->covered == index->rows->count) return DIF_OK;
-    bool is_begun = dif_ahead_end(index);
-    dif_status status = add_all(ctx, index, is_begun);
-    index->added = index->covered;
+    dif_status status = add_all(ctx, index);
     if (status == DIF_BUDGET) {
         drop_screen(index);
         status = add_rows(ctx, index);

@@ -17,14 +17,12 @@ typedef struct {
     dif_rows *rows;
     double norm;
     size_t covered;       /* Rows indexed so far. */
-    size_t added;         /* Rows that the screen has taken in; more only when working ahead. */
     size_t trained_on;    /* The row count when the screen was chosen. */
     dif_lengths *lengths; /* By row. */
     double noise;         /* The most that the filter's error can have moved any row. */
     const struct dif_screen *screen;
     dif_pool screen_pool;
-    void *state;             /* The screen's, in `screen_pool`. */
-    struct dif_ahead *ahead; /* See ahead.h. */
+    void *state; /* The screen's, in `screen_pool`. */
 } dif_index;
 
 /* Borrows `filter` and `rows`, and covers no row yet. */

@@ -100,19 +100,6 @@ dif_status dif_probe_measure(dif_ctx *ctx, const dif_probe *probe, dif_candidate
     return DIF_OK;
 }
 
-dif_status dif_probe_tighten(dif_ctx *ctx, dif_probe *probe) {
-    double limit = probe->limit;
-    probe->uppers.count = 0;
-    for (size_t i = 0; i < probe->count; i++) {
-        dif_candidate *candidate = &probe->candidates[i];
-        DIF_TRY(dif_poll_sometimes(ctx, i));
-        if (candidate->upper > limit) continue;
-        DIF_TRY(dif_probe_measure(ctx, probe, candidate));
-        if (candidate->lower <= limit) count_upper_bound(probe, candidate->upper);
-    }
-    return DIF_OK;
-}
-
 static double middle(const dif_candidate *candidate) {
     return candidate->lower + (candidate->upper - candidate->lower) / 2;
 }

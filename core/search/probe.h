@@ -92,9 +92,6 @@ static inline bool dif_probe_narrow(const dif_probe *probe, double dot, dif_cand
 DIF_NODISCARD dif_status dif_probe_measure(dif_ctx *ctx, const dif_probe *probe,
                                            dif_candidate *candidate);
 
-/* Lowers the limit by measuring the candidates that set it. */
-DIF_NODISCARD dif_status dif_probe_tighten(dif_ctx *ctx, dif_probe *probe);
-
 /* Decides among the candidates; see dif_search for `matches`. */
 DIF_NODISCARD dif_status dif_probe_settle(dif_ctx *ctx, dif_probes *probes, dif_probe *probe,
                                           dif_keyed *matches, size_t *found);

@@ -24,13 +24,6 @@ DIF_NODISCARD dif_status dif_sample_init(dif_ctx *ctx, dif_pool *pool, const dif
  * `margin`. */
 size_t dif_sample_crowd(const dif_sample *sample, double stretch, double margin);
 
-enum { DIF_SETTLED_ROWS = 4096 }; /* A screen trained on this many is kept as the table grows. */
-#define DIF_SECONDS_TO_ADD_A_VALUE 1e-9 /* Beside diffusing it. */
-
-/* For an index that covers no row: trains a screen if it has none, or else adds the new rows.
- * False, and the index is empty again, if that fails or the screen cannot be built in steps. */
-bool dif_index_step_ahead(dif_ctx *ctx, dif_index *index);
-
 /* Only `propose` is required. */
 typedef struct dif_screen {
     /* Sets index->state from the sample, or leaves it NULL if this screen would not pay. */
@@ -39,9 +32,6 @@ typedef struct dif_screen {
     dif_status (*reserve)(dif_ctx *ctx, dif_index *index);
     /* Takes in `count` diffused, weighted rows from `first` on. Runs on several threads. */
     dif_status (*add)(dif_ctx *ctx, dif_index *index, size_t first, int count, dif_panel diffused);
-    /* Whether it describes the added rows as well as those it was trained on. Without this, a
-     * screen is not built ahead. */
-    bool (*still_fits)(const dif_index *index);
     /* Called once the rows from index->covered on are added. */
     dif_status (*finish)(dif_ctx *ctx, dif_index *index);
     /* Offers each probe every row that could lie within its limit. */

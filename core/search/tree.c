@@ -9,15 +9,9 @@
 
 /* The screen pays if it lets through no more than this share of the sample. */
 static const double LARGEST_SURVIVING_SHARE = 0.02;
-/* A row bounded below this share of the limit is measured at once, as it will likely lower the
- * limit. The rest wait for the final limit, which most of them miss. */
-static const double PROMISING = 0.92;
-/* Among rows like those it was trained on, what the basis leaves out varies by a few percent. */
-static const double LARGEST_DRIFT = 1.15;
 
 enum {
     TRIED_ROWS = 256, /* Of the sample, to find the share that survives. */
-    DRIFT_STRIDE = 7, /* Rows to one that is looked at. */
     QUICKLY_SCANNED_DIMENSIONS = 256,
     GROUPS_PER_POLL = 8 * DIF_GROUPS_AT_ONCE,
 };
@@ -76,7 +70,7 @@ static dif_status reserve(dif_ctx *ctx, dif_index *index) {
     DIF_TRY(dif_reserve(ctx, pool, &tree->group_boxes, dif_chunks(groups, DIF_FAN)));
     for (size_t stage = 0; stage < tree->basis.stages; stage++) {
         DIF_TRY(dif_reserve(ctx, pool, &tree->tiles[stage], blocks));
-        if (blocks > dif_chunks(index->added, DIF_FAN))
+        if (blocks > dif_chunks(index->covered, DIF_FAN))
             memset(tree->tiles[stage][blocks - 1], 0, sizeof(dif_tile));
     }
     return DIF_OK;
@@ -100,25 +94,6 @@ static dif_status add(dif_ctx *ctx, dif_index *index, size_t first, int count, d
     return DIF_OK;
 }
 
-/* The mean length of what the stages up to this one leave out. */
-static double mean_rest(const dif_tree *tree, size_t stage, size_t places) {
-    double sum = 0;
-    for (size_t place = 0; place < places; place += DRIFT_STRIDE)
-        sum += dif_from_half(tree->tiles[stage][place / DIF_FAN][DIF_FAN - 1][place % DIF_FAN]);
-    return sum / (double)dif_chunks(places, DRIFT_STRIDE);
-}
-
-static bool still_fits(const dif_index *index) {
-    const dif_tree *tree = index->state;
-    if (index->added <= index->trained_on) return true;
-    for (size_t stage = 0; stage < tree->basis.stages; stage++) {
-        double first = mean_rest(tree, stage, index->trained_on);
-        double all = mean_rest(tree, stage, index->added);
-        if (!(all <= LARGEST_DRIFT * first && first <= LARGEST_DRIFT * all)) return false;
-    }
-    return true;
-}
-
 static dif_status finish(dif_ctx *ctx, dif_index *index) {
     dif_tree *tree = index->state;
     size_t count = index->rows->count;
@@ -137,7 +112,7 @@ typedef struct {
     dif_probe *probe;
     const float *stages;
     double stretch, margin; /* bound ≤ stretch · distance + margin */
-    /* A queue of promising rows, whose values load while other work goes on. */
+    /* A queue of rows, whose values load while other work goes on. */
     dif_keyed loading[DIF_LOADING];
     size_t queued, measured;
 } descent;
@@ -171,7 +146,7 @@ static dif_status measure_loaded(dif_ctx *ctx, descent *query, size_t left) {
     return DIF_OK;
 }
 
-/* Queues the promising rows and offers the rest. Here a `place` is a row. */
+/* Queues the rows that are within the limit. Here a `place` is a row. */
 static dif_status consider(dif_ctx *ctx, descent *query, dif_placed *rows, size_t count) {
     dif_probe *probe = query->probe;
     double shrink = 1 / query->stretch;
@@ -181,14 +156,9 @@ static dif_status consider(dif_ctx *ctx, descent *query, dif_placed *rows, size_
     for (size_t i = 0; i < kept; i++) {
         double lower = (sqrtf(rows[i].key) - query->margin) * shrink;
         if (!(lower > 0 && isfinite(lower))) lower = 0;
-        if (lower < PROMISING * probe->limit) {
-            dif_index_prefetch(probe->index, rows[i].place);
-            DIF_TRY(measure_loaded(ctx, query, DIF_LOADING - 1));
-            query->loading[query->queued++ % DIF_LOADING] = (dif_keyed){lower, rows[i].place};
-        } else {
-            DIF_TRY(dif_probe_offer(ctx, probe,
-                                    (dif_candidate){lower, INFINITY, rows[i].place, false}));
-        }
+        dif_index_prefetch(probe->index, rows[i].place);
+        DIF_TRY(measure_loaded(ctx, query, DIF_LOADING - 1));
+        query->loading[query->queued++ % DIF_LOADING] = (dif_keyed){lower, rows[i].place};
     }
     return DIF_OK;
 }
@@ -295,5 +265,4 @@ static const int32_t *rows_in_order(const dif_index *index) {
     return ((const dif_tree *)index->state)->row_at;
 }
 
-const dif_screen dif_tree_screen = {train,  reserve, add,      still_fits,
-                                    finish, propose, transfer, rows_in_order};
+const dif_screen dif_tree_screen = {train, reserve, add, finish, propose, transfer, rows_in_order};

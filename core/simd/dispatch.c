@@ -17,8 +17,7 @@
         dif_strips_block_##isa;                                                                    \
     extern const struct dif_gradient_kernels dif_gradients_single_##isa,                           \
         dif_gradients_panel_##isa, dif_gradients_narrow_##isa;                                     \
-    extern const struct dif_product_kernels dif_products_single_##isa, dif_products_panel_##isa,   \
-        dif_products_narrow_##isa;                                                                 \
+    extern const struct dif_product_kernels dif_products_single_##isa, dif_products_panel_##isa;   \
     static const dif_kernels isa = {                                                               \
         .name = #isa,                                                                              \
         .vector = &dif_vector_##isa,                                                               \
@@ -32,8 +31,7 @@
                    &dif_strips_panel_##isa, [DIF_BLOCK] = &dif_strips_block_##isa},                \
         .gradients = {&dif_gradients_single_##isa, &dif_gradients_panel_##isa,                     \
                       &dif_gradients_narrow_##isa},                                                \
-        .products = {&dif_products_single_##isa, &dif_products_panel_##isa,                        \
-                     &dif_products_narrow_##isa},                                                  \
+        .products = {&dif_products_single_##isa, &dif_products_panel_##isa},                       \
     }
 
 DEFINE_KERNELS(portable);

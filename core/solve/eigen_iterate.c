@@ -15,9 +15,7 @@
 
 enum { MOST_ROUNDS = 60, FIRST_DEGREE = 12, DEGREE_GROWTH = 3, LARGEST_DEGREE = 20000 };
 static const double LARGEST_LOG_GROWTH = 23; /* Between orthonormalizations: 1e10. */
-enum { NARROW_ROUNDS = 10, LARGEST_NARROW_DEGREE = 200, FEWEST_NARROW_NODES = 8192 };
-static const double NARROW_LOG_GROWTH = 15;
-static const double LEAST_LOG_GAIN = 2; /* Of the last wanted vector, in one round. */
+static const double LEAST_LOG_GAIN = 2;      /* Of the last wanted vector, in one round. */
 /* How many times the work so far is worth spending on eigenvalues that products cannot resolve. */
 static const double DIGITS_WORTH = 4;
 
@@ -146,20 +144,6 @@ static dif_status take_first_step(dif_ctx *ctx, dif_worker *worker, void *job, s
     return DIF_OK;
 }
 
-/* The same polynomial with half the memory traffic; see dif_transform_refine. Only for products. */
-static dif_status refine(dif_ctx *ctx, iteration *run, double degree) {
-    size_t steps = (size_t)fmin(degree, NARROW_LOG_GROWTH / growth_rate(1, run->cut));
-    run->steps += (double)steps;
-    return dif_transform_refine(ctx, &run->transform, run->cut, run->theta, run->residual, steps,
-                                run->x, run->y);
-}
-
-static bool may_refine(const iteration *run) {
-    double span = NARROW_LOG_GROWTH / growth_rate(1, run->cut);
-    return run->transform.narrow_spare && !run->transform.solver && span >= FIRST_DEGREE &&
-           span <= LARGEST_NARROW_DEGREE;
-}
-
 /* Before the fastest growing vector swamps the others, both terms of the recurrence go through the
  * same change of basis, and it carries on without losing its degree. */
 static dif_status apply_polynomial(dif_ctx *ctx, iteration *run, size_t degree) {
@@ -227,10 +211,7 @@ static dif_status converge(dif_ctx *ctx, iteration *run, dif_eigen_route *route)
         if (changed) continue;
         if (needed == 0) return DIF_OK;
         if (!isfinite(needed)) return dif_fail(ctx, DIF_NUMERIC, DIF_SPECTRUM_TOO_WIDE);
-        double degree = DIF_MIN(needed, run->ceiling);
-        DIF_TRY(round < NARROW_ROUNDS && may_refine(run)
-                    ? refine(ctx, run, degree)
-                    : apply_polynomial(ctx, run, (size_t)degree));
+        DIF_TRY(apply_polynomial(ctx, run, (size_t)DIF_MIN(needed, run->ceiling)));
         run->ceiling = DIF_MIN(DEGREE_GROWTH * run->ceiling, LARGEST_DEGREE);
     }
     return dif_fail(ctx, DIF_NUMERIC,
@@ -270,16 +251,11 @@ static dif_status start(dif_ctx *ctx, dif_pool *pool, iteration *run, size_t wid
     run->theta = dif_take(ctx, pool, width, sizeof(double));
     run->eigenvalue = dif_take(ctx, pool, width, sizeof(double));
     run->residual = dif_take(ctx, pool, width, sizeof(double));
-    bool fits_float = graph->nodes >= FEWEST_NARROW_NODES && !problem->largest;
     DIF_TRY(pool->status);
     for (size_t i = 0; i < graph->nodes; i++) {
         mass[i] = problem->mass[graph->by_component[i]];
-        fits_float &= mass[i] > 1e-6 && mass[i] < 1e6 && graph->link[i] < 1e6;
         run->root_mass[i] = sqrt(mass[i]);
     }
-    if (fits_float && transform->op.bound > 1e-6 &&
-        dif_affordable(ctx, 16.0 * DIF_LANES * (double)rows))
-        DIF_TRY(dif_reserve(ctx, pool, &transform->narrow_spare, 3 * rows * DIF_LANES));
     return each_panel(ctx, run, fill_with_noise);
 }
 

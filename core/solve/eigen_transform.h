@@ -12,7 +12,6 @@ typedef struct {
     const dif_eigenproblem *problem;
     dif_operator op;
     dif_subspace basis;
-    float *narrow_spare; /* Three panels for dif_transform_refine, or NULL. */
     double accuracy;     /* Of solves. */
     dif_solver *solver;  /* NULL, the problem's, or `shifted`. */
     dif_solver *shifted; /* The caller frees it. */
@@ -36,12 +35,5 @@ double dif_transform_resolution(const dif_transform *transform); /* See dif_eige
  * caps them, and falls until the others clear it. Takes the block's extreme θ. */
 bool dif_transform_needs_shift(const dif_transform *transform, double first, double last);
 DIF_NODISCARD dif_status dif_transform_shift(dif_ctx *ctx, dif_transform *transform);
-
-/* x := C(T)x / C(θ) for Ritz pairs (θ, x) with residuals r, of lengths `size`, and the Chebyshev
- * polynomial C of this degree for [0, cut]. The change to x obeys the same recurrence, driven by r;
- * so it runs in single precision, and its rounding errors shrink with r. */
-DIF_NODISCARD dif_status dif_transform_refine(dif_ctx *ctx, const dif_transform *transform,
-                                              double cut, const double *theta, const double *size,
-                                              size_t degree, double *x, const double *r);
 
 #endif

@@ -424,10 +424,9 @@ dif_status dif_gradients_solve(dif_ctx *ctx, const dif_gradients *gradients, con
     iteration run = {.rows = n, .width = solve->panel.width, .watch = watch, .watcher = watcher};
     dif_gradient_state *state = &run.state;
     DIF_SCRATCH(scratch);
-    dif_spare *spare = ctx->spare ? ctx->spare : &(dif_spare){&scratch, NULL};
     DIF_TRY(dif_matrix_prepare(ctx, matrix, run.width));
-    DIF_TRY(dif_reserve(ctx, spare->pool, &spare->values, DIF_GRADIENTS_PANELS * cells + 2 * n));
-    double *work = spare->values;
+    double *work = dif_take(ctx, &scratch, DIF_GRADIENTS_PANELS * cells + 2 * n, sizeof *work);
+    DIF_TRY(scratch.status);
     double *scaling = work + DIF_GRADIENTS_PANELS * cells;
     run.iterations_left = 20000 + 10 * n;
     *state = (dif_gradient_state){.gradients = gradients,

@@ -15,7 +15,6 @@
 enum { WIDTH = DIF_BLOCK_WIDTH, BAND = WIDTH + 1, CHUNK_ROWS = 2048, PARTS = 8 };
 enum { MOST_PAIRS = 64, SPARE_BLOCKS = 20, MOST_BLOCKS = MOST_PAIRS + SPARE_BLOCKS };
 static const double LEAST_PIVOT = 1e-6; /* Of a block with columns of length 1. */
-static const double HARMLESS_LOSS = 1e-10;
 static const double LOG_GAIN_PER_BLOCK = 2.5;
 
 typedef struct {
@@ -29,7 +28,6 @@ typedef struct {
     double *band;              /* The lower band of the projected matrix, as LAPACK stores it. */
     dif_block_matrix coupling; /* Of the last block to the one before. */
     double largest;            /* Of any solution's length, null vectors included. */
-    bool may_skip;             /* See reorthogonalize. */
     size_t found, wanted;
     double *theta, *ritz; /* In falling order; the vectors are in the basis, one after another. */
 } lanczos;
@@ -147,21 +145,6 @@ static dif_status add_block(dif_ctx *ctx, lanczos *run) {
     return DIF_OK;
 }
 
-/* Reading the whole basis is most of the work. Each step magnifies the last one's loss of
- * orthogonality, so a block may go without if the loss just removed was harmless. */
-static dif_status reorthogonalize(dif_ctx *ctx, lanczos *run) {
-    size_t last = run->blocks - 1;
-    dif_block_matrix taken[MOST_BLOCKS];
-    if (run->may_skip) {
-        run->may_skip = false;
-        return DIF_OK;
-    }
-    DIF_TRY(orthogonalize(ctx, run, 0, taken));
-    double loss = dif_norm(ctx, (double *)taken, NULL, last * WIDTH * WIDTH, INFINITY);
-    run->may_skip = last > 2 && loss < DIF_MIN(run->problem->tolerance / 100, HARMLESS_LOSS);
-    return DIF_OK;
-}
-
 static dif_status extend(dif_ctx *ctx, lanczos *run) {
     size_t own = run->blocks - 1;
     DIF_TRY(add_block(ctx, run));
@@ -176,12 +159,12 @@ static dif_status extend(dif_ctx *ctx, lanczos *run) {
         run->largest = DIF_MAX(run->largest, sqrt(squares[a]));
     }
 
-    dif_block_matrix taken[2];
+    dif_block_matrix taken[MOST_BLOCKS];
     DIF_TRY(orthogonalize(ctx, run, own - (own > 0), taken));
     dif_block_matrix diagonal = taken[own > 0];
     remove_null_vectors(ctx, run);
     DIF_TRY(normalize(ctx, run, 0));
-    DIF_TRY(reorthogonalize(ctx, run));
+    DIF_TRY(orthogonalize(ctx, run, 0, taken));
     DIF_TRY(normalize(ctx, run, 0.5));
     for (size_t a = 0; a < WIDTH; a++)
         for (size_t b = a; b < a + BAND; b++)

@@ -8,7 +8,6 @@
 #include <stdlib.h>
 
 enum { COL_NODE, COL_DIFFERENCE, COL_SHARE };
-enum { SAMPLE_STRIDE = 509 };
 
 typedef struct {
     space where;
@@ -17,25 +16,7 @@ typedef struct {
     /* Few rows are usually read, so they are sorted as they are asked for. Each item is a
      * coordinate; a row's record has its share as the key. */
     dif_heap waiting;
-    double cutoff; /* Differences up to this size have yet to join the heap. */
 } explanation;
-
-static void lower_cutoff(explanation *state, double cutoff) {
-    dif_heap waiting = state->waiting;
-    for (size_t i = 0; i < state->difference.rows; i++) {
-        double size = fabs(state->difference.values[i]);
-        if (size > cutoff && size <= state->cutoff)
-            waiting.entries[waiting.count++] = (dif_keyed){-size, (int32_t)i};
-    }
-    dif_heap_arrange(&waiting);
-    state->waiting = waiting;
-    state->cutoff = cutoff;
-}
-
-static bool has_next(explanation *state) {
-    if (state->waiting.count == 0 && state->cutoff > 0) lower_cutoff(state, 0);
-    return state->waiting.count > 0;
-}
 
 static int in_key_order(const void *left, const void *right, void *where) {
     const dif_keyed *a = left;
@@ -51,7 +32,7 @@ static double next_share(const explanation *state) {
 static dif_status more(call *self) {
     explanation *state = self->state;
     dif_heap *waiting = &state->waiting;
-    if (!has_next(state)) return DIF_OK;
+    if (waiting->count == 0) return DIF_OK;
     double share = next_share(state);
     size_t first = self->rows;
     do {
@@ -59,7 +40,7 @@ static dif_status more(call *self) {
         dif_keyed *record = NULL;
         DIF_TRY(call_add_rows(self, 1, &record));
         *record = (dif_keyed){share, dif_heap_pop(waiting).item};
-    } while (has_next(state) && next_share(state) >= share * (1 - 1e-12));
+    } while (waiting->count > 0 && next_share(state) >= share * (1 - 1e-12));
     if (self->rows > first + 1)
         qsort_r(call_record(self, first), self->rows - first, sizeof(dif_keyed), in_key_order,
                 &state->where);
@@ -81,11 +62,11 @@ static dif_status run(call *self) {
     DIF_TRY(dif_diffuse(self->ctx, filter, x, p, with->tolerance));
     state->waiting.entries = dif_take(self->ctx, &self->pool, x.rows, sizeof(dif_keyed));
     DIF_TRY(self->pool.status);
-    double sampled = 0; /* Only about SAMPLE_STRIDE differences are larger. */
-    for (size_t i = 0; i < x.rows; i += SAMPLE_STRIDE)
-        sampled = DIF_MAX(sampled, fabs(x.values[i]));
-    state->cutoff = INFINITY;
-    lower_cutoff(state, sampled);
+    for (size_t i = 0; i < x.rows; i++)
+        if (x.values[i] != 0)
+            state->waiting.entries[state->waiting.count++] =
+                (dif_keyed){-fabs(x.values[i]), (int32_t)i};
+    dif_heap_arrange(&state->waiting);
     state->distance = dif_norm(self->ctx, x.values, NULL, x.rows, p);
     state->p = p;
     return DIF_OK;

@@ -128,35 +128,21 @@ static dif_status update_edge(table *self, const table_write *row, const edge *c
         (key[]){integer_key(row->old_rowid), changed->src, changed->dst, changed->weight}, 4);
 }
 
-/* Looks for the edge and inserts it in one statement: a twin's ends, or its rowid, conflict. Many
- * edge lists put the smaller number first, and so can hold no reversed twin. */
+/* Inserts the edge unless it is there, in one statement: the same edge conflicts by its ends, and
+ * the reversed one by its rowid. */
 static dif_status append_unless_there(table *self, const edge *added, bool *is_new) {
-    bool is_numbered = added->src.kind == KEY_INTEGER && added->dst.kind == KEY_INTEGER;
-    self->edges_rise &= !is_numbered || added->src.integer <= added->dst.integer;
     DIF_TRY(table_run(self,
-                      is_numbered && self->edges_rise
-                          ? "INSERT OR IGNORE INTO @rows VALUES (NULL, ?1, ?2, ?3)"
-                          : "INSERT OR IGNORE INTO @rows VALUES "
-                            "((SELECT rowid FROM @rows WHERE src = ?2 AND dst = ?1), ?1, ?2, ?3)",
+                      "INSERT OR IGNORE INTO @rows VALUES "
+                      "((SELECT rowid FROM @rows WHERE src = ?2 AND dst = ?1), ?1, ?2, ?3)",
                       (key[]){added->src, added->dst, added->weight}, 3));
     *is_new = sqlite3_changes(self->conn->db) > 0;
     return DIF_OK;
 }
 
 static dif_status note_inserted(table *self, bool appends, int64_t *rowid) {
-    SQL_BORROWED(falling);
-    bool was_appending = self->log == LOG_APPENDING;
-    bool has_falling = true;
     *rowid = sqlite3_last_insert_rowid(self->conn->db);
     DIF_TRY(snapshot_note_added(self, *rowid));
-    if (appends) DIF_TRY(log_appended(self, *rowid, self->unread_changes >= MANY_CHANGES));
-    if (was_appending || self->log != LOG_APPENDING) return DIF_OK;
-    self->edges_rise = false;
-    if (*rowid <= 2 * self->unread_changes) /* Otherwise the scan might cost more than it saves. */
-        DIF_TRY(table_query(self, "SELECT 1 FROM @rows WHERE src > dst", NULL, 0, &falling,
-                            &has_falling));
-    self->edges_rise = !has_falling;
-    return DIF_OK;
+    return appends ? log_appended(self, *rowid, self->unread_changes >= MANY_CHANGES) : DIF_OK;
 }
 
 static dif_status write_edge(table *self, const table_write *row, int64_t *rowid) {

@@ -210,16 +210,12 @@ static dif_status store(table *self, key place, const new_row *row) {
 /* Once a load has doubled the table, reading it anew beats catching up, and the index is due at
  * commit. From then on, appended rows are not logged. */
 static dif_status append(table *self, const new_row *row, int64_t *place) {
-    bool is_logged = self->log != LOG_APPENDING;
-    table_version before = self->version;
-    if (is_logged) DIF_TRY(log_add(self, row->id));
+    if (self->log != LOG_APPENDING) DIF_TRY(log_add(self, row->id));
     DIF_TRY(store(self, (key){.kind = KEY_NONE}, row));
     *place = sqlite3_last_insert_rowid(self->conn->db);
     DIF_TRY(snapshot_note_added(self, *place));
     bool has_doubled = self->unread_changes >= DIF_MAX(FEWEST_CHANGES, *place / 2);
-    DIF_TRY(log_appended(self, *place, has_doubled));
-    if (!is_logged) return stored_index_append(self, before, row->id, row->label, row->blob);
-    return self->log == LOG_APPENDING ? stored_index_prepare(self) : DIF_OK;
+    return log_appended(self, *place, has_doubled);
 }
 
 static dif_status overwrite(table *self, const new_row *row, int64_t place) {

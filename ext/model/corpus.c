@@ -199,17 +199,6 @@ static dif_status absorb(void *state, sqlite3_value **stored) {
     return take_row(self, id, label, vector);
 }
 
-dif_status corpus_append(corpus *self, table_version now, key id, key label, span blob) {
-    DIF_SCRATCH(scratch);
-    signal_view signal;
-    dif_vector vector;
-    self->base = now;
-    self->history_count = self->undone = 0;
-    DIF_TRY(signal_from_blob(self->where.conn, blob, &signal));
-    DIF_TRY(space_bind(&self->where, &scratch, &signal, &vector));
-    return take_row(self, id, label, vector);
-}
-
 static dif_status read_all(corpus *self) {
     SQL_BORROWED(counted);
     bool has_row = false;
@@ -348,15 +337,6 @@ dif_status corpus_new_private(table *source, model *with, corpus **out) {
     (*out)->source = source;
     (*out)->rollbacks_seen = source->conn->rollbacks;
     return DIF_OK;
-}
-
-corpus *corpus_find_idle(table *source, table_version version) {
-    for (cached *entry = NULL; (entry = next_corpus(source, entry));) {
-        corpus *self = (corpus *)entry;
-        if (!entry->dropped && self->readers == 0 && corpus_is_at(self, version))
-            return cache_retain(source->conn, entry);
-    }
-    return NULL;
 }
 
 dif_status corpus_get(table *source, model *with, corpus_loader *load, corpus **out) {

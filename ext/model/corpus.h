@@ -50,11 +50,6 @@ DIF_NODISCARD dif_status corpus_get(table *source, model *with, corpus_loader *l
 DIF_NODISCARD dif_status corpus_new_private(table *source, model *with, corpus **out);
 /* Undoes what the log no longer has, then applies what is new; unless starting over is cheaper. */
 DIF_NODISCARD dif_status corpus_catch_up(corpus *self, bool *is_current);
-/* A cached one of this version that no cursor reads, or NULL. The caller releases it. */
-corpus *corpus_find_idle(table *source, table_version version);
-/* Takes in the row that a bulk load has just stored, unlogged. After a failure, drop the corpus. */
-DIF_NODISCARD dif_status corpus_append(corpus *self, table_version now, key id, key label,
-                                       span blob);
 table_version corpus_version(const corpus *self);
 bool corpus_is_at(const corpus *self, table_version version);
 bool corpus_ignores_unknown(const model *with);

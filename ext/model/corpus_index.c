@@ -1,7 +1,5 @@
 #include "ext/model/corpus_index.h"
 
-#include "core/search/ahead.h"
-
 static dif_status build_index(connection *conn, cached *entry, void *argument) {
     model *with = argument;
     dif_filter *filter = NULL;
@@ -27,14 +25,4 @@ dif_status corpus_index(corpus *self, model *with, cached_index **out) {
     DIF_TRY(model_filter(with, &filter));
     cache_address address = {&INDEX, {&self->entry, with->filter}, &with->norm, sizeof with->norm};
     return cache_get(with->conn, &address, with, out);
-}
-
-dif_status corpus_index_ahead(corpus *self) {
-    connection *conn = self->where.conn;
-    cached *entry = cache_next_child(conn, &self->entry, &INDEX, NULL);
-    if (!entry) return DIF_OK;
-    cached_index *held = cache_retain(conn, entry);
-    dif_status status = dif_ahead_continue(&conn->ctx, held->index);
-    cache_release(conn, held);
-    return status;
 }

@@ -14,7 +14,4 @@ typedef struct {
  * `*out`. */
 DIF_NODISCARD dif_status corpus_index(corpus *self, model *with, cached_index **out);
 
-/* Lets the newest one, if there is any, work on the rows so far; see core/search/ahead.h. */
-DIF_NODISCARD dif_status corpus_index_ahead(corpus *self);
-
 #endif

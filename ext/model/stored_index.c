@@ -3,7 +3,6 @@
 #include "ext/model/stored_parts.h"
 
 enum { LOG_ENTRIES_KEPT = 512 }; /* So that other connections can still catch up. */
-enum { ROWS_BETWEEN_HANDOVERS = 16 };
 /* A commit builds an index only if diffusing a value costs about what writing it does. */
 static const double MOST_SECONDS_PER_VALUE = 1e-7;
 
@@ -28,43 +27,16 @@ typedef struct {
     cached_index *index;
 } built_index;
 
-/* Leaves `index` NULL if it is optional and not worth the wait. It may yet have to be extended. */
-static dif_status gather(table *signals, bool is_optional, corpus_loader *load, built_index *out) {
+/* Leaves `index` NULL if it is optional and not worth the wait. */
+static dif_status build(table *signals, bool is_optional, built_index *out) {
     bool is_cheap = true;
     if (is_optional && !parts_are_useful(signals)) return DIF_OK;
     DIF_TRY(model_new(signals, NULL, NULL, &out->with));
-    DIF_TRY(corpus_get(signals, out->with, load, &out->rows));
+    DIF_TRY(corpus_get(signals, out->with, is_optional ? stored_index_load : NULL, &out->rows));
     if (is_optional) DIF_TRY(is_cheap_to_index(out->rows, out->with, &is_cheap));
-    return is_cheap ? corpus_index(out->rows, out->with, &out->index) : DIF_OK;
-}
-
-static void release(connection *conn, built_index *built) {
-    cache_release(conn, built->index);
-    cache_release(conn, built->rows);
-    model_free(built->with);
-}
-
-dif_status stored_index_prepare(table *signals) {
-    built_index built = {0};
-    const void *inserting = signals->conn->insert.table;
-    uint64_t view = signals->conn->view;
-    signals->conn->insert.table = NULL; /* The index is for the rows as they will be committed. */
-    dif_status status = gather(signals, true, NULL, &built);
-    if (view == signals->conn->view) signals->conn->insert.table = inserting;
-    release(signals->conn, &built);
-    return parts_forgive(signals, status);
-}
-
-dif_status stored_index_append(table *signals, table_version before, key id, key label, span blob) {
-    corpus *rows = corpus_find_idle(signals, before);
-    if (!rows) return DIF_OK;
-    dif_status status = corpus_append(rows, signals->version, id, label, blob);
-    if (status == DIF_OK && rows->rows.count % ROWS_BETWEEN_HANDOVERS == 0)
-        status = corpus_index_ahead(rows);
-    /* Short of memory, the commit shares it out better: it knows the number of rows. */
-    if (status != DIF_OK || rows->rows.absent > 0) cache_drop(signals->conn, &rows->entry);
-    cache_release(signals->conn, rows);
-    return parts_forgive(signals, status);
+    if (!is_cheap) return DIF_OK;
+    DIF_TRY(corpus_index(out->rows, out->with, &out->index));
+    return dif_index_extend(&signals->conn->ctx, out->index->index);
 }
 
 static dif_status trim_log(table *signals, size_t rows) {
@@ -78,15 +50,14 @@ static dif_status trim_log(table *signals, size_t rows) {
 
 static dif_status store(table *signals, bool is_optional) {
     built_index built = {0};
-    dif_status status =
-        gather(signals, is_optional, is_optional ? stored_index_load : NULL, &built);
-    if (status == DIF_OK && built.index)
-        status = dif_index_extend(&signals->conn->ctx, built.index->index);
+    dif_status status = build(signals, is_optional, &built);
     bool is_built = status == DIF_OK && built.rows && built.index;
     if (is_optional) status = parts_forgive(signals, status);
     if (status == DIF_OK) status = trim_log(signals, built.rows ? built.rows->living : 0);
     if (status == DIF_OK && is_built) status = stored_transfer(built.rows, built.with, false);
-    release(signals->conn, &built);
+    cache_release(signals->conn, built.index);
+    cache_release(signals->conn, built.rows);
+    model_free(built.with);
     return status;
 }
 

@@ -20,13 +20,6 @@ bool stored_index_is_due(const table *signals, int64_t changes);
 /* Stores the index if that is cheap, and trims the log. */
 DIF_NODISCARD dif_status stored_index_after_changes(table *signals, int64_t changes);
 
-/* A bulk load ends in storing the index, so it keeps the rows in memory as it writes them, and
- * other threads index them meanwhile. `stored_index_prepare` reads those so far, and
- * `stored_index_append` takes each later one, which followed the version `before`. */
-DIF_NODISCARD dif_status stored_index_prepare(table *signals);
-DIF_NODISCARD dif_status stored_index_append(table *signals, table_version before, key id,
-                                             key label, span blob);
-
 /* Fails as corrupt unless every part matches its checksum and, with `against_rows`, an index that a
  * search would use describes the rows. */
 DIF_NODISCARD dif_status stored_index_verify(table *signals, bool against_rows);

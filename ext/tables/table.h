@@ -100,7 +100,6 @@ struct table {
     enum { LOG_SEALED, LOG_OPEN, LOG_APPENDING } log; /* Its last entry; see log.h. */
     /* Rows this object wrote: in this transaction, and since the version was read or sealed. */
     int64_t changes, unread_changes;
-    bool edges_rise; /* While appending: no edge between integers has the larger one first. */
 
     /* While conn->epoch equals this, the above and `writer` still hold in a write transaction. */
     uint64_t write_epoch;

@@ -7,14 +7,11 @@ static void multiply(const dif_operator *op, const dif_product *product, size_t 
     const layout entries = LAYOUT_OF(op->matrix);
     const double *diagonal = op->diagonal;
     const double *gain = op->gain;
-    const lanes *x = product->x;
-    const lanes *drive = product->drive;
-    lanes *y = product->y;
+    const lanes *x = (const lanes *)product->x;
+    lanes *y = (lanes *)product->y;
     double a = product->a;
-    real b = (real)product->b;
-    real c = (real)product->c;
-    lanes push = {{0}};
-    if (drive) memcpy(&push, product->drive_scale, sizeof push);
+    double b = product->b;
+    double c = product->c;
     EACH_LANES(i, first, end) {
         part near[PARTS];
         sum_entries(&entries, i, DIF_LEFT, DIF_RIGHT, x, near);
@@ -22,7 +19,6 @@ static void multiply(const dif_operator *op, const dif_product *product, size_t 
             part value = b * x[i].parts[k] + of_scaled_rows(a, diagonal, i, k) * x[i].parts[k] -
                          of_scaled_rows(a, gain, i, k) * near[k];
             if (c != 0) value += c * y[i].parts[k];
-            if (drive) value += push.parts[k] * drive[i].parts[k];
             y[i].parts[k] = value;
         }
     }
