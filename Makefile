@@ -1,18 +1,21 @@
 # `make` builds the extension and installs nothing. The included files add the other targets.
 BUILD ?= build
 CFLAGS ?= -O2 -g
-AMD_CFLAGS ?= -isystem /usr/include/suitesparse
-LDLIBS ?= -lamd -l:libgfortran.so.5
+# CHOLMOD and Scotch are linked in privately. The shared CHOLMOD would load a BLAS with threads.
+CHOLMOD_CFLAGS ?= -isystem /usr/include/suitesparse -isystem /usr/include/scotch
+CHOLMOD_LIBS ?= -l:libcholmod.a -l:libamd.a -l:libsuitesparseconfig.a -l:libscotch.a
+LDLIBS ?= -l:libgfortran.so.5
 # OpenBLAS without threads, linked in privately; see core/base/lapack.c.
 BLAS ?= /usr/lib/$(shell $(CC) -print-multiarch)/openblas-serial/libopenblas.a
-BLAS_REPLACED = blas_memory_alloc blas_memory_free \
+BLAS_REPLACED = blas_memory_alloc blas_memory_free gotoblas_dynamic_quit \
 	dgemm_small_matrix_permit_SKYLAKEX dgemm_small_matrix_permit_COOPERLAKE
-LINK_BLAS = $(BLAS_REPLACED:%=-Wl,--wrap=%) $(BLAS)
+PRIVATE_LIBS = $(CHOLMOD_LIBS) $(BLAS_REPLACED:%=-Wl,--wrap=%) $(BLAS)
 JOBS ?= $(shell nproc)
 
-BUILD_PACKAGES = gcc libc6-dev libsqlite3-dev libsuitesparse-dev libopenblas-serial-dev libxxhash-dev libstb-dev
+BUILD_PACKAGES = gcc libc6-dev libsqlite3-dev libsuitesparse-dev libscotch-dev \
+	libopenblas-serial-dev libxxhash-dev libstb-dev
 WARNINGS = -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wformat=2
-SOURCE_FLAGS = -std=c11 -D_GNU_SOURCE -I. $(AMD_CFLAGS) $(WARNINGS)
+SOURCE_FLAGS = -std=c11 -D_GNU_SOURCE -I. $(CHOLMOD_CFLAGS) $(WARNINGS)
 COMPILE = $(CC) $(SOURCE_FLAGS) -fPIC -fvisibility=hidden -fno-math-errno -pthread -MMD -MP \
 	$(CPPFLAGS) $(CFLAGS)
 
@@ -44,7 +47,7 @@ all: $(BUILD)/diffusion.so
 # soname: the name under which ldconfig lists the installed library.
 $(BUILD)/diffusion.so: $(OBJECTS)
 	$(CC) -shared -pthread -Wl,-z,nodelete -Wl,-soname,diffusion.so $(CFLAGS) $(LDFLAGS) -o $@ $^ \
-		$(LINK_BLAS) -Wl,--exclude-libs,ALL $(LDLIBS) -lm
+		$(PRIVATE_LIBS) -Wl,--exclude-libs,ALL $(LDLIBS) -lm
 
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)

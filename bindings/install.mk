@@ -19,7 +19,7 @@ $(BUILD)/obj/%.static.o: %.c
 
 # One object in which only the entry point is global, so no name can clash with the application's.
 $(BUILD)/libdiffusion.a: $(CORE_OBJECTS) $(STATIC_OBJECTS)
-	$(CC) -r -nostdlib -o $(BUILD)/obj/diffusion.o $^ $(LINK_BLAS)
+	$(CC) -r -nostdlib -o $(BUILD)/obj/diffusion.o $^ $(PRIVATE_LIBS)
 	$(OBJCOPY) --keep-global-symbol=sqlite3_diffusion_init $(BUILD)/obj/diffusion.o
 	$(AR) rcs $@ $(BUILD)/obj/diffusion.o
 

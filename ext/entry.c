@@ -1,8 +1,6 @@
 /* The entry point, and the list of everything it registers. */
 #include "ext/calls/function.h"
 
-#include <pthread.h>
-
 SQLITE_EXTENSION_INIT1
 
 #define EACH_FUNCTION(X)                                                                           \
@@ -53,14 +51,14 @@ enum { OLDEST_SQLITE = 3038000 }; /* For sqlite3_vtab_in. */
 
 /* Other threads are reading the pointer, so only a first load may write it. */
 static void adopt_api(const sqlite3_api_routines *api) {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static atomic_bool is_locked;
     static const sqlite3_api_routines *adopted;
-    pthread_mutex_lock(&lock);
+    while (atomic_exchange(&is_locked, true)) dif_os_yield();
     if (api != adopted) {
         SQLITE_EXTENSION_INIT2(api)
         adopted = api;
     }
-    pthread_mutex_unlock(&lock);
+    is_locked = false;
 }
 
 static int note_keeper(void *is_found, int count, char **values, char **names) {

@@ -66,7 +66,7 @@ test-newer: fixture
 
 $(FUZZERS:%=$(BUILD)/fuzz-%): $(BUILD)/fuzz-%: $(BUILD)/obj/tests/fuzz/%.o \
 		$(BUILD)/obj/tests/fuzz/harness.o $(OBJECTS)
-	$(CC) -pthread $(CFLAGS) -fsanitize=fuzzer $(LDFLAGS) -o $@ $^ $(LINK_BLAS) $(LDLIBS) -lsqlite3 -lm
+	$(CC) -pthread $(CFLAGS) -fsanitize=fuzzer $(LDFLAGS) -o $@ $^ $(PRIVATE_LIBS) $(LDLIBS) -lsqlite3 -lm
 
 # Arithmetic kernels get no coverage counters: those would slow them down and guide nothing.
 $(BUILD)/obj/ext/%.o $(BUILD)/obj/core/search/%.o $(BUILD)/obj/core/filter/%.o: \

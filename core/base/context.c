@@ -3,9 +3,6 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
-#include <time.h>
-#define XXH_INLINE_ALL
-#include <xxhash.h>
 
 static const double POLL_INTERVAL_SECONDS = 0.002;
 
@@ -27,23 +24,13 @@ void dif_prefix(dif_ctx *ctx, const char *format, ...) {
     dif_describe(ctx, "%s%s", prefix, rest);
 }
 
-double dif_seconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
-
 dif_status dif_poll(dif_ctx *ctx) {
     bool stop = ctx->stop && atomic_load_explicit(ctx->stop, memory_order_relaxed);
     if (!stop && ctx->host) {
-        double now = dif_seconds();
+        double now = dif_os_seconds();
         if (now < ctx->next_poll) return DIF_OK;
         stop = ctx->host->interrupted(ctx->host);
         if (!stop) ctx->next_poll = now + POLL_INTERVAL_SECONDS;
     }
     return stop ? dif_fail(ctx, DIF_INTERRUPTED, "interrupted") : DIF_OK;
-}
-
-double dif_noise(uint64_t index) {
-    return (double)(XXH3_64bits(&index, sizeof index) >> 11) * 0x1p-52 - 1;
 }

@@ -1,7 +1,9 @@
 /* context.h: what every fallible call needs: error text, memory budget, threads and the host.
- * The core never prints or aborts, and its only mutable globals are in parallel.c and lapack.c. */
+ * The core never prints or aborts, and keeps no global state between calls. */
 #ifndef DIF_CONTEXT_H
 #define DIF_CONTEXT_H
+
+#include "core/base/os.h"
 
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -68,10 +70,5 @@ DIF_NODISCARD dif_status dif_poll(dif_ctx *ctx);
 DIF_NODISCARD static inline dif_status dif_poll_sometimes(dif_ctx *ctx, size_t step) {
     return step % 4096 == 4095 ? dif_poll(ctx) : DIF_OK;
 }
-
-double dif_seconds(void); /* A monotonic clock. */
-
-/* A repeatable pseudo-random value in [-1, 1) for each `index`. */
-double dif_noise(uint64_t index);
 
 #endif

@@ -36,6 +36,11 @@ int dif_blas_permits_cooperlake(void) {
     return 0;
 }
 
+/* At exit it would forget its routines, and crash a call that an interrupt has left running. */
+void dif_blas_quit(void) __asm__("__wrap_gotoblas_dynamic_quit");
+
+void dif_blas_quit(void) {}
+
 dif_blas_workspace dif_blas_open(size_t order) {
     dif_blas_workspace opened = {malloc(BLOCK_BYTES + BYTES_PER_COLUMN * order), current_workspace};
     if (opened.memory) current_workspace = opened.memory + -(uintptr_t)opened.memory % PAGE;

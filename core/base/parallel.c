@@ -2,16 +2,10 @@
 
 #include "core/base/lapack.h"
 
-#include <pthread.h>
-#include <sched.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
-static const double SECONDS_WORTH_A_THREAD = 1.5e-4;
-static const double SECONDS_WORTH_PROGRESS = 0.1;
-enum { WAIT_NANOSECONDS = 20000000, NAP_NANOSECONDS = 50000 };
+enum { SPINS_BEFORE_YIELDING = 10000 };
 
 typedef struct {
     dif_ctx *caller;
@@ -54,46 +48,11 @@ static void *run_thread(void *argument) {
     return NULL;
 }
 
-static bool start_thread(pthread_t *thread, void *(*run)(void *), void *argument) {
-    /* The host's signal handlers must keep running on its own threads. */
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    /* Left alone, a new thread often waits behind us for longer than the work takes. So it starts
-     * on another core, and is then free to move. */
-    pthread_attr_t elsewhere;
-    cpu_set_t usual;
-    bool is_steered = sched_getaffinity(0, sizeof usual, &usual) == 0 && CPU_COUNT(&usual) > 1 &&
-                      pthread_attr_init(&elsewhere) == 0;
-    bool started = false;
-    if (is_steered) {
-        cpu_set_t others = usual;
-        CPU_CLR(sched_getcpu(), &others);
-        started = pthread_attr_setaffinity_np(&elsewhere, sizeof others, &others) == 0 &&
-                  pthread_create(thread, &elsewhere, run, argument) == 0;
-        if (started) (void)pthread_setaffinity_np(*thread, sizeof usual, &usual);
-        pthread_attr_destroy(&elsewhere);
-    }
-    if (!started) started = pthread_create(thread, NULL, run, argument) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return started;
-}
-
-static bool join_soon(pthread_t thread) {
-    struct timespec until;
-    clock_gettime(CLOCK_REALTIME, &until);
-    until.tv_nsec += WAIT_NANOSECONDS;
-    until.tv_sec += until.tv_nsec / 1000000000;
-    until.tv_nsec %= 1000000000;
-    return pthread_timedjoin_np(thread, NULL, &until) == 0;
-}
-
-dif_status dif_parallel_on(dif_ctx *ctx, int threads, size_t count, double seconds, dif_task *task,
+dif_status dif_parallel_on(dif_ctx *ctx, int threads, size_t count, dif_work work, dif_task *task,
                            void *job) {
     loop shared = {.caller = ctx, .task = task, .job = job, .count = count};
-    shared.reports_progress = !ctx->stop && count > 1 && seconds > SECONDS_WORTH_PROGRESS;
-    double worthwhile = DIF_MIN((double)count, seconds / SECONDS_WORTH_A_THREAD);
+    shared.reports_progress = !ctx->stop && count > 1 && work > DIF_NOTICEABLE_WORK;
+    double worthwhile = DIF_MIN((double)count, work / DIF_WORK_FOR_A_THREAD);
     threads = (int)DIF_MIN((double)DIF_MIN(threads, ctx->threads), worthwhile);
     if (threads <= 1) return run_items(&shared, ctx);
 
@@ -102,19 +61,48 @@ dif_status dif_parallel_on(dif_ctx *ctx, int threads, size_t count, double secon
     own.stop = &shared.stop;
     shared.template = own;
     shared.template.host = NULL;
-    pthread_t thread[DIF_MAX_THREADS];
+    dif_os_thread thread[DIF_MAX_THREADS];
     int started = 0;
-    while (started < threads - 1 && start_thread(&thread[started], run_thread, &shared)) started++;
+    while (started < threads - 1 && dif_os_start_thread(&thread[started], run_thread, &shared))
+        started++;
     dif_status status = run_items(&shared, &own);
     if (status != DIF_OK) stop_loop(&shared, &own, status);
     for (int t = 0; t < started; t++)
-        while (!join_soon(thread[t]))
+        while (!dif_os_join_soon(thread[t]))
             if (dif_poll(&own) != DIF_OK) stop_loop(&shared, &own, DIF_INTERRUPTED);
     return shared.status;
 }
 
-dif_status dif_parallel(dif_ctx *ctx, size_t count, double seconds, dif_task *task, void *job) {
-    return dif_parallel_on(ctx, ctx->threads, count, seconds, task, job);
+dif_status dif_parallel(dif_ctx *ctx, size_t count, dif_work work, dif_task *task, void *job) {
+    return dif_parallel_on(ctx, ctx->threads, count, work, task, job);
+}
+
+typedef struct {
+    size_t count, chunk;
+    dif_range_task *task;
+    void *job;
+} ranges;
+
+static dif_status run_range(dif_ctx *ctx, dif_worker *worker, void *job, size_t item) {
+    const ranges *all = job;
+    (void)worker;
+    return all->task(ctx, all->job, item * all->chunk,
+                     DIF_MIN(all->count, (item + 1) * all->chunk));
+}
+
+dif_status dif_parallel_ranges(dif_ctx *ctx, size_t count, size_t chunk, dif_work work,
+                               dif_range_task *task, void *job) {
+    return dif_parallel(ctx, dif_chunks(count, chunk), dif_without_progress(work), run_range,
+                        &(ranges){count, chunk, task, job});
+}
+
+dif_status dif_wait_for(dif_ctx *ctx, const atomic_size_t *counter, size_t value) {
+    for (size_t spins = 0; *counter < value; spins++) {
+        if (spins < SPINS_BEFORE_YIELDING) continue;
+        DIF_TRY(dif_poll(ctx));
+        dif_os_yield();
+    }
+    return DIF_OK;
 }
 
 int dif_threads_within_budget(dif_ctx *ctx, double bytes) {
@@ -123,111 +111,49 @@ int dif_threads_within_budget(dif_ctx *ctx, double bytes) {
     return threads;
 }
 
-/* fork() and exit() wait for the threads that no call waits for: a child would inherit their work
- * half done. No errand starts meanwhile. */
-static atomic_int unattended_threads, waiting_hosts;
-
-static void nap(void) {
-    nanosleep(&(struct timespec){.tv_nsec = NAP_NANOSECONDS}, NULL);
-}
-
-static void await_unattended(void) {
-    waiting_hosts++;
-    while (unattended_threads > 0) nap();
-}
-
-static void resume_parent(void) {
-    waiting_hosts--;
-}
-
-static void resume_child(void) {
-    waiting_hosts = unattended_threads = 0;
-}
-
-/* A destructor could run after that of OpenBLAS; an exit handler runs before it. */
-__attribute__((constructor)) static void await_unattended_before_forks_and_exit(void) {
-    (void)atexit(await_unattended);
-    pthread_atfork(await_unattended, resume_parent, resume_child);
-}
-
-static void end_errand(dif_errand *errand) {
-    errand->is_running = false;
-    unattended_threads--;
-}
-
-static void *run_errand(void *argument) {
-    dif_errand *errand = argument;
-    errand->run(errand->work);
-    end_errand(errand);
-    return NULL;
-}
-
-void dif_errand_start(dif_errand *errand) {
-    pthread_t thread;
-    unattended_threads++;
-    errand->is_running = true;
-    if (waiting_hosts == 0 && start_thread(&thread, run_errand, errand)) {
-        pthread_detach(thread);
-    } else {
-        end_errand(errand);
-    }
-}
-
-void dif_errand_await(const dif_errand *errand) {
-    while (errand->is_running) nap();
-}
-
 typedef struct {
-    void (*run)(void *work);
-    void (*discard)(void *work);
-    void *work;
-    size_t blas_order;
+    dif_library_call call;
     bool has_run;
-    atomic_bool half_done; /* Whichever of the thread and the caller leaves second cleans up. */
-} library_call;
+    atomic_bool one_has_left; /* Whichever of the thread and the caller leaves second cleans up. */
+} shared_call;
 
-/* OpenBLAS must not be taken down during a call, so exit() waits for an abandoned one. */
-static void leave_call(library_call *task) {
-    if (!atomic_exchange(&task->half_done, true)) return;
-    task->discard(task->work);
-    unattended_threads -= task->blas_order > 0;
-    free(task);
+static void leave(shared_call *shared) {
+    if (!atomic_exchange(&shared->one_has_left, true)) return;
+    shared->call.discard(shared->call.data);
+    free(shared);
 }
 
-static void make_call(library_call *task) {
+/* False if there is no memory for the workspace. */
+static bool run_with_workspace(dif_library_call call) {
     dif_blas_workspace workspace = {0};
-    if (task->blas_order > 0) workspace = dif_blas_open(task->blas_order);
-    task->has_run = task->blas_order == 0 || workspace.memory;
-    if (task->has_run) task->run(task->work);
-    dif_blas_close(&workspace);
+    if (call.blas_order > 0) workspace = dif_blas_open(call.blas_order);
+    if (call.blas_order > 0 && !workspace.memory) return false;
+    call.run(call.data);
+    if (workspace.memory) dif_blas_close(&workspace);
+    return true;
 }
 
-static void *run_call(void *task) {
-    make_call(task);
-    leave_call(task);
+static void *run_shared_call(void *argument) {
+    shared_call *shared = argument;
+    shared->has_run = run_with_workspace(shared->call);
+    leave(shared);
     return NULL;
 }
 
-dif_status dif_run_abandonable(dif_ctx *ctx, void (*run)(void *work), void (*discard)(void *work),
-                               void *work, size_t blas_order) {
-    pthread_t thread;
-    bool has_run = false;
-    library_call *task = malloc(sizeof *task);
-    if (task) {
-        *task = (library_call){run, discard, work, blas_order, false, false};
-        bool has_thread = start_thread(&thread, run_call, task);
-        if (!has_thread) make_call(task);
-        while (has_thread && !join_soon(thread)) {
-            if (dif_poll(ctx) == DIF_OK) continue;
-            pthread_detach(thread);
-            unattended_threads += blas_order > 0;
-            leave_call(task);
-            return DIF_INTERRUPTED;
-        }
-        has_run = task->has_run;
+dif_status dif_call_library(dif_ctx *ctx, dif_library_call call) {
+    dif_os_thread thread = 0;
+    shared_call *shared = call.work > DIF_NOTICEABLE_WORK / 2 ? malloc(sizeof *shared) : NULL;
+    if (shared) *shared = (shared_call){.call = call};
+    bool has_thread = shared && dif_os_start_thread(&thread, run_shared_call, shared);
+    while (has_thread && !dif_os_join_soon(thread)) {
+        if (dif_poll(ctx) == DIF_OK) continue;
+        dif_os_detach(thread);
+        leave(shared);
+        return DIF_INTERRUPTED;
     }
-    free(task);
+    bool has_run = has_thread ? shared->has_run : run_with_workspace(call);
+    free(shared);
     if (has_run) return DIF_OK;
-    discard(work);
+    call.discard(call.data);
     return dif_fail(ctx, DIF_NOMEM, "out of memory");
 }

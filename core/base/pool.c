@@ -3,7 +3,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
 enum {
     ALIGNMENT = 64,
@@ -56,12 +55,10 @@ static dif_status add_block(dif_ctx *ctx, dif_pool *pool, size_t count, size_t s
     if (!allocation) return dif_fail(ctx, DIF_NOMEM, "out of memory");
     unsigned char *array = allocation + sizeof(struct dif_block);
     array += -(uintptr_t)array % alignment;
-#ifdef MADV_HUGEPAGE
-    if (is_huge) (void)madvise(array, padded, MADV_HUGEPAGE);
-#endif
+    if (is_huge) dif_os_advise_huge_pages(array, padded);
     *block_of(array) = (struct dif_block){pool->blocks, ctx->budget, allocation, bytes};
     pool->blocks = block_of(array);
-    pool->bytes += bytes;
+    pool->own_bytes += bytes;
     atomic_fetch_add(&ctx->budget->used, bytes);
     *out = array;
     return DIF_OK;
@@ -109,18 +106,31 @@ void dif_release(dif_pool *pool, const void *array) {
     struct dif_block **link = &pool->blocks;
     while (*link != block) link = &(*link)->next;
     *link = block->next;
-    pool->bytes -= block->bytes;
+    pool->own_bytes -= block->bytes;
     free_block(block);
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): objects nest only a few deep.
 void dif_pool_free(dif_pool *pool) {
     struct dif_block *block = pool->blocks;
-    *pool = (dif_pool){0};
+    for (dif_pool *object = pool->objects, *next = NULL; object; object = next) {
+        next = object->next_object;
+        dif_pool_free(object);
+    }
+    *pool = (dif_pool){.next_object = pool->next_object};
     while (block) {
         struct dif_block *next = block->next;
         free_block(block);
         block = next;
     }
+}
+
+// NOLINTNEXTLINE(misc-no-recursion)
+size_t dif_pool_bytes(const dif_pool *pool) {
+    size_t bytes = pool->own_bytes;
+    for (const dif_pool *object = pool->objects; object; object = object->next_object)
+        bytes += dif_pool_bytes(object);
+    return bytes;
 }
 
 dif_status dif_object_new(dif_ctx *ctx, size_t size, void *object) {
@@ -129,6 +139,33 @@ dif_status dif_object_new(dif_ctx *ctx, size_t size, void *object) {
     memcpy(object, &home, sizeof(void *));
     if (home) *home = pool;
     return pool.status;
+}
+
+/* Leaves the variable NULL. */
+static dif_pool *take_object(void *variable) {
+    void *object = NULL;
+    memcpy(&object, variable, sizeof object);
+    memset(variable, 0, sizeof object);
+    return object;
+}
+
+void *dif_adopt(dif_pool *pool, void *variable) {
+    dif_pool *object = take_object(variable);
+    object->next_object = pool->objects;
+    return pool->objects = object;
+}
+
+void dif_free_unadopted(void *variable) {
+    dif_pool *object = take_object(variable);
+    if (object) dif_pool_free(object);
+}
+
+dif_status dif_subpool_new(dif_ctx *ctx, dif_pool *pool, dif_pool **out) {
+    *out = NULL;
+    DIF_TRY(dif_reserve(ctx, pool, out, 1));
+    **out = (dif_pool){.next_object = pool->objects};
+    pool->objects = *out;
+    return DIF_OK;
 }
 
 dif_status dif_arena_take(dif_ctx *ctx, dif_pool *pool, dif_arena *arena, size_t bytes, void *out) {

@@ -13,9 +13,10 @@
 
 #include "core/base/context.h"
 
-typedef struct {
+typedef struct dif_pool {
     struct dif_block *blocks;
-    size_t bytes;
+    struct dif_pool *objects, *next_object; /* The objects that it has adopted, as a list. */
+    size_t own_bytes;
     dif_status status;
 } dif_pool;
 
@@ -37,9 +38,27 @@ DIF_NODISCARD dif_status dif_reserve_bytes(dif_ctx *ctx, dif_pool *pool, void *a
 void dif_release(dif_pool *pool, const void *array);
 /* Frees everything and leaves an empty pool. The pool may live inside one of its own arrays. */
 void dif_pool_free(dif_pool *pool);
+size_t dif_pool_bytes(const dif_pool *pool); /* Its objects' memory included. */
 
-/* Makes a zeroed object that lives in its own pool, which must be its first member. */
+/* An object is a struct that lives in a pool of its own, which is its first member. Freeing that
+ * pool frees the object and all that it holds. This makes a zeroed one. */
 DIF_NODISCARD dif_status dif_object_new(dif_ctx *ctx, size_t size, void *object);
+
+/* A constructor declares its object with this, and ends by giving it to the caller's pool. If the
+ * constructor returns before that, the object is freed:
+ *
+ *     DIF_NEW(ctx, dif_thing, thing);
+ *     DIF_TRY(fill_in(ctx, thing));
+ *     *out = dif_adopt(pool, &thing);
+ */
+#define DIF_NEW(ctx, type, name)                                                                   \
+    type *name __attribute__((cleanup(dif_free_unadopted))) = NULL;                                \
+    DIF_TRY(dif_object_new(ctx, sizeof *name, &name))
+void *dif_adopt(dif_pool *pool, void *variable);
+void dif_free_unadopted(void *variable);
+
+/* An empty pool that is freed with `pool`, and can be emptied sooner with dif_pool_free. */
+DIF_NODISCARD dif_status dif_subpool_new(dif_ctx *ctx, dif_pool *pool, dif_pool **out);
 
 /* Whether `bytes` more would fit the budget, after evicting idle caches if need be. */
 bool dif_affordable(dif_ctx *ctx, double bytes);

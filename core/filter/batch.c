@@ -2,8 +2,6 @@
 
 #include "core/solve/gradients.h"
 
-static const double SECONDS_WORTH_SHARING = 3e-4;
-
 typedef struct {
     const dif_batch *batch;
     int width;
@@ -46,11 +44,11 @@ static double bytes_per_lane(const dif_batch *batch) {
 
 /* A few vectors may be quicker one to a thread than together in a panel. */
 static int choose_width(const dif_ctx *ctx, const dif_batch *batch) {
-    double single = dif_filter_seconds(batch->filter, batch->rows, 1);
+    dif_work single = dif_filter_work(batch->filter, batch->rows, 1);
     size_t threads = batch->needs_host ? 1 : (size_t)ctx->threads;
-    double apart = (double)dif_chunks(batch->count, threads) * single;
-    if (batch->count < DIF_LANES && single > SECONDS_WORTH_SHARING &&
-        apart < dif_filter_seconds(batch->filter, batch->rows, DIF_LANES))
+    dif_work apart = (double)dif_chunks(batch->count, threads) * single;
+    if (batch->count < DIF_LANES && single > 2 * DIF_WORK_FOR_A_THREAD &&
+        apart < dif_filter_work(batch->filter, batch->rows, DIF_LANES))
         return 1;
     return dif_panel_width(batch->count);
 }
@@ -67,9 +65,9 @@ dif_status dif_batch_run(dif_ctx *ctx, const dif_batch *batch) {
     DIF_TRY(dif_filter_prepare(ctx, batch->filter, width));
     int threads = batch->needs_host ? 1 : dif_threads_within_budget(ctx, 1.25 * width * lane_bytes);
     size_t slices = dif_chunks(batch->count, (size_t)width);
-    double seconds = (double)slices * (1 + batch->extra_solves) *
-                         dif_filter_seconds(batch->filter, batch->rows, width) +
-                     (double)batch->count * batch->extra_seconds;
+    dif_work work = (double)slices * (1 + batch->extra_solves) *
+                        dif_filter_work(batch->filter, batch->rows, width) +
+                    (double)batch->count * batch->extra_work;
     sliced_batch job = {batch, width};
-    return dif_parallel_on(ctx, threads, slices, seconds, run_slice, &job);
+    return dif_parallel_on(ctx, threads, slices, work, run_slice, &job);
 }

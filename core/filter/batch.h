@@ -21,7 +21,8 @@ typedef struct {
     dif_status (*drain)(dif_ctx *ctx, void *job, const dif_slice *slice); /* Sees H applied. */
     void *job;
     /* What the callbacks add for each vector; all optional. */
-    double extra_seconds, extra_bytes, extra_solves;
+    dif_work extra_work;
+    double extra_bytes, extra_solves;
     bool needs_host; /* Keeps the callbacks on the calling thread. */
 } dif_batch;
 

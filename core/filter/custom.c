@@ -1,11 +1,11 @@
 /* H = f(L) for the host's f: a polynomial where f is smooth, and otherwise from every eigenpair.
  * The null space is treated apart, so f may jump at 0. */
+#include "core/eigen/full_spectrum.h"
 #include "core/filter/fit.h"
 #include "core/filter/polynomial.h"
 #include "core/filter/spectral.h"
 #include "core/graph/null_space.h"
 #include "core/simd/kernels.h"
-#include "core/solve/spectrum.h"
 
 #include <math.h>
 
@@ -36,7 +36,7 @@ static dif_status start_spectral(dif_ctx *ctx, dif_filter *filter, custom *state
 
 static bool spectrum_is_cheaper(dif_ctx *ctx, const dif_series *series) {
     size_t n = series->op->graph->nodes;
-    return dif_spectrum_seconds(n) < EXPECTED_USES * dif_series_seconds(series, 1) &&
+    return dif_cost_full_spectrum((double)n) < EXPECTED_USES * dif_series_work(series, 1) &&
            dif_spectrum_require(ctx, n, (double)n * (double)n * sizeof(double)) == DIF_OK;
 }
 
@@ -101,9 +101,10 @@ static dif_status apply(dif_ctx *ctx, dif_filter *filter, dif_laplacian laplacia
     return check_noise(ctx, state, input, x, accuracy);
 }
 
-static double seconds(const dif_filter *filter, int width) {
+static dif_work work(const dif_filter *filter, int width) {
     const dif_spectral *spectral = &((const custom *)filter->state)->spectral;
-    return spectral->vectors ? 1e-9 * spectral->entries : dif_polynomial_seconds(filter, width);
+    return spectral->vectors ? dif_cost_scalar(spectral->entries)
+                             : dif_polynomial_work(filter, width);
 }
 
-const dif_filter_ops dif_custom_ops = {start, dif_polynomial_expect, apply, seconds};
+const dif_filter_ops dif_custom_ops = {start, dif_polynomial_expect, apply, work};

@@ -46,7 +46,7 @@ dif_status dif_exponential_init(dif_ctx *ctx, dif_pool *pool, const dif_operator
         double settled = LARGEST_TIME_TIMES_WEIGHT / op->graph->total_degree;
         dif_system system = {op->graph, laplacian.mass, DIF_MIN(longest, settled) / TIME_PER_GAMMA};
         series->basis = DIF_RATIONAL;
-        DIF_TRY(dif_solver_new(ctx, &system, spec->method, spec->factorizations, &series->solver));
+        DIF_TRY(dif_solver_new(ctx, pool, &system, spec->method, &series->solver));
     }
     DIF_TRY(expand(ctx, pool, times, series));
     DIF_TRY(dif_series_growth(ctx, series, laplacian));

@@ -12,30 +12,19 @@ static const dif_filter_ops *const OPS[] = {
     [DIF_PINV] = &dif_pinv_ops,           [DIF_CUSTOM] = &dif_custom_ops,
 };
 
-dif_status dif_filter_new(dif_ctx *ctx, const dif_graph *graph, const dif_filter_spec *spec,
-                          dif_filter **out) {
-    DIF_TRY(dif_object_new(ctx, sizeof **out, out));
-    dif_filter *filter = *out;
+dif_status dif_filter_new(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph,
+                          const dif_filter_spec *spec, dif_filter **out) {
+    DIF_NEW(ctx, dif_filter, filter);
     filter->ops = OPS[spec->kernel];
     filter->graph = graph = dif_laplacian_graph(graph, spec->laplacian);
     filter->spec = *spec;
     filter->at_zero = 1;
     filter->is_scalar = graph->edges == 0;
-    dif_status status =
-        dif_laplacian_init(ctx, &filter->pool, graph, spec->laplacian, &filter->laplacian);
-    if (status == DIF_OK) status = filter->ops->start(ctx, filter);
+    DIF_TRY(dif_laplacian_init(ctx, &filter->pool, graph, spec->laplacian, &filter->laplacian));
+    DIF_TRY(filter->ops->start(ctx, filter));
     filter->spec.response = (dif_response){0}; /* The filter may outlive it. */
-    if (status != DIF_OK) {
-        dif_filter_free(filter);
-        *out = NULL;
-    }
-    return status;
-}
-
-void dif_filter_free(dif_filter *filter) {
-    if (!filter) return;
-    dif_solver_free(filter->solver);
-    dif_pool_free(&filter->pool);
+    *out = dif_adopt(pool, &filter);
+    return DIF_OK;
 }
 
 dif_status dif_filter_response(dif_ctx *ctx, const dif_filter_spec *spec, double eigenvalue,
@@ -102,21 +91,12 @@ dif_status dif_filter_prepare(dif_ctx *ctx, dif_filter *filter, int width) {
     return matrix ? dif_matrix_prepare(ctx, matrix, width) : DIF_OK;
 }
 
-bool dif_filter_is_settled(const dif_filter *filter) {
-    return filter->is_scalar ||
-           (filter->ops == &dif_resolvent_ops && dif_solver_factor(filter->solver));
-}
-
 bool dif_filter_is_repeatable(const dif_filter *filter) {
     return !filter->solver || dif_solver_factor(filter->solver) ||
            filter->spec.method == DIF_ITERATIVE;
 }
 
-double dif_filter_seconds(const dif_filter *filter, size_t rows, int width) {
-    double copying = 2e-10 * (double)rows * width;
-    return copying + (filter->is_scalar ? 0 : filter->ops->seconds(filter, width));
-}
-
-size_t dif_filter_bytes(const dif_filter *filter) {
-    return filter->pool.bytes + (filter->solver ? dif_solver_bytes(filter->solver) : 0);
+dif_work dif_filter_work(const dif_filter *filter, size_t rows, int width) {
+    dif_work copying = dif_cost_streamed((double)rows * width);
+    return copying + (filter->is_scalar ? 0 : filter->ops->work(filter, width));
 }

@@ -25,7 +25,6 @@ typedef struct {
     double alpha, t, lazy, restart;
     bool takes_plain_steps; /* Heat and walks then keep the digits of tiny entries, at a cost. */
     dif_response response;
-    atomic_size_t *factorizations; /* Counts factors made; may be NULL. */
 } dif_filter_spec;
 
 typedef struct dif_filter {
@@ -37,7 +36,7 @@ typedef struct dif_filter {
     /* The kernel's `start` may set the rest. */
     double at_zero; /* f(0), 1 unless set: what H does to an isolated node. */
     bool is_scalar; /* H = at_zero · I, so `apply` is never called. Set when there is no edge. */
-    dif_solver *solver;       /* Freed with the filter. */
+    dif_solver *solver;
     const dif_matrix *matrix; /* What `apply` multiplies by, if it has no solver. */
     int work_panels;          /* What `apply` takes beside its input and the solver's workspace. */
     void *state;              /* In `pool`. */
@@ -52,13 +51,12 @@ typedef struct dif_filter_ops {
      * once. */
     dif_status (*apply)(dif_ctx *ctx, dif_filter *filter, dif_laplacian laplacian, dif_panel x,
                         dif_accuracy accuracy);
-    double (*seconds)(const dif_filter *filter, int width); /* A guess for one panel. */
+    dif_work (*work)(const dif_filter *filter, int width); /* A guess for one panel. */
 } dif_filter_ops;
 
 /* Borrows the graph. */
-DIF_NODISCARD dif_status dif_filter_new(dif_ctx *ctx, const dif_graph *graph,
+DIF_NODISCARD dif_status dif_filter_new(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph,
                                         const dif_filter_spec *spec, dif_filter **out);
-void dif_filter_free(dif_filter *filter);
 
 /* f(eigenvalue). A null eigenvalue must be given as exactly 0. */
 DIF_NODISCARD dif_status dif_filter_response(dif_ctx *ctx, const dif_filter_spec *spec,
@@ -72,11 +70,8 @@ DIF_NODISCARD dif_status dif_filter_expect(dif_ctx *ctx, dif_filter *filter, dou
 /* Takes now the lasting memory that the first panel of this width would, so that a caller can see
  * what is left. Follows a dif_filter_expect. */
 DIF_NODISCARD dif_status dif_filter_prepare(dif_ctx *ctx, dif_filter *filter, int width);
-/* Whether no use will change it any more, so that unrelated calls may share it across threads. */
-bool dif_filter_is_settled(const dif_filter *filter);
 /* Whether the same input will give the same bits from now on. */
 bool dif_filter_is_repeatable(const dif_filter *filter);
-double dif_filter_seconds(const dif_filter *filter, size_t rows, int width);
-size_t dif_filter_bytes(const dif_filter *filter);
+dif_work dif_filter_work(const dif_filter *filter, size_t rows, int width);
 
 #endif

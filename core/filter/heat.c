@@ -7,11 +7,11 @@ static dif_status start(dif_ctx *ctx, dif_filter *filter) {
     if (filter->is_scalar) return DIF_OK;
     DIF_TRY(dif_polynomial_start(ctx, filter, sizeof(dif_polynomial)));
     dif_polynomial *heat = filter->state;
-    dif_status status = dif_exponential_init(ctx, &filter->pool, &heat->op, filter->laplacian,
-                                             &filter->spec, &filter->spec.t, 1, &heat->series);
+    DIF_TRY(dif_exponential_init(ctx, &filter->pool, &heat->op, filter->laplacian, &filter->spec,
+                                 &filter->spec.t, 1, &heat->series));
     filter->solver = heat->series.solver;
-    return status;
+    return DIF_OK;
 }
 
 const dif_filter_ops dif_heat_ops = {start, dif_polynomial_expect, dif_polynomial_apply,
-                                     dif_polynomial_seconds};
+                                     dif_polynomial_work};

@@ -17,7 +17,7 @@ static dif_status start(dif_ctx *ctx, dif_filter *filter) {
     filter->at_zero = 0;
     if (filter->is_scalar) return DIF_OK;
     filter->work_panels = filter->graph->has_wide_weights ? REFINING_PANELS : 0;
-    return dif_solver_new(ctx, &system, spec->method, spec->factorizations, &filter->solver);
+    return dif_solver_new(ctx, &filter->pool, &system, spec->method, &filter->solver);
 }
 
 static int usual_solves(const dif_filter *filter) {
@@ -127,8 +127,8 @@ static dif_status apply(dif_ctx *ctx, dif_filter *filter, dif_laplacian laplacia
     return DIF_OK;
 }
 
-static double seconds(const dif_filter *filter, int width) {
-    return usual_solves(filter) * dif_solver_seconds(filter->solver, width);
+static dif_work work(const dif_filter *filter, int width) {
+    return usual_solves(filter) * dif_solver_work(filter->solver, width);
 }
 
-const dif_filter_ops dif_pinv_ops = {start, expect, apply, seconds};
+const dif_filter_ops dif_pinv_ops = {start, expect, apply, work};

@@ -24,6 +24,6 @@ dif_status dif_polynomial_apply(dif_ctx *ctx, dif_filter *filter, dif_laplacian 
     return dif_series_apply(ctx, series_of(filter), laplacian, x, accuracy.absolute, x.values);
 }
 
-double dif_polynomial_seconds(const dif_filter *filter, int width) {
-    return dif_series_seconds(series_of(filter), width);
+dif_work dif_polynomial_work(const dif_filter *filter, int width) {
+    return dif_series_work(series_of(filter), width);
 }

@@ -20,6 +20,6 @@ DIF_NODISCARD dif_status dif_polynomial_expect(dif_ctx *ctx, dif_filter *filter,
 DIF_NODISCARD dif_status dif_polynomial_apply(dif_ctx *ctx, dif_filter *filter,
                                               dif_laplacian laplacian, dif_panel x,
                                               dif_accuracy accuracy);
-double dif_polynomial_seconds(const dif_filter *filter, int width);
+dif_work dif_polynomial_work(const dif_filter *filter, int width);
 
 #endif

@@ -7,7 +7,7 @@ static dif_status start(dif_ctx *ctx, dif_filter *filter) {
     dif_system system = {filter->graph, filter->laplacian.mass, alpha};
     filter->is_scalar |= system.alpha == 0;
     if (filter->is_scalar) return DIF_OK;
-    return dif_solver_new(ctx, &system, spec->method, spec->factorizations, &filter->solver);
+    return dif_solver_new(ctx, &filter->pool, &system, spec->method, &filter->solver);
 }
 
 static dif_status expect(dif_ctx *ctx, dif_filter *filter, double panels, int width) {
@@ -20,8 +20,8 @@ static dif_status apply(dif_ctx *ctx, dif_filter *filter, dif_laplacian laplacia
     return dif_solver_solve(ctx, filter->solver, &solve);
 }
 
-static double seconds(const dif_filter *filter, int width) {
-    return dif_solver_seconds(filter->solver, width);
+static dif_work work(const dif_filter *filter, int width) {
+    return dif_solver_work(filter->solver, width);
 }
 
-const dif_filter_ops dif_resolvent_ops = {start, expect, apply, seconds};
+const dif_filter_ops dif_resolvent_ops = {start, expect, apply, work};

@@ -60,10 +60,9 @@ static double multiplier(const summing *run, size_t k) {
 static void multiply_term(const dif_ctx *ctx, const void *job, size_t k, size_t first, size_t end) {
     const summing *run = job;
     double factor = multiplier(run, k);
-    dif_product product = {
-        -factor * run->series->slope, factor,           1 - factor,
-        run->term[1 - k % 2],         run->term[k % 2], .shape = dif_shape(run->width)};
-    ctx->kernels->products[product.shape]->multiply(run->series->op, &product, first, end);
+    dif_product product = {-factor * run->series->slope, factor,           1 - factor,
+                           run->term[1 - k % 2],         run->term[k % 2], run->width};
+    ctx->kernels->products[dif_shape(run->width)]->multiply(run->series->op, &product, first, end);
     add_term(ctx, run, k, first, end);
 }
 
@@ -106,7 +105,7 @@ static dif_status sum_terms(dif_ctx *ctx, const summing *run) {
     add_term(ctx, run, 0, 0, run->rows);
     for (size_t k = 1; k < run->end; k += stride) {
         DIF_TRY(rational ? solve_term(ctx, run, k)
-                         : dif_operator_recur(ctx, series->op, dif_shape(run->width), k, k + stride,
+                         : dif_operator_recur(ctx, series->op, run->width, k, k + stride,
                                               multiply_term, run));
         if (!run->largest) continue;
         double size = dif_norm(ctx, run->term[k % 2], NULL, run->cells, INFINITY);
@@ -174,9 +173,9 @@ dif_status dif_series_growth(dif_ctx *ctx, dif_series *series, dif_laplacian lap
     return DIF_OK;
 }
 
-double dif_series_seconds(const dif_series *series, int width) {
-    double term = series->basis == DIF_RATIONAL
-                      ? dif_solver_seconds(series->solver, width)
-                      : dif_product_seconds(series->op->graph, dif_shape(width));
+dif_work dif_series_work(const dif_series *series, int width) {
+    dif_work term = series->basis == DIF_RATIONAL
+                        ? dif_solver_work(series->solver, width)
+                        : dif_cost_product(dif_size_of(series->op->graph), width);
     return (double)series->sums[series->count - 1].end * term;
 }

@@ -45,6 +45,6 @@ DIF_NODISCARD dif_status dif_series_growth(dif_ctx *ctx, dif_series *series,
 DIF_NODISCARD dif_status dif_series_apply(dif_ctx *ctx, const dif_series *series,
                                           dif_laplacian laplacian, dif_panel x, double error,
                                           double *out);
-double dif_series_seconds(const dif_series *series, int width); /* A guess. */
+dif_work dif_series_work(const dif_series *series, int width); /* A guess. */
 
 #endif

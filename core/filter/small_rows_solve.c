@@ -169,13 +169,11 @@ static dif_status peel(dif_ctx *ctx, peeling *run) {
     dif_graph *part = NULL;
     dif_solver *solver = NULL;
     double error = 0;
-    DIF_TRY(dif_graph_induced(ctx, run->graph, run->window, run->size, run->place, &part));
-    dif_status status = dif_solver_new(ctx, &(dif_system){part, mass, run->alpha},
-                                       run->filter->spec.method, NULL, &solver);
-    if (status == DIF_OK) status = solve_window(ctx, run, solver, potential, &error);
-    dif_solver_free(solver);
-    dif_graph_free(part);
-    DIF_TRY(status);
+    DIF_TRY(
+        dif_graph_induced(ctx, &scratch, run->graph, run->window, run->size, run->place, &part));
+    DIF_TRY(dif_solver_new(ctx, &scratch, &(dif_system){part, mass, run->alpha},
+                           run->filter->spec.method, &solver));
+    DIF_TRY(solve_window(ctx, run, solver, potential, &error));
     for (size_t i = 0; i < run->size; i++)
         if (!isfinite(*dif_scaled_row(potential, i)))
             return dif_fail(ctx, DIF_NUMERIC,

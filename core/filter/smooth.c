@@ -67,34 +67,32 @@ typedef struct {
 } smoothing;
 
 /* Measures the rows of the input, or once there is room for those, of the result. */
-static dif_status measure_rows(dif_ctx *ctx, dif_worker *worker, void *job, size_t task) {
+static dif_status measure_rows(dif_ctx *ctx, void *job, size_t first, size_t end) {
     const smoothing *run = job;
-    size_t end = DIF_MIN(run->matrix->rows, (task + 1) * ROWS_PER_TASK);
-    if (!worker->state)
-        worker->state = dif_take(ctx, &worker->pool, run->matrix->columns, sizeof(double));
-    DIF_TRY(worker->pool.status);
-    for (size_t row = task * ROWS_PER_TASK; row < end; row++) {
+    DIF_SCRATCH(scratch);
+    double *values = dif_take(ctx, &scratch, run->matrix->columns, sizeof *values);
+    DIF_TRY(scratch.status);
+    for (size_t row = first; row < end; row++) {
         dif_vector v = run->smoothed_norms ? dif_smoothed_row(run->matrix, row) : run->rows[row];
-        ctx->kernels->vector->convert(&v, DIF_FLOAT64, worker->state);
+        ctx->kernels->vector->convert(&v, DIF_FLOAT64, values);
         (run->smoothed_norms ? run->smoothed_norms : run->norms)[row] =
-            dif_norm(ctx, worker->state, NULL, (size_t)v.count, 2);
+            dif_norm(ctx, values, NULL, (size_t)v.count, 2);
     }
     return DIF_OK;
 }
 
-static dif_status each_row(dif_ctx *ctx, smoothing *run, dif_task *task) {
+static dif_status each_row(dif_ctx *ctx, smoothing *run, dif_range_task *task) {
     const dif_smoothed *matrix = run->matrix;
-    return dif_parallel(ctx, dif_chunks(matrix->rows, ROWS_PER_TASK),
-                        1e-9 * (double)(matrix->rows * matrix->columns), task, run);
+    return dif_parallel_ranges(ctx, matrix->rows, ROWS_PER_TASK,
+                               dif_cost_scalar((double)(matrix->rows * matrix->columns)), task,
+                               run);
 }
 
-static dif_status write_rows(dif_ctx *ctx, dif_worker *worker, void *job, size_t task) {
+static dif_status write_rows(dif_ctx *ctx, void *job, size_t first, size_t end) {
     const smoothing *from = job;
     const dif_smoothed *matrix = from->matrix;
     size_t size = dif_type_size(matrix->type);
-    (void)worker;
-    for (size_t row = task * ROWS_PER_TASK; row < DIF_MIN(matrix->rows, (task + 1) * ROWS_PER_TASK);
-         row++) {
+    for (size_t row = first; row < end; row++) {
         dif_vector v = from->rows[row];
         size_t leading = v.index ? 0 : (size_t)v.count;
         memset(cell(matrix, row, leading), 0, (matrix->columns - leading) * size);
@@ -192,7 +190,7 @@ dif_status dif_smooth(dif_ctx *ctx, dif_pool *pool, dif_filter *filter, const di
                        .fill = fill,
                        .drain = drain,
                        .job = out,
-                       .extra_seconds = 1e-9 * (double)n};
+                       .extra_work = dif_cost_scalar((double)n)};
     double error = 0;
     DIF_TRY(dif_filter_entry_error(ctx, filter, out->columns, &batch.accuracy.absolute, &error));
     bool has_room = error <= tolerance * least / whole;

@@ -1,7 +1,7 @@
 #include "core/filter/spectral.h"
 
 #include "core/base/lapack.h"
-#include "core/solve/spectrum.h"
+#include "core/eigen/full_spectrum.h"
 
 #include <math.h>
 

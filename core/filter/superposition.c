@@ -51,17 +51,16 @@ static void find_blend(const integration *run, double t, double *blend) {
     for (int j = 0; j < POINTS; j++) blend[j] /= total;
 }
 
-static dif_status measure_chunk(dif_ctx *ctx, dif_worker *worker, void *job, size_t chunk) {
+static dif_status measure_chunk(dif_ctx *ctx, void *job, size_t first, size_t end) {
     const integration *run = job;
-    const double *samples = run->samples + chunk * CHUNK_ROWS;
-    size_t rows = DIF_MIN(CHUNK_ROWS, run->nodes - chunk * CHUNK_ROWS);
+    const double *samples = run->samples + first;
+    size_t rows = end - first;
     _Alignas(64) double values[CHUNK_ROWS];
-    (void)worker;
     for (size_t i = 0; i < POINTS; i++) {
         if (run->blend) memset(values, 0, rows * sizeof *values);
         for (size_t j = 0; run->blend && j < POINTS; j++)
             dif_add(ctx, samples + j * run->nodes, run->blend[i][j], values, rows);
-        run->partial[i * (run->chunks + 1) + chunk] =
+        run->partial[i * (run->chunks + 1) + first / CHUNK_ROWS] =
             dif_norm(ctx, run->blend ? values : samples + i * run->nodes, NULL, rows, run->p);
     }
     return DIF_OK;
@@ -74,9 +73,8 @@ static dif_status sample_piece(dif_ctx *ctx, integration *run, double from, doub
     bool whole = from == run->from && to == run->to;
     for (int i = 0; !whole && i < POINTS; i++) find_blend(run, point(run, from, to, i), blend[i]);
     run->blend = whole ? NULL : blend;
-    double seconds = (whole ? 4e-9 : 4e-8) * (double)run->nodes;
-    dif_status status =
-        dif_parallel(ctx, run->chunks, dif_quiet_seconds(seconds), measure_chunk, run);
+    dif_work work = dif_cost_streamed((whole ? 1 : POINTS) * POINTS * (double)run->nodes);
+    dif_status status = dif_parallel_ranges(ctx, run->nodes, CHUNK_ROWS, work, measure_chunk, run);
     run->blend = NULL;
     DIF_TRY(status);
     for (int i = 0; i < POINTS; i++) {
@@ -119,14 +117,10 @@ static dif_status sample_window(dif_ctx *ctx, integration *run) {
     double error = SERIES_ERROR * exp(run->from) * run->integral / run->unit;
     DIF_SCRATCH(scratch);
     dif_series series;
-    dif_status status = dif_exponential_init(ctx, &scratch, &run->op, run->laplacian, run->spec,
-                                             times, POINTS, &series);
-    if (status == DIF_OK)
-        status =
-            dif_series_apply(ctx, &series, run->laplacian, (dif_panel){run->start, run->nodes, 1},
-                             DIF_MAX(error, DIF_ROUNDING / 10), run->samples);
-    dif_solver_free(series.solver);
-    return status;
+    DIF_TRY(dif_exponential_init(ctx, &scratch, &run->op, run->laplacian, run->spec, times, POINTS,
+                                 &series));
+    return dif_series_apply(ctx, &series, run->laplacian, (dif_panel){run->start, run->nodes, 1},
+                            DIF_MAX(error, DIF_ROUNDING / 10), run->samples);
 }
 
 static dif_status integrate(dif_ctx *ctx, integration *run) {

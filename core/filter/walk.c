@@ -51,4 +51,4 @@ static dif_status apply(dif_ctx *ctx, dif_filter *filter, dif_laplacian laplacia
     return dif_polynomial_apply(ctx, filter, laplacian, x, accuracy);
 }
 
-const dif_filter_ops dif_walk_ops = {start, dif_polynomial_expect, apply, dif_polynomial_seconds};
+const dif_filter_ops dif_walk_ops = {start, dif_polynomial_expect, apply, dif_polynomial_work};

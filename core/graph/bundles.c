@@ -125,36 +125,28 @@ static void fill_bundle(const bundling *job, size_t bundle) {
         note_if_consecutive(&out, layer);
 }
 
-typedef struct {
-    const bundling *job;
-    void (*visit)(const bundling *job, size_t bundle);
-} pass;
-
-static dif_status visit_chunk(dif_ctx *ctx, dif_worker *worker, void *argument, size_t chunk) {
-    const pass *run = argument;
-    size_t end = DIF_MIN(run->job->count, (chunk + 1) * CHUNK_BUNDLES);
+static dif_status count_bundles(dif_ctx *ctx, void *job, size_t first, size_t end) {
     (void)ctx;
-    (void)worker;
-    for (size_t bundle = chunk * CHUNK_BUNDLES; bundle < end; bundle++)
-        run->visit(run->job, bundle);
+    for (size_t bundle = first; bundle < end; bundle++) count_bundle(job, bundle);
     return DIF_OK;
 }
 
-static dif_status run_pass(dif_ctx *ctx, pass run) {
-    double seconds = 4e-9 * (double)run.job->matrix->graph->edges;
-    return dif_parallel(ctx, dif_chunks(run.job->count, CHUNK_BUNDLES), dif_quiet_seconds(seconds),
-                        visit_chunk, &run);
+static dif_status fill_bundles(dif_ctx *ctx, void *job, size_t first, size_t end) {
+    (void)ctx;
+    for (size_t bundle = first; bundle < end; bundle++) fill_bundle(job, bundle);
+    return DIF_OK;
 }
 
 dif_status dif_lay_out_bundles(dif_ctx *ctx, const dif_matrix *matrix) {
     dif_bundles *out = &matrix->layouts->bundles;
     bundling job = {matrix, dif_padded_rows(matrix) / DIF_LANES, NULL};
     size_t sides = job.count * DIF_SIDES;
+    dif_work work = dif_cost_scattered((double)matrix->graph->edges);
     DIF_SCRATCH(scratch);
     DIF_TRY(dif_reserve(ctx, &scratch, &job.depth, sides));
     DIF_TRY(dif_reserve(ctx, matrix->pool, &out->start, sides + 1));
     DIF_TRY(dif_reserve(ctx, matrix->pool, &out->inner_start, job.count + 1));
-    DIF_TRY(run_pass(ctx, (pass){&job, count_bundle}));
+    DIF_TRY(dif_parallel_ranges(ctx, job.count, CHUNK_BUNDLES, work, count_bundles, &job));
     out->start[0] = out->inner_start[0] = 0;
     for (size_t at = 0; at < job.count; at++) out->inner_start[at + 1] += out->inner_start[at];
     for (size_t at = 0; at < sides; at++) out->start[at + 1] += out->start[at];
@@ -164,5 +156,5 @@ dif_status dif_lay_out_bundles(dif_ctx *ctx, const dif_matrix *matrix) {
     DIF_TRY(dif_reserve(ctx, matrix->pool, &out->column, layers * DIF_LANES));
     if (matrix->graph->weight)
         DIF_TRY(dif_reserve(ctx, matrix->pool, &out->weight, layers * DIF_LANES));
-    return run_pass(ctx, (pass){&job, fill_bundle});
+    return dif_parallel_ranges(ctx, job.count, CHUNK_BUNDLES, work, fill_bundles, &job);
 }

@@ -94,7 +94,7 @@ static dif_status build_lists(dif_ctx *ctx, dif_graph *graph, const dif_edge *ed
         if (edges[e].a == edges[e].b) graph->loop[edges[e].a] += edges[e].weight;
 
     filling fill = {graph, edges, count, count > 100000 ? DIF_MIN(ctx->threads, 4) : 1, next};
-    DIF_TRY(dif_parallel(ctx, fill.parts, 1e-8 * (double)count, fill_part, &fill));
+    DIF_TRY(dif_parallel(ctx, fill.parts, dif_cost_scattered(2 * (double)count), fill_part, &fill));
     for (size_t i = 0; i < n; i++) graph->total_degree += graph->degree[i];
     if (isfinite(graph->total_degree)) return DIF_OK;
     return dif_fail(ctx, DIF_INVALID, "the weights add up to more than 1e308; scale them down");
@@ -222,8 +222,9 @@ dif_status dif_graph_survey_weights(dif_ctx *ctx, dif_graph *graph) {
     return graph->pool.status;
 }
 
-dif_status dif_graph_induced(dif_ctx *ctx, const dif_graph *graph, const int32_t *nodes,
-                             size_t count, const int32_t *place, dif_graph **out) {
+dif_status dif_graph_induced(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph,
+                             const int32_t *nodes, size_t count, const int32_t *place,
+                             dif_graph **out) {
     size_t ends = 0;
     size_t listed = 0;
     for (size_t i = 0; i < count; i++)
@@ -241,23 +242,16 @@ dif_status dif_graph_induced(dif_ctx *ctx, const dif_graph *graph, const int32_t
                 edges[listed++] = (dif_edge){other, i, dif_edge_weight(graph, e)};
         }
     }
-    return dif_graph_new(ctx, count, edges, listed, out);
+    return dif_graph_new(ctx, pool, count, edges, listed, out);
 }
 
-dif_status dif_graph_new(dif_ctx *ctx, size_t nodes, const dif_edge *edges, size_t count,
-                         dif_graph **out) {
-    DIF_TRY(dif_object_new(ctx, sizeof **out, out));
-    (*out)->nodes = nodes;
-    dif_status status = build_lists(ctx, *out, edges, count);
-    if (status == DIF_OK) status = find_components(ctx, *out);
-    if (status == DIF_OK) status = dif_graph_survey_weights(ctx, *out);
-    if (status != DIF_OK) {
-        dif_graph_free(*out);
-        *out = NULL;
-    }
-    return status;
-}
-
-void dif_graph_free(dif_graph *graph) {
-    if (graph) dif_pool_free(&graph->pool);
+dif_status dif_graph_new(dif_ctx *ctx, dif_pool *pool, size_t nodes, const dif_edge *edges,
+                         size_t count, dif_graph **out) {
+    DIF_NEW(ctx, dif_graph, graph);
+    graph->nodes = nodes;
+    DIF_TRY(build_lists(ctx, graph, edges, count));
+    DIF_TRY(find_components(ctx, graph));
+    DIF_TRY(dif_graph_survey_weights(ctx, graph));
+    *out = dif_adopt(pool, &graph);
+    return DIF_OK;
 }

@@ -2,6 +2,7 @@
 #ifndef DIF_GRAPH_H
 #define DIF_GRAPH_H
 
+#include "core/base/cost.h"
 #include "core/base/pool.h"
 
 typedef struct {
@@ -9,8 +10,15 @@ typedef struct {
     double weight;
 } dif_edge;
 
+/* The routes that work on a graph has taken, for diff_info. The names are NULL until then. */
+typedef struct {
+    atomic_size_t factorizations, factor_entries;
+    _Atomic(const char *) ordering, eigen_method;
+} dif_routes;
+
 typedef struct dif_graph {
     dif_pool pool;
+    dif_routes *routes; /* May be NULL. */
     size_t nodes;
     size_t edges; /* Without self-loops. */
     /* Node i's neighbours, itself left out, are neighbor[start[i]] to neighbor[start[i + 1] - 1].
@@ -39,22 +47,32 @@ typedef struct dif_graph {
 
 /* Each pair of nodes may be listed once. Weights are finite, and positive unless the graph serves
  * only for products, as in perturbation.c. O(nodes + count). */
-DIF_NODISCARD dif_status dif_graph_new(dif_ctx *ctx, size_t nodes, const dif_edge *edges,
-                                       size_t count, dif_graph **out);
+DIF_NODISCARD dif_status dif_graph_new(dif_ctx *ctx, dif_pool *pool, size_t nodes,
+                                       const dif_edge *edges, size_t count, dif_graph **out);
 /* Takes every array but component_start, given `nodes` and `edges`, and leaves them unset. */
 DIF_NODISCARD dif_status dif_graph_allocate(dif_ctx *ctx, dif_graph *graph, bool has_weights);
 /* Sets what follows from the range of the weights, once all else is there. */
 DIF_NODISCARD dif_status dif_graph_survey_weights(dif_ctx *ctx, dif_graph *graph);
 /* The graph on the listed nodes alone. `place` has each one's position in the list, and -1 for all
  * other nodes. */
-DIF_NODISCARD dif_status dif_graph_induced(dif_ctx *ctx, const dif_graph *graph,
+DIF_NODISCARD dif_status dif_graph_induced(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph,
                                            const int32_t *nodes, size_t count, const int32_t *place,
                                            dif_graph **out);
-void dif_graph_free(dif_graph *graph); /* Accepts NULL, as every _free does. */
+
+static inline void dif_graph_record_routes(dif_graph *graph, dif_routes *routes) {
+    graph->routes = routes;
+    if (graph->lifted) graph->lifted->routes = routes;
+}
 
 /* For work that does not depend on the scale of the weights. */
 static inline const dif_graph *dif_graph_lifted(const dif_graph *graph) {
     return graph->lifted ? graph->lifted : graph;
+}
+
+static inline dif_graph_size dif_size_of(const dif_graph *graph) {
+    return (dif_graph_size){(double)graph->nodes, (double)graph->edges,
+                            (double)(graph->edges + graph->components - graph->nodes),
+                            (double)graph->breadth};
 }
 
 static inline size_t dif_component_size(const dif_graph *graph, size_t component) {

@@ -2,18 +2,14 @@
 
 #include "core/base/parallel.h"
 
-#include <sched.h>
-
 enum { CHUNK_ROWS = 8192 };
 
-static dif_status copy_rows(dif_ctx *ctx, dif_worker *worker, void *job, size_t chunk) {
+static dif_status copy_rows(dif_ctx *ctx, void *job, size_t first, size_t end) {
     const dif_matrix *matrix = job;
     const dif_graph *graph = matrix->graph;
     const dif_lists *lists = &matrix->layouts->lists;
-    size_t end = DIF_MIN(matrix->rows, (chunk + 1) * CHUNK_ROWS);
     (void)ctx;
-    (void)worker;
-    for (size_t node = chunk * CHUNK_ROWS; node < end; node++) {
+    for (size_t node = first; node < end; node++) {
         int32_t row = matrix->row_of_node[node];
         int64_t left = lists->start[row];
         int64_t right = lists->start[row + 1];
@@ -50,8 +46,8 @@ static dif_status lay_out_lists(dif_ctx *ctx, dif_matrix matrix) {
         int32_t node = graph->by_component[i];
         lists->start[i + 1] = lists->start[i] + graph->start[node + 1] - graph->start[node];
     }
-    return dif_parallel(ctx, dif_chunks(n, CHUNK_ROWS), dif_quiet_seconds(3e-9 * (double)entries),
-                        copy_rows, &matrix);
+    return dif_parallel_ranges(ctx, n, CHUNK_ROWS, dif_cost_scattered((double)entries), copy_rows,
+                               &matrix);
 }
 
 dif_status dif_matrix_init(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph, bool for_sweeps,
@@ -71,7 +67,7 @@ dif_status dif_matrix_prepare(dif_ctx *ctx, const dif_matrix *matrix, int width)
     if (*ready) return DIF_OK;
     while (atomic_exchange(&layouts->busy, true)) {
         DIF_TRY(dif_poll(ctx));
-        sched_yield();
+        dif_os_yield();
     }
     dif_status status = *ready      ? DIF_OK
                         : width > 1 ? lay_out_lists(ctx, *matrix)

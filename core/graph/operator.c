@@ -3,9 +3,7 @@
 #include "core/base/parallel.h"
 #include "core/simd/kernels.h"
 
-#include <sched.h>
-
-enum { CHUNK_ROWS = 1024, CHUNKS_PER_THREAD = 3, SPINS = 10000 };
+enum { CHUNK_ROWS = 1024, CHUNKS_PER_THREAD = 3 };
 static const double LEAST_MASS = 1e-270; /* Dividing a signal by less could overflow. */
 
 /* The Collatz-Wielandt bound for |B| and the vector of its diagonal. At a hub it is near the hub's
@@ -81,10 +79,6 @@ void dif_operator_leave(const dif_ctx *ctx, const dif_operator *op, const double
                                                     left, x.values);
 }
 
-double dif_product_seconds(const dif_graph *graph, int shape) {
-    return (shape == DIF_SINGLE ? 0.3e-9 : 2e-9) * (double)(2 * graph->edges + 2 * graph->nodes);
-}
-
 typedef struct {
     size_t rows, rows_per_chunk, chunks, first_step;
     dif_step *step;
@@ -98,29 +92,25 @@ static dif_status run_chunk(dif_ctx *ctx, dif_worker *worker, void *job, size_t 
     size_t step = item / run->chunks;
     size_t chunk = item % run->chunks;
     (void)worker;
-    for (size_t tries = 1; atomic_load(&run->finished) < step * run->chunks; tries++) {
-        if (tries < SPINS) continue;
-        DIF_TRY(dif_poll(ctx));
-        sched_yield();
-    }
+    DIF_TRY(dif_wait_for(ctx, &run->finished, step * run->chunks));
     run->step(ctx, run->job, run->first_step + step, run->rows_per_chunk * chunk,
               DIF_MIN(run->rows, (chunk + 1) * run->rows_per_chunk));
     atomic_fetch_add(&run->finished, 1);
     return DIF_OK;
 }
 
-dif_status dif_operator_recur(dif_ctx *ctx, const dif_operator *op, int shape, size_t first,
+dif_status dif_operator_recur(dif_ctx *ctx, const dif_operator *op, int width, size_t first,
                               size_t end, dif_step *step, const void *job) {
     recurrence run = {.rows = op->matrix.rows, .first_step = first, .step = step, .job = job};
-    bool is_light = shape == DIF_SINGLE && op->graph->edges < 4 * run.rows; /* Of one row. */
-    run.rows_per_chunk = is_light ? 4 * CHUNK_ROWS : CHUNK_ROWS;
+    bool rows_are_short = width == 1 && op->graph->edges < 4 * run.rows;
+    run.rows_per_chunk = rows_are_short ? 4 * CHUNK_ROWS : CHUNK_ROWS;
     run.chunks = dif_chunks(run.rows, run.rows_per_chunk);
     size_t threads = DIF_MIN(run.chunks / CHUNKS_PER_THREAD, (size_t)ctx->threads);
-    double seconds = (double)(end - first) * dif_product_seconds(op->graph, shape);
+    dif_work work = (double)(end - first) * dif_cost_product(dif_size_of(op->graph), width);
     DIF_TRY(dif_poll(ctx));
-    DIF_TRY(dif_matrix_prepare(ctx, &op->matrix, shape == DIF_SINGLE ? 1 : DIF_LANES));
+    DIF_TRY(dif_matrix_prepare(ctx, &op->matrix, width));
     return dif_parallel_on(ctx, (int)threads, (end - first) * run.chunks,
-                           dif_quiet_seconds(seconds), run_chunk, &run);
+                           dif_without_progress(work), run_chunk, &run);
 }
 
 typedef struct {
@@ -132,10 +122,11 @@ static void multiply_rows(const dif_ctx *ctx, const void *job, size_t step, size
                           size_t end) {
     const multiplying *task = job;
     (void)step;
-    ctx->kernels->products[task->product->shape]->multiply(task->op, task->product, first, end);
+    ctx->kernels->products[dif_shape(task->product->width)]->multiply(task->op, task->product,
+                                                                      first, end);
 }
 
 dif_status dif_operator_multiply(dif_ctx *ctx, const dif_operator *op, const dif_product *product) {
     multiplying job = {op, product};
-    return dif_operator_recur(ctx, op, product->shape, 0, 1, multiply_rows, &job);
+    return dif_operator_recur(ctx, op, product->width, 0, 1, multiply_rows, &job);
 }

@@ -36,21 +36,20 @@ typedef struct {
     double a, b, c;
     const double *x;
     double *y;
-    int shape; /* DIF_SINGLE or DIF_PANEL. */
+    int width; /* 1 or DIF_LANES. */
 } dif_product;
 
 /* Polls, and uses threads where they pay. Threads may share `op`. */
 DIF_NODISCARD dif_status dif_operator_multiply(dif_ctx *ctx, const dif_operator *op,
                                                const dif_product *product);
-double dif_product_seconds(const dif_graph *graph, int shape); /* A guess. */
 
 /* Does one step's work on rows `first` to `end` - 1, on any thread. */
 typedef void dif_step(const dif_ctx *ctx, const void *job, size_t step, size_t first, size_t end);
 
 /* Runs steps `first` to `end` - 1, each on all rows before the next, at about the cost of a product
- * of this shape each. The threads last throughout, so they pay on far smaller graphs than for one
+ * of this width each. The threads last throughout, so they pay on far smaller graphs than for one
  * product at a time. */
-DIF_NODISCARD dif_status dif_operator_recur(dif_ctx *ctx, const dif_operator *op, int shape,
+DIF_NODISCARD dif_status dif_operator_recur(dif_ctx *ctx, const dif_operator *op, int width,
                                             size_t first, size_t end, dif_step *step,
                                             const void *job);
 

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_TASKS = 64 };
+enum { MOST_TASKS = 64, TYPICAL_REACH = 256 /* Nodes, from one source. */ };
 /* A product that equals the threshold on paper must not miss it by rounding. */
 static const double ROUNDING = 1e-12;
 
@@ -95,7 +95,8 @@ dif_status dif_best_paths(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph, 
                           size_t first, size_t end, dif_edge **pairs, size_t *count) {
     path_search job = {graph, threshold * (1 - ROUNDING), first, end,
                        .tasks = DIF_MIN(end - first, MOST_TASKS)};
-    dif_status status = dif_parallel(ctx, job.tasks, 1e-5 * (double)(end - first), run_task, &job);
+    dif_status status = dif_parallel(
+        ctx, job.tasks, dif_cost_sort(TYPICAL_REACH) * (double)(end - first), run_task, &job);
     *count = 0;
     for (size_t t = 0; t < job.tasks; t++) {
         task_result *result = &job.results[t];

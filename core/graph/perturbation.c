@@ -103,7 +103,7 @@ static dif_status lanczos_norm(dif_ctx *ctx, const dif_operator *op, double tole
         DIF_TRY(dif_reserve(ctx, &scratch, &diagonal, k + 1));
         DIF_TRY(dif_reserve(ctx, &scratch, &beside, k + 1));
         ctx->kernels->panel[DIF_SINGLE]->scale_lanes(n, &(double){1 / length}, current);
-        dif_product product = {.a = 1, .c = k ? -length : 0, .x = current, .y = next};
+        dif_product product = {.a = 1, .c = k ? -length : 0, .x = current, .y = next, .width = 1};
         DIF_TRY(dif_operator_multiply(ctx, op, &product));
         diagonal[k] = dif_dot(ctx, current, next, n);
         dif_add(ctx, current, -diagonal[k], next, n);
@@ -133,18 +133,14 @@ dif_status dif_perturbation(dif_ctx *ctx, const dif_placed_graph *pair, size_t n
 
     for (size_t e = 0; e < found.count; e++) found.edges[e].weight /= found.one_norm;
     dif_graph *difference = NULL;
-    DIF_TRY(dif_graph_new(ctx, nodes, found.edges, found.count, &difference));
-    dif_pool_free(&scratch);
     dif_laplacian laplacian;
     dif_operator op;
     double share = 1;
-    dif_status status =
-        dif_laplacian_init(ctx, &scratch, difference, DIF_COMBINATORIAL, &laplacian);
-    if (status == DIF_OK)
-        status = dif_operator_init(ctx, &scratch, difference, laplacian.mass, &op);
-    if (status == DIF_OK)
-        status = lanczos_norm(ctx, &op, DIF_MAX(tolerance, FINEST_TOLERANCE), &share);
-    dif_graph_free(difference);
+    DIF_TRY(dif_graph_new(ctx, &scratch, nodes, found.edges, found.count, &difference));
+    dif_release(&scratch, found.edges);
+    DIF_TRY(dif_laplacian_init(ctx, &scratch, difference, DIF_COMBINATORIAL, &laplacian));
+    DIF_TRY(dif_operator_init(ctx, &scratch, difference, laplacian.mass, &op));
+    DIF_TRY(lanczos_norm(ctx, &op, DIF_MAX(tolerance, FINEST_TOLERANCE), &share));
     *out *= share;
-    return status;
+    return DIF_OK;
 }

@@ -77,15 +77,13 @@ static inline uint64_t hash_edge(const uint64_t secrets[2], uint64_t a, uint64_t
     return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 
-static dif_status check_lists(dif_ctx *ctx, dif_worker *worker, void *job, size_t chunk) {
+static dif_status check_lists(dif_ctx *ctx, void *job, size_t first, size_t end) {
     proof *found = job;
     const dif_graph graph = *found->graph;
     const uint64_t secrets[] = {found->secrets[0], found->secrets[1]};
     uint64_t imbalance = 0;
     size_t roots = 0;
-    (void)worker;
-    for (size_t i = chunk * NODES_AT_ONCE; i < DIF_MIN((chunk + 1) * NODES_AT_ONCE, graph.nodes);
-         i++) {
+    for (size_t i = first; i < end; i++) {
         double link = 0;
         int32_t lowest = INT32_MAX;
         for (int64_t e = graph.start[i]; e < graph.start[i + 1]; e++) {
@@ -114,8 +112,8 @@ static dif_status prove(dif_ctx *ctx, dif_graph *graph, const uint64_t secrets[2
     bool rises = graph->start[0] == 0 && (size_t)graph->start[n] == 2 * graph->edges;
     for (size_t i = 0; i < n; i++) rises &= graph->start[i] <= graph->start[i + 1];
     if (!rises || !number_components(graph)) return dif_damaged_index(ctx);
-    DIF_TRY(dif_parallel(ctx, dif_chunks(n, NODES_AT_ONCE),
-                         dif_quiet_seconds(4e-9 * (double)graph->edges), check_lists, &found));
+    DIF_TRY(dif_parallel_ranges(ctx, n, NODES_AT_ONCE, dif_cost_scattered((double)graph->edges),
+                                check_lists, &found));
     double total = 0;
     for (size_t i = 0; i < n; i++) total += graph->degree[i];
     graph->total_degree = total;
@@ -123,16 +121,17 @@ static dif_status prove(dif_ctx *ctx, dif_graph *graph, const uint64_t secrets[2
     return is_sound ? DIF_OK : dif_damaged_index(ctx);
 }
 
-static dif_status load(dif_ctx *ctx, dif_graph *graph, dif_archive *archive,
-                       const uint64_t secrets[2]) {
+dif_status dif_graph_load(dif_ctx *ctx, dif_pool *pool, dif_archive *archive,
+                          const uint64_t secrets[2], dif_graph **out) {
+    DIF_NEW(ctx, dif_graph, graph);
     graph_sizes sizes;
     DIF_TRY(archive->move(ctx, archive, &sizes, sizeof sizes));
     size_t n = sizes.nodes;
     if (n > INT32_MAX || sizes.edges > n * n / 2 || sizes.components > n ||
         DIF_MAX(sizes.depth, sizes.breadth) > n || DIF_MIN(sizes.depth, sizes.breadth) < (n > 0))
         return dif_damaged_index(ctx);
-    *graph = (dif_graph){graph->pool,          n,
-                         sizes.edges,          .components = sizes.components,
+    *graph = (dif_graph){graph->pool,          .nodes = n,
+                         .edges = sizes.edges, .components = sizes.components,
                          .depth = sizes.depth, .breadth = sizes.breadth};
     DIF_TRY(dif_graph_allocate(ctx, graph, sizes.has_weights));
     graph->component_start = dif_take(ctx, &graph->pool, graph->components + 1, sizeof(int32_t));
@@ -140,16 +139,7 @@ static dif_status load(dif_ctx *ctx, dif_graph *graph, dif_archive *archive,
     DIF_TRY(move_arrays(ctx, graph, sizes.has_loops, archive));
     if (!sizes.has_loops) memset(graph->loop, 0, n * sizeof *graph->loop);
     DIF_TRY(prove(ctx, graph, secrets));
-    return dif_graph_survey_weights(ctx, graph);
-}
-
-dif_status dif_graph_load(dif_ctx *ctx, dif_archive *archive, const uint64_t secrets[2],
-                          dif_graph **out) {
-    DIF_TRY(dif_object_new(ctx, sizeof **out, out));
-    dif_status status = load(ctx, *out, archive, secrets);
-    if (status != DIF_OK) {
-        dif_graph_free(*out);
-        *out = NULL;
-    }
-    return status;
+    DIF_TRY(dif_graph_survey_weights(ctx, graph));
+    *out = dif_adopt(pool, &graph);
+    return DIF_OK;
 }

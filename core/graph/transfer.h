@@ -10,7 +10,7 @@ DIF_NODISCARD dif_status dif_graph_save(dif_ctx *ctx, dif_graph *graph, dif_arch
 
 /* Gives DIF_INVALID unless the bytes are an undirected graph with its true components. Whoever
  * wrote them must not know the two `secrets`. O(nodes + edges). */
-DIF_NODISCARD dif_status dif_graph_load(dif_ctx *ctx, dif_archive *archive,
+DIF_NODISCARD dif_status dif_graph_load(dif_ctx *ctx, dif_pool *pool, dif_archive *archive,
                                         const uint64_t secrets[2], dif_graph **out);
 
 #endif

@@ -19,7 +19,6 @@ struct dif_circuit {
     const dif_graph *graph; /* Lifted. */
     double lift;
     bool was_repeatable;
-    atomic_size_t *factorizations;
     dif_solver *solver;
     dif_fringe *fringe;      /* Made for the first iteration on wide weights. */
     double *volume;          /* The total degree of each component. */
@@ -42,8 +41,12 @@ typedef struct {
     double value, error;
 } estimate;
 
-static dif_status prepare(dif_ctx *ctx, dif_circuit *circuit, dif_method method) {
-    const dif_graph *graph = circuit->graph;
+dif_status dif_circuit_new(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph, dif_method method,
+                           dif_circuit **out) {
+    DIF_NEW(ctx, dif_circuit, circuit);
+    circuit->lift = graph->lift;
+    circuit->graph = graph = dif_graph_lifted(graph);
+    circuit->target = NONE;
     circuit->volume = dif_take_zeroed(ctx, &circuit->pool, graph->components, sizeof(double));
     circuit->from_a = dif_take_zeroed(ctx, &circuit->pool, graph->nodes, sizeof(double));
     circuit->from_b = dif_take_zeroed(ctx, &circuit->pool, graph->nodes, sizeof(double));
@@ -51,29 +54,9 @@ static dif_status prepare(dif_ctx *ctx, dif_circuit *circuit, dif_method method)
     for (size_t i = 0; i < graph->nodes; i++)
         circuit->volume[graph->component[i]] += graph->degree[i];
     dif_system system = {graph, NULL, 1};
-    return dif_solver_new(ctx, &system, method, circuit->factorizations, &circuit->solver);
-}
-
-dif_status dif_circuit_new(dif_ctx *ctx, const dif_graph *graph, dif_method method,
-                           atomic_size_t *factorizations, dif_circuit **out) {
-    DIF_TRY(dif_object_new(ctx, sizeof **out, out));
-    (*out)->graph = dif_graph_lifted(graph);
-    (*out)->lift = graph->lift;
-    (*out)->factorizations = factorizations;
-    (*out)->target = NONE;
-    dif_status status = prepare(ctx, *out, method);
-    if (status != DIF_OK) {
-        dif_circuit_free(*out);
-        *out = NULL;
-    }
-    return status;
-}
-
-void dif_circuit_free(dif_circuit *circuit) {
-    if (!circuit) return;
-    dif_fringe_free(circuit->fringe);
-    dif_solver_free(circuit->solver);
-    dif_pool_free(&circuit->pool);
+    DIF_TRY(dif_solver_new(ctx, &circuit->pool, &system, method, &circuit->solver));
+    *out = dif_adopt(pool, &circuit);
+    return DIF_OK;
 }
 
 static bool is_accurate(estimate voltage, const flow *current) {
@@ -155,7 +138,7 @@ static dif_status voltage_by_solve(dif_ctx *ctx, dif_circuit *circuit, dif_solve
     dif_solve solve = {.panel = {x, n, 1},
                        .accuracy = {0, error * sqrt((double)n) / dif_norm(ctx, x, NULL, n, 2)}};
     if (!grounded && graph->has_wide_weights && !circuit->fringe)
-        DIF_TRY(dif_fringe_new(ctx, graph, &circuit->fringe));
+        DIF_TRY(dif_fringe_new(ctx, &circuit->pool, graph, &circuit->fringe));
     if (!grounded && circuit->fringe && dif_fringe_serves(circuit->fringe, current->b)) {
         DIF_TRY(dif_fringe_solve(ctx, circuit->fringe, solver, x, current->b, &error));
     } else {
@@ -202,10 +185,8 @@ static dif_status voltage_when_grounded(dif_ctx *ctx, dif_circuit *circuit, cons
     tie[current->b] = circuit->volume[graph->component[current->b]];
     dif_system system = {graph, tie, 1};
     dif_solver *solver = NULL;
-    DIF_TRY(dif_solver_new(ctx, &system, DIF_DIRECT, circuit->factorizations, &solver));
-    dif_status status = voltage_by_solve(ctx, circuit, solver, current, true, 0, voltage);
-    dif_solver_free(solver);
-    return status;
+    DIF_TRY(dif_solver_new(ctx, &scratch, &system, DIF_DIRECT, &solver));
+    return voltage_by_solve(ctx, circuit, solver, current, true, 0, voltage);
 }
 
 static dif_status find_voltage(dif_ctx *ctx, dif_circuit *circuit, const flow *current,
@@ -255,9 +236,4 @@ bool dif_circuit_was_repeatable(const dif_circuit *circuit) {
 
 dif_solver *dif_circuit_solver(const dif_circuit *circuit) {
     return circuit->solver;
-}
-
-size_t dif_circuit_bytes(const dif_circuit *circuit) {
-    return circuit->pool.bytes + dif_solver_bytes(circuit->solver) +
-           (circuit->fringe ? dif_fringe_bytes(circuit->fringe) : 0);
 }

@@ -9,10 +9,9 @@ typedef enum { DIF_RESISTANCE, DIF_COMMUTE_TIME, DIF_HITTING_TIME } dif_circuit_
 /* Keeps what one pair of nodes can reuse from the last. One thread at a time. */
 typedef struct dif_circuit dif_circuit;
 
-/* Borrows the graph, and `factorizations`, a counter or NULL. */
-DIF_NODISCARD dif_status dif_circuit_new(dif_ctx *ctx, const dif_graph *graph, dif_method method,
-                                         atomic_size_t *factorizations, dif_circuit **out);
-void dif_circuit_free(dif_circuit *circuit);
+/* Borrows the graph. */
+DIF_NODISCARD dif_status dif_circuit_new(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph,
+                                         dif_method method, dif_circuit **out);
 
 /* From a to b, within `tolerance` relatively; INFINITY between components. */
 DIF_NODISCARD dif_status dif_circuit_measure(dif_ctx *ctx, dif_circuit *circuit,
@@ -23,6 +22,5 @@ DIF_NODISCARD dif_status dif_circuit_measure(dif_ctx *ctx, dif_circuit *circuit,
 bool dif_circuit_was_repeatable(const dif_circuit *circuit);
 
 dif_solver *dif_circuit_solver(const dif_circuit *circuit); /* Of the lifted graph's D - A. */
-size_t dif_circuit_bytes(const dif_circuit *circuit);
 
 #endif

@@ -101,28 +101,18 @@ static dif_status prepare(dif_ctx *ctx, dif_fringe *fringe) {
              e < graph->start[fringe->outliers[k] + 1]; e++)
             if (fringe->place[graph->neighbor[e]] == NOT_IN_FRINGE)
                 fringe->tie[k] += dif_edge_weight(graph, e);
-    DIF_TRY(dif_graph_induced(ctx, graph, fringe->outliers, fringe->size, fringe->place,
-                              &fringe->part));
-    return dif_solver_new(ctx, &(dif_system){fringe->part, fringe->tie, 1}, DIF_DIRECT, NULL,
-                          &fringe->solver);
+    DIF_TRY(dif_graph_induced(ctx, &fringe->pool, graph, fringe->outliers, fringe->size,
+                              fringe->place, &fringe->part));
+    return dif_solver_new(ctx, &fringe->pool, &(dif_system){fringe->part, fringe->tie, 1},
+                          DIF_DIRECT, &fringe->solver);
 }
 
-dif_status dif_fringe_new(dif_ctx *ctx, const dif_graph *graph, dif_fringe **out) {
-    DIF_TRY(dif_object_new(ctx, sizeof **out, out));
-    (*out)->graph = graph;
-    dif_status status = prepare(ctx, *out);
-    if (status != DIF_OK) {
-        dif_fringe_free(*out);
-        *out = NULL;
-    }
-    return status;
-}
-
-void dif_fringe_free(dif_fringe *fringe) {
-    if (!fringe) return;
-    dif_solver_free(fringe->solver);
-    dif_graph_free(fringe->part);
-    dif_pool_free(&fringe->pool);
+dif_status dif_fringe_new(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph, dif_fringe **out) {
+    DIF_NEW(ctx, dif_fringe, fringe);
+    fringe->graph = graph;
+    DIF_TRY(prepare(ctx, fringe));
+    *out = dif_adopt(pool, &fringe);
+    return DIF_OK;
 }
 
 bool dif_fringe_serves(const dif_fringe *fringe, int32_t node) {
@@ -221,10 +211,4 @@ dif_status dif_fringe_solve(dif_ctx *ctx, dif_fringe *fringe, dif_solver *solver
     for (size_t k = 0; k < fringe->size; k++) x[fringe->outliers[k]] += raised[k] + lowered[k];
     *error = bound + rounding;
     return DIF_OK;
-}
-
-size_t dif_fringe_bytes(const dif_fringe *fringe) {
-    size_t factored =
-        fringe->solver ? fringe->part->pool.bytes + dif_solver_bytes(fringe->solver) : 0;
-    return fringe->pool.bytes + factored;
 }

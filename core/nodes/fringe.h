@@ -11,8 +11,8 @@
 typedef struct dif_fringe dif_fringe;
 
 /* Borrows the graph. */
-DIF_NODISCARD dif_status dif_fringe_new(dif_ctx *ctx, const dif_graph *graph, dif_fringe **out);
-void dif_fringe_free(dif_fringe *fringe);
+DIF_NODISCARD dif_status dif_fringe_new(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph,
+                                        dif_fringe **out);
 
 /* Whether the node's component is a core with a small fringe. */
 bool dif_fringe_serves(const dif_fringe *fringe, int32_t node);
@@ -21,7 +21,5 @@ bool dif_fringe_serves(const dif_fringe *fringe, int32_t node);
  * `*error` is the goal for any voltage to the sink, and becomes the bound that was proven. */
 DIF_NODISCARD dif_status dif_fringe_solve(dif_ctx *ctx, dif_fringe *fringe, dif_solver *solver,
                                           double *x, int32_t sink, double *error);
-
-size_t dif_fringe_bytes(const dif_fringe *fringe);
 
 #endif

@@ -33,20 +33,13 @@ static dif_status prepare(dif_ctx *ctx, dif_geodesics *geodesics, search *end) {
     return DIF_OK;
 }
 
-dif_status dif_geodesics_new(dif_ctx *ctx, const dif_graph *graph, dif_geodesics **out) {
-    DIF_TRY(dif_object_new(ctx, sizeof **out, out));
-    (*out)->graph = graph;
-    dif_status status = prepare(ctx, *out, &(*out)->ends[0]);
-    if (status == DIF_OK) status = prepare(ctx, *out, &(*out)->ends[1]);
-    if (status != DIF_OK) {
-        dif_geodesics_free(*out);
-        *out = NULL;
-    }
-    return status;
-}
-
-void dif_geodesics_free(dif_geodesics *geodesics) {
-    if (geodesics) dif_pool_free(&geodesics->pool);
+dif_status dif_geodesics_new(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph,
+                             dif_geodesics **out) {
+    DIF_NEW(ctx, dif_geodesics, geodesics);
+    geodesics->graph = graph;
+    for (int end = 0; end < 2; end++) DIF_TRY(prepare(ctx, geodesics, &geodesics->ends[end]));
+    *out = dif_adopt(pool, &geodesics);
+    return DIF_OK;
 }
 
 static void reach(search *end, int32_t node, double distance) {
@@ -109,8 +102,4 @@ dif_status dif_geodesic(dif_ctx *ctx, dif_geodesics *geodesics, int32_t a, int32
     }
     *out = best;
     return DIF_OK;
-}
-
-size_t dif_geodesics_bytes(const dif_geodesics *geodesics) {
-    return geodesics->pool.bytes;
 }

@@ -9,14 +9,11 @@
 typedef struct dif_geodesics dif_geodesics;
 
 /* Borrows the graph. */
-DIF_NODISCARD dif_status dif_geodesics_new(dif_ctx *ctx, const dif_graph *graph,
+DIF_NODISCARD dif_status dif_geodesics_new(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph,
                                            dif_geodesics **out);
-void dif_geodesics_free(dif_geodesics *geodesics);
 
 /* INFINITY between components. */
 DIF_NODISCARD dif_status dif_geodesic(dif_ctx *ctx, dif_geodesics *geodesics, int32_t a, int32_t b,
                                       double *out);
-
-size_t dif_geodesics_bytes(const dif_geodesics *geodesics);
 
 #endif

@@ -46,7 +46,7 @@ static dif_status prepare(dif_ctx *ctx, dif_node_kernel *kernel) {
         kernel->held = dif_take(ctx, &kernel->pool, graph->nodes, sizeof *kernel->held);
         DIF_TRY(dif_local_walk_init(ctx, &kernel->pool, graph, &kernel->local));
     } else {
-        DIF_TRY(dif_filter_new(ctx, graph, spec, &kernel->filter));
+        DIF_TRY(dif_filter_new(ctx, &kernel->pool, graph, spec, &kernel->filter));
     }
     dif_eigenpairs nulls;
     dif_modes modes = {.graph = graph, .kind = spec->laplacian};
@@ -57,24 +57,14 @@ static dif_status prepare(dif_ctx *ctx, dif_node_kernel *kernel) {
     return kernel->pool.status;
 }
 
-dif_status dif_node_kernel_new(dif_ctx *ctx, const dif_graph *graph, const dif_filter_spec *spec,
-                               dif_node_kernel **out) {
-    DIF_TRY(dif_object_new(ctx, sizeof **out, out));
-    (*out)->graph = dif_laplacian_graph(graph, spec->laplacian);
-    (*out)->spec = *spec;
-    dif_status status = prepare(ctx, *out);
-    if (status != DIF_OK) {
-        dif_node_kernel_free(*out);
-        *out = NULL;
-    }
-    return status;
-}
-
-void dif_node_kernel_free(dif_node_kernel *kernel) {
-    if (!kernel) return;
-    dif_filter_free(kernel->filter);
-    dif_filter_free(kernel->forward);
-    dif_pool_free(&kernel->pool);
+dif_status dif_node_kernel_new(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph,
+                               const dif_filter_spec *spec, dif_node_kernel **out) {
+    DIF_NEW(ctx, dif_node_kernel, kernel);
+    kernel->graph = dif_laplacian_graph(graph, spec->laplacian);
+    kernel->spec = *spec;
+    DIF_TRY(prepare(ctx, kernel));
+    *out = dif_adopt(pool, &kernel);
+    return DIF_OK;
 }
 
 static double scale_of(const dif_node_kernel *kernel, int32_t node) {
@@ -92,7 +82,7 @@ static dif_status diffuse(dif_ctx *ctx, dif_node_kernel *kernel, int32_t a, int3
     size_t n = kernel->graph->nodes;
     double level = level_of(kernel, a) - level_of(kernel, b);
     if (!kernel->filter)
-        DIF_TRY(dif_filter_new(ctx, kernel->graph, &kernel->spec, &kernel->filter));
+        DIF_TRY(dif_filter_new(ctx, &kernel->pool, kernel->graph, &kernel->spec, &kernel->filter));
     for (size_t i = 0; i < n; i++) x[i] = -level * kernel->first_null[i];
     x[a] += scale_of(kernel, a);
     if (b != NONE) x[b] -= scale_of(kernel, b);
@@ -115,7 +105,8 @@ static dif_status move_probability(dif_ctx *ctx, dif_node_kernel *kernel, int32_
     dif_filter_spec spec = kernel->spec;
     spec.laplacian = DIF_FORWARD;
     spec.takes_plain_steps = true;
-    if (!kernel->forward) DIF_TRY(dif_filter_new(ctx, kernel->graph, &spec, &kernel->forward));
+    if (!kernel->forward)
+        DIF_TRY(dif_filter_new(ctx, &kernel->pool, kernel->graph, &spec, &kernel->forward));
     dif_panel_clear(probability);
     x[a] = 1;
     if (b != NONE) x[b] = -1;
@@ -243,9 +234,4 @@ dif_status dif_node_distance(dif_ctx *ctx, dif_node_kernel *kernel, int32_t a, i
     }
     *out = dif_norm(ctx, kernel->work, NULL, kernel->graph->nodes, 2);
     return DIF_OK;
-}
-
-size_t dif_node_kernel_bytes(const dif_node_kernel *kernel) {
-    return kernel->pool.bytes + (kernel->filter ? dif_filter_bytes(kernel->filter) : 0) +
-           (kernel->forward ? dif_filter_bytes(kernel->forward) : 0);
 }

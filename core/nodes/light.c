@@ -113,15 +113,12 @@ static dif_status solve_set(dif_ctx *ctx, light_set *set, double *psi) {
         }
     }
     dif_graph *part = NULL;
-    DIF_TRY(dif_graph_induced(ctx, graph, set->nodes, set->count, set->place, &part));
-    dif_status status =
-        dif_solver_new(ctx, &(dif_system){part, mass, 1}, DIF_DIRECT, NULL, &set->solver);
-    if (status == DIF_OK) status = precondition(ctx, set, x);
-    if (status == DIF_OK) status = minimize_residual(ctx, set, x);
-    dif_solver_free(set->solver);
-    dif_graph_free(part);
+    DIF_TRY(dif_graph_induced(ctx, &scratch, graph, set->nodes, set->count, set->place, &part));
+    DIF_TRY(dif_solver_new(ctx, &scratch, &(dif_system){part, mass, 1}, DIF_DIRECT, &set->solver));
+    DIF_TRY(precondition(ctx, set, x));
+    DIF_TRY(minimize_residual(ctx, set, x));
     for (size_t i = 0; i < set->count; i++) psi[set->nodes[i]] = x[i];
-    return status;
+    return DIF_OK;
 }
 
 /* Where a vector lives on light nodes, u is large there and has kept its digits. */

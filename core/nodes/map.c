@@ -123,7 +123,8 @@ static dif_status map_whole(dif_ctx *ctx, dif_pool *pool, const dif_map_request 
     return DIF_OK;
 }
 
-static dif_status largest_component(dif_ctx *ctx, const dif_graph *graph, dif_graph **out) {
+static dif_status largest_component(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph,
+                                    dif_graph **out) {
     DIF_SCRATCH(scratch);
     int32_t *place = dif_take(ctx, &scratch, graph->nodes, sizeof *place);
     int32_t *nodes = dif_take(ctx, &scratch, graph->nodes, sizeof *nodes);
@@ -133,22 +134,20 @@ static dif_status largest_component(dif_ctx *ctx, const dif_graph *graph, dif_gr
         place[i] = graph->component[i] == 0 ? count : -1;
         if (place[i] >= 0) nodes[count++] = i;
     }
-    return dif_graph_induced(ctx, graph, nodes, (size_t)count, place, out);
+    return dif_graph_induced(ctx, pool, graph, nodes, (size_t)count, place, out);
 }
 
 dif_status dif_map_init(dif_ctx *ctx, dif_pool *pool, const dif_map_request *request,
                         dif_map *out) {
     if (!request->largest_only || request->modes.graph->components <= 1)
         return map_whole(ctx, pool, request, out);
+    DIF_SCRATCH(scratch);
     dif_graph *part = NULL;
-    DIF_TRY(largest_component(ctx, request->modes.graph, &part));
+    DIF_TRY(largest_component(ctx, &scratch, request->modes.graph, &part));
+    dif_graph_record_routes(part, request->modes.graph->routes);
     dif_map_request own = *request;
     own.modes.graph = part;
-    dif_status status =
-        dif_solver_new(ctx, &(dif_system){dif_graph_lifted(part), NULL, 1}, request->spec->method,
-                       request->spec->factorizations, &own.modes.solver);
-    if (status == DIF_OK) status = map_whole(ctx, pool, &own, out);
-    dif_solver_free(own.modes.solver);
-    dif_graph_free(part);
-    return status;
+    DIF_TRY(dif_solver_new(ctx, &scratch, &(dif_system){dif_graph_lifted(part), NULL, 1},
+                           request->spec->method, &own.modes.solver));
+    return map_whole(ctx, pool, &own, out);
 }

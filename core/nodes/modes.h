@@ -3,8 +3,8 @@
 #ifndef DIF_MODES_H
 #define DIF_MODES_H
 
+#include "core/eigen/eigen.h"
 #include "core/graph/laplacian.h"
-#include "core/solve/eigen.h"
 
 typedef struct {
     const dif_graph *graph;

@@ -1,4 +1,5 @@
 /* Orders the tree's places as the leaves of a k-d tree over the first stage, and boxes them. */
+#include "core/base/digest.h"
 #include "core/base/parallel.h"
 #include "core/search/tree.h"
 
@@ -136,7 +137,7 @@ dif_status dif_tree_arrange(dif_ctx *ctx, dif_tree *tree, size_t places) {
          branches *= 2)
         for (size_t b = 0; b < branches; b++)
             work.branches[branches + b] = split(&work, &work.branches[b]);
-    DIF_TRY(dif_parallel(ctx, branches, 1e-7 * (double)places, sort_branch, &work));
+    DIF_TRY(dif_parallel(ctx, branches, dif_cost_sort((double)places), sort_branch, &work));
 
     for (size_t stage = 0; stage < tree->basis.stages; stage++)
         permute(tree->tiles[stage], places, work.entries, (void *)work.points);

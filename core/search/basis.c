@@ -37,11 +37,9 @@ typedef struct {
     double (*out)[DIF_AXES];
 } product;
 
-static dif_status multiply_part(dif_ctx *ctx, dif_worker *worker, void *job, size_t part) {
+static dif_status multiply_part(dif_ctx *ctx, void *job, size_t first, size_t end) {
     const product *p = job;
-    size_t first = part * ROWS_PER_PART;
-    size_t count = DIF_MIN(p->count - first, ROWS_PER_PART);
-    (void)worker;
+    size_t count = end - first;
     memset(p->out + first, 0, count * sizeof *p->out);
     ctx->kernels->tree->multiply(p->x + first * p->apart, p->apart, p->step, count, p->length,
                                  (const float(*)[DIF_AXES])p->factor, p->out + first);
@@ -49,8 +47,9 @@ static dif_status multiply_part(dif_ctx *ctx, dif_worker *worker, void *job, siz
 }
 
 static dif_status multiply(dif_ctx *ctx, product job) {
-    return dif_parallel(ctx, dif_chunks(job.count, ROWS_PER_PART),
-                        1e-9 * (double)(job.count * job.length), multiply_part, &job);
+    return dif_parallel_ranges(ctx, job.count, ROWS_PER_PART,
+                               dif_cost_flops(DIF_AXES * (double)(job.count * job.length)),
+                               multiply_part, &job);
 }
 
 dif_status dif_basis_train(dif_ctx *ctx, dif_pool *pool, const dif_sample *sample,

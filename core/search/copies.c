@@ -53,9 +53,9 @@ static dif_status train(dif_ctx *ctx, dif_index *index, const dif_sample *sample
     DIF_SCRATCH(scratch);
     double *high = dif_take(ctx, &scratch, n, sizeof *high);
     DIF_TRY(scratch.status);
-    dif_copies *copies = dif_take_zeroed(ctx, &index->screen_pool, 1, sizeof *copies);
-    double *low = dif_take(ctx, &index->screen_pool, n, sizeof *low);
-    DIF_TRY(index->screen_pool.status);
+    dif_copies *copies = dif_take_zeroed(ctx, index->screen_pool, 1, sizeof *copies);
+    double *low = dif_take(ctx, index->screen_pool, n, sizeof *low);
+    DIF_TRY(index->screen_pool->status);
     memcpy(low, sample->values, n * sizeof *low);
     memcpy(high, sample->values, n * sizeof *high);
     for (size_t r = 1; r < sample->count; r++) {
@@ -87,9 +87,9 @@ static dif_status train(dif_ctx *ctx, dif_index *index, const dif_sample *sample
 static dif_status reserve(dif_ctx *ctx, dif_index *index) {
     dif_copies *copies = index->state;
     size_t rows = dif_chunks(index->rows->count, DIF_SHELF) * DIF_SHELF;
-    DIF_TRY(dif_reserve(ctx, &index->screen_pool, &copies->shelves, rows * copies->words));
-    DIF_TRY(dif_reserve(ctx, &index->screen_pool, &copies->bias, rows));
-    DIF_TRY(dif_reserve(ctx, &index->screen_pool, &copies->errors, rows));
+    DIF_TRY(dif_reserve(ctx, index->screen_pool, &copies->shelves, rows * copies->words));
+    DIF_TRY(dif_reserve(ctx, index->screen_pool, &copies->bias, rows));
+    DIF_TRY(dif_reserve(ctx, index->screen_pool, &copies->errors, rows));
     if (rows - DIF_SHELF < index->covered) return DIF_OK;
     memset(copies->shelves + (rows - DIF_SHELF) * copies->words, 0,
            DIF_SHELF * copies->words * sizeof(dif_word));
@@ -163,12 +163,9 @@ typedef struct {
     double shrink, grow, least;
 } copy_pass;
 
-static dif_status compare_shelves(dif_ctx *ctx, dif_worker *worker, void *job, size_t task) {
+static dif_status compare_shelves(dif_ctx *ctx, void *job, size_t first, size_t end) {
     const copy_pass *pass = job;
     size_t base = pass->first / DIF_SHELF;
-    size_t first = task * SHELVES_PER_TASK;
-    size_t end = DIF_MIN(first + SHELVES_PER_TASK, dif_chunks(pass->rows, DIF_SHELF));
-    (void)worker;
     ctx->kernels->copies->compare(pass->copies, base + first, base + end, pass->queries,
                                   pass->count, pass->results + first * DIF_SHELF, pass->stride);
     return DIF_OK;
@@ -264,16 +261,16 @@ static dif_status propose(dif_ctx *ctx, const dif_index *index, dif_probes *prob
     }
     for (; pass.first < rows; pass.first += pass.stride) {
         pass.rows = DIF_MIN(pass.stride, rows - pass.first);
-        double seconds = 2e-10 * (double)(pass.rows * copies->words);
-        DIF_TRY(dif_parallel(ctx, dif_chunks(pass.rows, (size_t)DIF_SHELF * SHELVES_PER_TASK),
-                             seconds, compare_shelves, &pass));
+        dif_work comparing = dif_cost_streamed((double)(pass.rows * copies->words));
+        DIF_TRY(dif_parallel_ranges(ctx, dif_chunks(pass.rows, DIF_SHELF), SHELVES_PER_TASK,
+                                    comparing, compare_shelves, &pass));
         for (int l = 0; l < pass.count; l++) DIF_TRY(offer_pass(ctx, &pass, &probes->probe[l], l));
     }
     return DIF_OK;
 }
 
 static dif_status transfer(dif_ctx *ctx, dif_index *index, dif_archive *archive) {
-    dif_pool *pool = &index->screen_pool;
+    dif_pool *pool = index->screen_pool;
     size_t count = index->rows->count;
     if (archive->loading) index->state = dif_take_zeroed(ctx, pool, 1, sizeof(dif_copies));
     DIF_TRY(pool->status);

@@ -17,24 +17,20 @@ enum {
     VERY_SPARSE_RATIO = 128, /* The same for subtracting undiffused rows, in other norms. */
 };
 
-dif_status dif_index_new(dif_ctx *ctx, dif_filter *filter, double norm, dif_rows *rows,
-                         dif_index **out) {
-    DIF_TRY(dif_object_new(ctx, sizeof **out, out));
-    (*out)->filter = filter;
-    (*out)->norm = norm;
-    (*out)->rows = rows;
-    (*out)->screen = &dif_scan_screen;
+dif_status dif_index_new(dif_ctx *ctx, dif_pool *pool, dif_filter *filter, double norm,
+                         dif_rows *rows, dif_index **out) {
+    DIF_NEW(ctx, dif_index, index);
+    index->filter = filter;
+    index->norm = norm;
+    index->rows = rows;
+    index->screen = &dif_scan_screen;
+    DIF_TRY(dif_subpool_new(ctx, &index->pool, &index->screen_pool));
+    *out = dif_adopt(pool, &index);
     return DIF_OK;
 }
 
-void dif_index_free(dif_index *index) {
-    if (!index) return;
-    dif_pool_free(&index->screen_pool);
-    dif_pool_free(&index->pool);
-}
-
 static void drop_screen(dif_index *index) {
-    dif_pool_free(&index->screen_pool);
+    dif_pool_free(index->screen_pool);
     index->state = NULL;
     index->screen = &dif_scan_screen;
 }
@@ -101,7 +97,7 @@ static dif_status diffuse_rows(dif_ctx *ctx, dif_index *index) {
                        .fill = fill_rows,
                        .drain = drain_rows,
                        .job = index,
-                       .extra_seconds = 1e-9 * (double)index->rows->dimension,
+                       .extra_work = dif_cost_scalar((double)index->rows->dimension),
                        .needs_host = index->rows->absent > 0};
     return dif_batch_run(ctx, &batch);
 }

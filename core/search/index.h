@@ -21,14 +21,13 @@ typedef struct {
     dif_lengths *lengths; /* By row. */
     double noise;         /* The most that the filter's error can have moved any row. */
     const struct dif_screen *screen;
-    dif_pool screen_pool;
-    void *state; /* The screen's, in `screen_pool`. */
+    dif_pool *screen_pool; /* Emptied when the screen is dropped. */
+    void *state;           /* The screen's, in `screen_pool`. */
 } dif_index;
 
 /* Borrows `filter` and `rows`, and covers no row yet. */
-DIF_NODISCARD dif_status dif_index_new(dif_ctx *ctx, dif_filter *filter, double norm,
-                                       dif_rows *rows, dif_index **out);
-void dif_index_free(dif_index *index);
+DIF_NODISCARD dif_status dif_index_new(dif_ctx *ctx, dif_pool *pool, dif_filter *filter,
+                                       double norm, dif_rows *rows, dif_index **out);
 
 /* Covers the rows appended since the last call, at about one solve each. */
 DIF_NODISCARD dif_status dif_index_extend(dif_ctx *ctx, dif_index *index);

@@ -295,7 +295,7 @@ dif_status dif_probe_settle(dif_ctx *ctx, dif_probes *probes, dif_probe *probe, 
         size_t end = first + 1;
         while (end < cluster_end && middle(&all[end]) <= distance * (1 + tie)) end++;
         if (end > first + 1)
-            qsort_r(all + first, end - first, sizeof *all, by_row_order, probe->index->rows);
+            dif_os_sort(all + first, end - first, sizeof *all, by_row_order, probe->index->rows);
         if (is_cosine(probe))
             distance = distance == M_SQRT2 ? 1 : DIF_MIN(distance * distance / 2, 2);
         for (; first < DIF_MIN(end, wanted); first++)

@@ -45,7 +45,9 @@ static dif_status propose(dif_ctx *ctx, const dif_index *index, dif_probes *prob
     const dif_search *search = probes->probe[0].search;
     size_t width = (size_t)probes->diffused.width;
     size_t most = DIF_MIN(DOTS_PER_PASS / width, search->allowed_count);
-    double row_seconds = 3e-10 * (double)index->rows->entries / (double)index->rows->count + 1e-8;
+    dif_work per_row =
+        dif_cost_streamed((double)index->rows->entries / (double)index->rows->count) +
+        dif_cost_scattered(2);
     DIF_TRY(dif_reserve(ctx, probes->pool, &probes->scratch[0], most * width * sizeof(double)));
     DIF_TRY(dif_reserve(ctx, probes->pool, &probes->scratch[1], most * sizeof(int32_t)));
     scan_pass pass = {index->rows, probes, (int32_t *)probes->scratch[1], 0,
@@ -60,7 +62,7 @@ static dif_status propose(dif_ctx *ctx, const dif_index *index, dif_probes *prob
         if (dif_index_is_euclidean(index))
             DIF_TRY(dif_parallel_on(ctx, index->rows->absent > 0 ? 1 : ctx->threads,
                                     dif_chunks(pass.count, ROWS_PER_TASK),
-                                    row_seconds * (double)pass.count, take_dots, &pass));
+                                    per_row * (double)pass.count, take_dots, &pass));
         for (int l = 0; l < probes->count; l++)
             DIF_TRY(offer_pass(ctx, &probes->probe[l], &pass, l));
     }

@@ -137,7 +137,7 @@ dif_status dif_search_run(dif_ctx *ctx, dif_index *index, const dif_search *aske
                        .fill = fill_queries,
                        .drain = answer_queries,
                        .job = &run,
-                       .extra_seconds = 5e-6 + 1e-9 * (double)search->allowed_count,
+                       .extra_work = dif_cost_query((double)search->allowed_count),
                        .extra_bytes = 24.0 * (double)search->dimension + 64.0 * (double)search->k,
                        .extra_solves = euclidean ? 1 : (double)search->k + 2,
                        .needs_host = index->rows->absent > 0};

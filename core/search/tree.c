@@ -43,9 +43,9 @@ static dif_status train(dif_ctx *ctx, dif_index *index, const dif_sample *sample
     size_t tried = DIF_MIN(sample->count, TRIED_ROWS);
     float(*stages)[DIF_AXES] = dif_take(ctx, &scratch, tried, sizeof *stages);
     DIF_TRY(scratch.status);
-    dif_tree *tree = dif_take_zeroed(ctx, &index->screen_pool, 1, sizeof *tree);
-    DIF_TRY(index->screen_pool.status);
-    DIF_TRY(dif_basis_train(ctx, &index->screen_pool, sample, &tree->basis));
+    dif_tree *tree = dif_take_zeroed(ctx, index->screen_pool, 1, sizeof *tree);
+    DIF_TRY(index->screen_pool->status);
+    DIF_TRY(dif_basis_train(ctx, index->screen_pool, sample, &tree->basis));
     for (size_t r = 0; r < tried; r++) {
         double spread = 0;
         dif_basis_project(ctx, &tree->basis, (dif_panel){sample->values + r * n, n, 1}, 1,
@@ -62,7 +62,7 @@ static dif_status train(dif_ctx *ctx, dif_index *index, const dif_sample *sample
 
 static dif_status reserve(dif_ctx *ctx, dif_index *index) {
     dif_tree *tree = index->state;
-    dif_pool *pool = &index->screen_pool;
+    dif_pool *pool = index->screen_pool;
     size_t blocks = dif_chunks(index->rows->count, DIF_FAN);
     size_t groups = dif_chunks(blocks, DIF_FAN);
     DIF_TRY(dif_reserve(ctx, pool, &tree->row_at, index->rows->count));
@@ -226,7 +226,7 @@ static dif_status propose(dif_ctx *ctx, const dif_index *index, dif_probes *prob
 }
 
 static dif_status transfer(dif_ctx *ctx, dif_index *index, dif_archive *archive) {
-    dif_pool *pool = &index->screen_pool;
+    dif_pool *pool = index->screen_pool;
     size_t count = index->rows->count;
     if (archive->loading) index->state = dif_take_zeroed(ctx, pool, 1, sizeof(dif_tree));
     DIF_TRY(pool->status);

@@ -2,8 +2,7 @@
 
 #include <stdlib.h>
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
+#include "core/base/digest.h"
 
 enum { HARMLESS_TWINS = 32 };
 
@@ -14,8 +13,8 @@ typedef struct {
 
 static uint64_t hash_of(const dif_vector *v) {
     size_t count = (size_t)v->count;
-    uint64_t seed = v->index ? XXH3_64bits(v->index, count * sizeof *v->index) : 0;
-    return XXH3_64bits_withSeed(v->values, count * dif_type_size(v->type), seed);
+    uint64_t seed = v->index ? dif_hash(v->index, count * sizeof *v->index, 0) : 0;
+    return dif_hash(v->values, count * dif_type_size(v->type), seed);
 }
 
 static int by_content_then_order(const void *a, const void *b, void *rows) {
@@ -30,7 +29,7 @@ static size_t bin_of(dif_lengths lengths, size_t bins) {
     uint64_t bits = 0;
     memcpy(&bits, &lengths.diffused, sizeof bits);
     bits >>= 20;
-    return (size_t)((XXH3_64bits(&bits, sizeof bits) >> 32) * bins >> 32);
+    return (size_t)((dif_hash(&bits, sizeof bits, 0) >> 32) * bins >> 32);
 }
 
 static dif_status list_suspects(dif_ctx *ctx, dif_pool *pool, const dif_index *index,
@@ -64,7 +63,7 @@ dif_status dif_thin_twins(dif_ctx *ctx, dif_pool *pool, const dif_index *index, 
     uint64_t *allowed = dif_take(ctx, pool, words, sizeof *allowed);
     DIF_TRY(pool->status);
     search->allowed = memcpy(allowed, search->allowed, words * sizeof *allowed);
-    qsort_r(suspects, count, sizeof *suspects, by_content_then_order, index->rows);
+    dif_os_sort(suspects, count, sizeof *suspects, by_content_then_order, index->rows);
     const dif_vector *vectors = index->rows->vectors;
     size_t kept = 0;
     int32_t outside = -1;

@@ -10,6 +10,7 @@
     extern const struct dif_tree_kernels dif_tree_##isa;                                           \
     extern const struct dif_copy_kernels dif_copies_##isa;                                         \
     extern const struct dif_tile_kernels dif_tiles_##isa;                                          \
+    extern const struct dif_front_kernels dif_front_##isa;                                         \
     extern const struct dif_block_kernels dif_blocks_##isa;                                        \
     extern const dif_panel_kernels dif_panel_single_##isa, dif_panel_panel_##isa,                  \
         dif_panel_block_##isa;                                                                     \
@@ -24,6 +25,7 @@
         .tree = &dif_tree_##isa,                                                                   \
         .copies = &dif_copies_##isa,                                                               \
         .tiles = &dif_tiles_##isa,                                                                 \
+        .front = &dif_front_##isa,                                                                 \
         .blocks = &dif_blocks_##isa,                                                               \
         .panel = {&dif_panel_single_##isa,                                                         \
                   &dif_panel_panel_##isa, [DIF_BLOCK] = &dif_panel_block_##isa},                   \

@@ -3,6 +3,7 @@
 #ifndef DIF_KERNELS_H
 #define DIF_KERNELS_H
 
+#include "core/base/digest.h"
 #include "core/base/vector.h"
 
 /* Stored vectors against working arrays. */
@@ -24,6 +25,7 @@ typedef struct {
     bool (*classify)(const dif_vector *v, dif_type *narrowest, int32_t *nonzero);
     /* Writes the values as `type`. */
     void (*convert)(const dif_vector *v, dif_type type, void *out);
+    dif_digest (*digest)(const void *bytes, size_t count);
 } dif_vector_kernels;
 
 /* Whole panels of doubles. */
@@ -53,6 +55,7 @@ typedef struct dif_kernels {
     const struct dif_tree_kernels *tree;
     const struct dif_copy_kernels *copies;
     const struct dif_tile_kernels *tiles;
+    const struct dif_front_kernels *front;
     const struct dif_block_kernels *blocks;
     const dif_panel_kernels *panel[DIF_SHAPES];
     const struct dif_strip_kernels *strips[DIF_SHAPES];
@@ -74,6 +77,13 @@ static inline double dif_dot(const dif_ctx *ctx, const double *x, double *y, siz
     ctx->kernels->vector->dot(&(dif_vector){x, NULL, (int32_t)count, DIF_FLOAT64},
                               (dif_panel){y, count, 1}, &sum);
     return sum;
+}
+
+/* `kind` tells apart equal bytes that stand for different things. */
+static inline dif_digest dif_digest_of(const dif_ctx *ctx, const void *bytes, size_t count,
+                                       uint64_t kind) {
+    dif_digest digest = ctx->kernels->vector->digest(bytes, count);
+    return (dif_digest){digest.low ^ kind, digest.high | 1};
 }
 
 /* y += scale · x */

@@ -49,6 +49,14 @@ DIF_INLINE part filled_with(real value) {
     return value - (part){0};
 }
 
+/* Or GCC would load the part again for each use. */
+DIF_INLINE part in_register(part value) {
+#ifdef X86
+    if (VEC_BYTES < 64 && PARTS > 1) __asm__ volatile("" : "+v"(value));
+#endif
+    return value;
+}
+
 /* From one value for each vector. */
 DIF_INLINE lanes lanes_from(const double *values) {
     lanes row;

@@ -4,228 +4,191 @@
  *     weight(i, j) += N(i, k) pivot(k) N(j, k)        mass(i) += N(i, k) mass(k)
  *
  * and each pivot is a node's mass plus its remaining weights. Nothing cancels, so every entry has
- * full relative accuracy for any alpha and weights. The code is left-looking: a front of up to
- * DIF_LANES columns gathers the updates of earlier strips as one panel.
+ * full relative accuracy for any alpha and weights.
  *
- * Threads take a branch of the elimination tree each, and the trunk above the branches comes last.
- * The branches do not depend on the number of threads, so neither does the factor. */
+ * The method is left-looking: a front gathers the updates of its sources, as dense matrix products,
+ * and then eliminates its own columns. Threads work on different fronts, and wait only for a source
+ * that is not finished yet. Sources are always added in the same order, so the factor does not
+ * depend on the number of threads. */
+#include "core/solve/eliminate.h"
+
 #include "core/base/parallel.h"
 #include "core/simd/kernels.h"
-#include "core/solve/factor.h"
+#include "core/solve/fronts.h"
 
-enum { NONE = -1, HELD_BACK = -2, BRANCHES = 8, MOST_RUNS = 4 * BRANCHES + 1 };
-static const double SECONDS_WORTH_BRANCHES = 2e-3;
+enum { SUPERNODES_PER_PANEL = DIF_LANES / DIF_STRIP_WIDTH, ROWS_WORTH_A_POLL = 256 };
 
+/* Rows and columns are numbered by step. */
 typedef struct {
     const dif_system *system;
-    dif_factor *factor;
+    const int32_t *node_at;
+    int32_t *step_of;
+    const dif_strip *strips;
+    dif_front_plan plan;
     double *mass, *pivot;
-    /* Each finished strip waits in the list of the strip that owns its next unused row. */
-    int32_t *first_waiting, *next_waiting, *rows_used;
-    size_t tallest;
-    bool *in_trunk; /* Of each strip. */
-    /* Runs of strips that, without those of the trunk, are whole branches. */
-    size_t runs, run_end[MOST_RUNS];
-
-    /* The rest is each thread's own. */
-    bool on_trunk;
-    int32_t *front_row; /* Of each node in the current front, else NONE. */
-    int32_t *rows;      /* Where one source's rows fall in the front. */
-    double *front;
+    atomic_size_t *is_finished; /* Of each front. */
 } elimination;
 
-static void wait_for_next_row(elimination *state, int32_t source, int32_t rows_used) {
-    const dif_strip *strip = &state->factor->strips[source];
-    if (rows_used == strip->width + strip->below) return;
-    int32_t target = state->factor->strip_of_node[strip->nodes[rows_used]];
-    state->rows_used[source] = rows_used;
-    state->next_waiting[source] = HELD_BACK; /* Branches share the trunk's lists. */
-    if (state->in_trunk[target] && !state->on_trunk) return;
-    state->next_waiting[source] = state->first_waiting[target];
-    state->first_waiting[target] = source;
+/* One thread's front: the weights below the diagonal, in panels of DIF_LANES columns. */
+typedef struct {
+    int32_t columns, height;
+    double *weights;
+    int32_t *row_of_step;
+    int32_t *target; /* The row of the front that each row of a source is added to. */
+} workspace;
+
+static double *panel_of(const workspace *front, int32_t column) {
+    return front->weights + (size_t)(column - column % DIF_LANES) * (size_t)front->height;
 }
 
-static void add_update(const dif_ctx *ctx, elimination *state, int32_t source, int columns) {
-    const dif_strip *strip = &state->factor->strips[source];
-    int32_t used = state->rows_used[source];
-    int32_t count = strip->width + strip->below - used;
-    const double *values = strip->values + (size_t)used * (size_t)strip->width;
-    double scaled[DIF_STRIP_WIDTH][DIF_LANES];
-    memset(scaled, 0, (size_t)strip->width * sizeof *scaled);
-    for (int32_t r = 0; r < count; r++) state->rows[r] = state->front_row[strip->nodes[used + r]];
-    int32_t inside = 0;
-    for (; inside < count && state->rows[inside] < columns; inside++) {
-        for (int c = 0; c < strip->width; c++) {
-            double multiplier = values[inside * strip->width + c];
-            scaled[c][state->rows[inside]] = multiplier * state->pivot[strip->nodes[c]];
-            state->mass[strip->nodes[used + inside]] += multiplier * state->mass[strip->nodes[c]];
+static void load_edges(const elimination *job, workspace *front, const int32_t *steps) {
+    const dif_graph *graph = job->system->graph;
+    for (int32_t r = 0; r < front->height; r++) front->row_of_step[steps[r]] = r;
+    dif_panel_clear((dif_panel){
+        front->weights, dif_chunks((size_t)front->columns, DIF_LANES) * (size_t)front->height,
+        DIF_LANES});
+    for (int32_t c = 0; c < front->columns; c++) {
+        int32_t node = job->node_at[steps[c]];
+        double *column = panel_of(front, c) + c % DIF_LANES;
+        job->mass[steps[c]] = dif_system_mass(job->system, (size_t)node);
+        for (int64_t e = graph->start[node]; e < graph->start[node + 1]; e++) {
+            int32_t other = job->step_of[graph->neighbor[e]];
+            if (other > steps[c])
+                column[(size_t)front->row_of_step[other] * DIF_LANES] =
+                    job->system->alpha * dif_edge_weight(graph, e);
         }
     }
-    ctx->kernels->strips[DIF_PANEL]->spread(values, strip->width, *scaled, state->rows, count,
-                                            state->front);
-    wait_for_next_row(state, source, used + inside);
 }
 
-static void eliminate_column(const dif_ctx *ctx, elimination *state, const dif_strip *head,
-                             int column, int columns) {
-    int32_t height = head->width + head->below;
-    int32_t node = head->nodes[column];
-    const double *weight = state->front + column;
-    double pivot = state->mass[node];
-    for (int32_t r = column + 1; r < height; r++) pivot += weight[(size_t)r * DIF_LANES];
-    double inverse = pivot > 0 ? 1 / pivot : 0;
-    state->pivot[node] = pivot;
-
-    const dif_strip *strip = head + column / DIF_STRIP_WIDTH;
-    int32_t skipped = column - column % DIF_STRIP_WIDTH;
-    double *out = strip->values + column % DIF_STRIP_WIDTH;
-    out[(size_t)(column - skipped) * (size_t)strip->width] = inverse;
-    /* The multipliers go to the strip, and again, contiguously, behind the front. */
-    double *multiplier = state->front + (size_t)height * DIF_LANES;
-    for (int32_t r = column + 1; r < height; r++) {
-        multiplier[r] = weight[(size_t)r * DIF_LANES] * inverse;
-        out[(size_t)(r - skipped) * (size_t)strip->width] = multiplier[r];
+/* Adds what `count` finished supernodes contribute through their last `rows` rows. */
+static void add_updates(const dif_ctx *ctx, const elimination *job, const workspace *front,
+                        const dif_strip *strips, int count, int32_t rows) {
+    const int32_t *steps = strips->nodes + strips->width + strips->below - rows;
+    const double *pivot = job->pivot + *strips->nodes;
+    const double *mass = job->mass + *strips->nodes;
+    int32_t *target = front->target;
+    int width = (count - 1) * DIF_STRIP_WIDTH + strips[count - 1].width;
+    for (int32_t r = 0; r < rows; r++) target[r] = front->row_of_step[steps[r]];
+    for (int32_t first = 0, r = 0; r < rows && target[r] < front->columns; first = r) {
+        int32_t end = DIF_MIN((target[first] / DIF_LANES + 1) * DIF_LANES, front->columns);
+        _Alignas(64) double scaled[DIF_FRONT_WIDTH][DIF_LANES]; /* pivot(k) N(j, k) */
+        memset(scaled, 0, (size_t)width * sizeof *scaled);
+        for (; r < rows && target[r] < end; r++) {
+            double gained = 0;
+            for (int s = 0, k = 0; s < count; s++) {
+                const double *multiplier = dif_last_rows(&strips[s], rows - r);
+                for (int c = 0; c < strips[s].width; c++, k++) {
+                    scaled[k][target[r] % DIF_LANES] = multiplier[c] * pivot[k];
+                    gained += multiplier[c] * mass[k];
+                }
+            }
+            job->mass[steps[r]] += gained;
+        }
+        ctx->kernels->front->update(strips, count, rows - first, target + first,
+                                    (const double(*)[DIF_LANES])scaled,
+                                    panel_of(front, target[first]));
     }
-    if (column + 1 == columns) return;
-    double later[DIF_LANES] = {0};
-    for (int c = column + 1; c < columns; c++) {
-        later[c] = weight[(size_t)c * DIF_LANES];
-        state->mass[head->nodes[c]] += multiplier[c] * state->mass[node];
-    }
-    ctx->kernels->strips[DIF_PANEL]->spread(multiplier + column + 1, 1, later,
-                                            state->rows + column + 1, height - column - 1,
-                                            state->front);
 }
 
-/* Eliminates strips `first` to `end` - 1, which belong to one supernode. */
-static void eliminate_front(const dif_ctx *ctx, elimination *state, int32_t first, int32_t end) {
-    const dif_graph *graph = state->system->graph;
-    const dif_strip *head = &state->factor->strips[first];
-    int32_t height = head->width + head->below;
-    int columns = height - state->factor->strips[end - 1].below;
-    for (int32_t r = 0; r < height; r++) state->front_row[head->nodes[r]] = r;
-    dif_panel_clear((dif_panel){state->front, (size_t)height, DIF_LANES});
+static double *entry_of(const dif_strip *strips, int row, int column) {
+    const dif_strip *own = &strips[column / DIF_STRIP_WIDTH];
+    return own->values + (size_t)((row - (column - column % DIF_STRIP_WIDTH)) * own->width +
+                                  column % DIF_STRIP_WIDTH);
+}
+
+/* Eliminates the columns of one panel, whose rows from the diagonal on are `weights`. The pivots
+ * need only the sums of the rows below the square on the diagonal. So that square is eliminated
+ * alone, and the rows below then take one product with `transform` = (I - N)⁻ᵀ diag(1 / pivot). */
+static void eliminate_panel(const dif_ctx *ctx, const elimination *job, const dif_strip *strips,
+                            int count, double (*weights)[DIF_LANES]) {
+    int columns = (count - 1) * DIF_STRIP_WIDTH + strips[count - 1].width;
+    int32_t rows = strips[count - 1].below;
+    double *mass = job->mass + *strips->nodes;
+    double below[DIF_LANES];
+    _Alignas(64) double transform[DIF_LANES][DIF_LANES];
+    ctx->kernels->panel[DIF_PANEL]->totals((size_t)rows, weights[columns], NULL, below);
+    memset(transform, 0, (size_t)columns * sizeof *transform);
     for (int c = 0; c < columns; c++) {
-        for (int64_t e = graph->start[head->nodes[c]]; e < graph->start[head->nodes[c] + 1]; e++) {
-            int32_t row = state->front_row[graph->neighbor[e]];
-            if (row > c)
-                state->front[(size_t)row * DIF_LANES + c] =
-                    state->system->alpha * dif_edge_weight(graph, e);
+        double pivot = mass[c] + below[c];
+        for (int r = c + 1; r < columns; r++) pivot += weights[r][c];
+        double inverse = pivot > 0 ? 1 / pivot : 0;
+        job->pivot[*strips->nodes + c] = pivot;
+        *entry_of(strips, c, c) = inverse;
+        transform[c][c] = 1;
+        for (int r = c + 1; r < columns; r++) {
+            double multiplier = *entry_of(strips, r, c) = weights[r][c] * inverse;
+            mass[r] += multiplier * mass[c];
+            below[r] += multiplier * below[c];
+            for (int j = c + 1; j < r; j++) weights[r][j] += multiplier * weights[j][c];
+            for (int k = 0; k <= c; k++) transform[k][r] += multiplier * transform[k][c];
         }
+        for (int k = 0; k <= c; k++) transform[k][c] *= inverse;
     }
-    for (int32_t target = first; target < end; target++) {
-        for (int32_t source = state->first_waiting[target]; source != NONE;) {
-            int32_t next = state->next_waiting[source];
-            add_update(ctx, state, source, columns);
-            source = next;
-        }
-    }
-    for (int32_t r = 0; r < height; r++) state->rows[r] = r;
-    for (int c = 0; c < columns; c++) eliminate_column(ctx, state, head, c, columns);
-    for (int32_t r = 0; r < height; r++) state->front_row[head->nodes[r]] = NONE;
-    for (int32_t s = first; s < end; s++)
-        wait_for_next_row(state, s, columns - (s - first) * DIF_STRIP_WIDTH);
+    ctx->kernels->front->store(strips, count, rows, (const double(*)[DIF_LANES])transform,
+                               weights[columns]);
 }
 
-static dif_status take_front(dif_ctx *ctx, dif_pool *pool, elimination *state) {
-    size_t n = state->system->graph->nodes;
-    state->front_row = dif_take(ctx, pool, n, sizeof(int32_t));
-    state->rows = dif_take(ctx, pool, state->tallest, sizeof(int32_t));
-    state->front = dif_take(ctx, pool, state->tallest * (DIF_LANES + 1), sizeof(double));
-    DIF_TRY(pool->status);
-    memset(state->front_row, NONE, n * sizeof(int32_t));
+static dif_status eliminate_front(dif_ctx *ctx, const elimination *job, workspace *front,
+                                  int32_t number) {
+    const dif_front_plan *plan = &job->plan;
+    const dif_strip *strips = job->strips + plan->fronts[number].first;
+    int count = plan->fronts[number].count;
+    front->height = strips->width + strips->below;
+    front->columns = front->height - strips[count - 1].below;
+    load_edges(job, front, strips->nodes);
+    for (size_t s = plan->first_source[number]; s < plan->first_source[number + 1]; s++) {
+        dif_source source = plan->sources[s];
+        dif_front from = plan->fronts[source.front];
+        DIF_TRY(dif_wait_for(ctx, &job->is_finished[source.front], true));
+        if (source.rows > ROWS_WORTH_A_POLL) DIF_TRY(dif_poll(ctx));
+        add_updates(ctx, job, front, job->strips + from.first, from.count, source.rows);
+    }
+    for (int s = 0; s < count; s += SUPERNODES_PER_PANEL) {
+        int32_t column = s * DIF_STRIP_WIDTH;
+        int own = DIF_MIN(count - s, SUPERNODES_PER_PANEL);
+        eliminate_panel(ctx, job, strips + s, own,
+                        (double(*)[DIF_LANES])panel_of(front, column) + column);
+        if (s + own < count)
+            add_updates(ctx, job, front, strips + s, own, strips[s + own - 1].below);
+    }
+    atomic_store_explicit(&job->is_finished[number], true, memory_order_release);
     return DIF_OK;
 }
 
-/* Eliminates those of the strips that are in the trunk, or those that are not. */
-static dif_status eliminate_strips(dif_ctx *ctx, elimination *state, size_t first, size_t end) {
-    for (size_t fronts = 0; first < end; first++) {
-        if (state->in_trunk[first] != state->on_trunk) continue;
-        const dif_strip *strip = &state->factor->strips[first];
-        bool paired = first + 1 < end && strip->width == DIF_STRIP_WIDTH && strip->below > 0 &&
-                      strip[1].nodes == strip->nodes + DIF_STRIP_WIDTH &&
-                      state->in_trunk[first + 1] == state->on_trunk;
-        DIF_TRY(strip->below > 64 ? dif_poll(ctx) : dif_poll_sometimes(ctx, fronts++));
-        eliminate_front(ctx, state, (int32_t)first, (int32_t)first + 1 + paired);
-        first += paired;
-    }
-    return DIF_OK;
-}
-
-static dif_status eliminate_run(dif_ctx *ctx, dif_worker *worker, void *job, size_t run) {
-    elimination *own = worker->state;
-    if (!own) {
-        own = worker->state = dif_take(ctx, &worker->pool, 1, sizeof *own);
+static dif_status run_task(dif_ctx *ctx, dif_worker *worker, void *argument, size_t task) {
+    const elimination *job = argument;
+    const dif_front_plan *plan = &job->plan;
+    workspace *front = worker->state;
+    if (!front) {
+        workspace fresh = {.weights = dif_take(ctx, &worker->pool, plan->tallest * DIF_FRONT_WIDTH,
+                                               sizeof(double))};
+        fresh.row_of_step =
+            dif_take(ctx, &worker->pool, job->system->graph->nodes, sizeof(int32_t));
+        fresh.target = dif_take(ctx, &worker->pool, plan->tallest, sizeof(int32_t));
+        front = worker->state = dif_take(ctx, &worker->pool, 1, sizeof *front);
         DIF_TRY(worker->pool.status);
-        *own = *(const elimination *)job;
-        DIF_TRY(take_front(ctx, &worker->pool, own));
+        *front = fresh;
     }
-    return eliminate_strips(ctx, own, run > 0 ? own->run_end[run - 1] : 0, own->run_end[run]);
-}
-
-static double strip_seconds(const dif_strip *strip) {
-    double height = strip->width + strip->below;
-    return dif_factor_seconds(&(dif_ordering){.nodes = (size_t)strip->width,
-                                              .entries = strip->width * height,
-                                              .flops = strip->width * height * height});
-}
-
-/* The strip that the first row below belongs to, or 0, which is no strip's parent. */
-static size_t parent_of(const dif_factor *factor, size_t s) {
-    const dif_strip *strip = &factor->strips[s];
-    return strip->below > 0 ? (size_t)factor->strip_of_node[strip->nodes[strip->width]] : 0;
-}
-
-/* The trunk is the strips whose subtrees hold a large share of the work. `subtree` is scratch. */
-static void find_branches(elimination *state, double seconds, double *subtree) {
-    const dif_factor *factor = state->factor;
-    memset(subtree, 0, factor->count * sizeof *subtree);
-    for (size_t s = 0; s < factor->count; s++) {
-        subtree[s] += strip_seconds(&factor->strips[s]);
-        state->in_trunk[s] = subtree[s] > seconds / BRANCHES;
-        if (parent_of(factor, s)) subtree[parent_of(factor, s)] += subtree[s];
+    for (int32_t i = plan->first_of_task[task]; i < plan->first_of_task[task + 1]; i++) {
+        DIF_TRY(dif_poll_sometimes(ctx, (size_t)i));
+        DIF_TRY(eliminate_front(ctx, job, front, plan->order[i]));
     }
-    double in_run = 0;
-    for (size_t s = 0, open_until = 0; s < factor->count; s++) {
-        if (state->in_trunk[s]) continue;
-        size_t parent = parent_of(factor, s);
-        in_run += strip_seconds(&factor->strips[s]);
-        if (!state->in_trunk[parent]) open_until = DIF_MAX(open_until, parent);
-        if (open_until > s || in_run < seconds / (MOST_RUNS - 2)) continue;
-        state->run_end[state->runs++] = s + 1;
-        in_run = 0;
-    }
-    state->run_end[state->runs++] = factor->count;
+    return DIF_OK;
 }
 
-dif_status dif_eliminate(dif_ctx *ctx, const dif_system *system, dif_factor *factor) {
+dif_status dif_eliminate(dif_ctx *ctx, const dif_system *system, const int32_t *node_at,
+                         const dif_strip *strips, size_t count) {
     size_t n = system->graph->nodes;
     DIF_SCRATCH(scratch);
-    elimination state = {.system = system, .factor = factor};
-    state.mass = dif_take(ctx, &scratch, n, sizeof(double));
-    state.pivot = dif_take(ctx, &scratch, n, sizeof(double));
-    state.first_waiting = dif_take(ctx, &scratch, factor->count, sizeof(int32_t));
-    state.next_waiting = dif_take(ctx, &scratch, factor->count, sizeof(int32_t));
-    state.rows_used = dif_take(ctx, &scratch, factor->count, sizeof(int32_t));
-    state.in_trunk = dif_take(ctx, &scratch, factor->count, sizeof(bool));
+    elimination job = {system, node_at, .strips = strips};
+    DIF_TRY(dif_plan_fronts(ctx, &scratch, strips, count, n, &job.plan));
+    job.step_of = dif_take(ctx, &scratch, n, sizeof *job.step_of);
+    job.mass = dif_take(ctx, &scratch, n, sizeof *job.mass);
+    job.pivot = dif_take(ctx, &scratch, n, sizeof *job.pivot);
+    job.is_finished = dif_take_zeroed(ctx, &scratch, job.plan.count, sizeof *job.is_finished);
     DIF_TRY(scratch.status);
-    for (size_t i = 0; i < n; i++) state.mass[i] = dif_system_mass(system, i);
-    double seconds = 0;
-    for (size_t s = 0; s < factor->count; s++) {
-        const dif_strip *strip = &factor->strips[s];
-        state.tallest = DIF_MAX(state.tallest, (size_t)(strip->width + strip->below));
-        state.first_waiting[s] = state.next_waiting[s] = NONE;
-        state.in_trunk[s] = true;
-        seconds += strip_seconds(strip);
-    }
-    if (seconds > SECONDS_WORTH_BRANCHES) find_branches(&state, seconds, state.pivot);
-    int threads = dif_threads_within_budget(ctx, 4 * (double)n + 140 * (double)state.tallest);
-    DIF_TRY(dif_parallel_on(ctx, threads, state.runs, dif_quiet_seconds(seconds), eliminate_run,
-                            &state));
-    state.on_trunk = true;
-    for (size_t s = 0; s < factor->count; s++)
-        if (state.next_waiting[s] == HELD_BACK)
-            wait_for_next_row(&state, (int32_t)s, state.rows_used[s]);
-    DIF_TRY(take_front(ctx, &scratch, &state));
-    return eliminate_strips(ctx, &state, 0, factor->count);
+    for (size_t step = 0; step < n; step++) job.step_of[node_at[step]] = (int32_t)step;
+    size_t bytes = n * sizeof(int32_t) + job.plan.tallest * (DIF_FRONT_WIDTH + 1) * sizeof(double);
+    return dif_parallel_on(ctx, dif_threads_within_budget(ctx, (double)bytes), job.plan.tasks,
+                           dif_without_progress(job.plan.work), run_task, &job);
 }

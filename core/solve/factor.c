@@ -1,77 +1,53 @@
 #include "core/solve/factor.h"
 
 #include "core/simd/kernels.h"
+#include "core/solve/eliminate.h"
 
 enum { STRIPS_PER_POLL = 2048 };
 
-double dif_factor_seconds(const dif_ordering *ordering) {
-    return ordering->flops / 4e10 + 1.0e-8 * ordering->entries + 2e-7 * (double)ordering->nodes;
+double dif_factor_bytes(dif_factor_size size) {
+    return 10 * size.entries + 64 * size.nodes;
 }
 
-double dif_factor_bytes(const dif_ordering *ordering) {
-    return 12 * ordering->entries + 64 * (double)ordering->nodes;
-}
-
-/* Cuts a supernode into strips. Until `factor` has its arrays, this only counts. */
-static void cut_strips(dif_supernode supernode, const int32_t *nodes, double *values,
-                       dif_factor *factor) {
-    for (int32_t c = 0; c < supernode.columns; c += DIF_STRIP_WIDTH) {
-        int32_t width = DIF_MIN(supernode.columns - c, DIF_STRIP_WIDTH);
-        int32_t height = supernode.columns + supernode.below - c;
-        if (values) {
-            factor->strips[factor->count] =
-                (dif_strip){width, height - width, nodes + c, values + factor->entries};
-            for (int32_t i = 0; i < width; i++)
-                factor->strip_of_node[nodes[c + i]] = (int32_t)factor->count;
+/* Splits CHOLMOD's supernodes into ours. With `values` NULL, it only counts them. */
+static void split_supernodes(const dif_structure *structure, double *values, dif_factor *factor) {
+    factor->count = factor->entries = 0;
+    for (size_t s = 0; s < structure->supernodes; s++) {
+        int32_t row = structure->first_row[s];
+        for (int32_t column = structure->first_column[s]; column < structure->first_column[s + 1];
+             column += DIF_STRIP_WIDTH, row += DIF_STRIP_WIDTH) {
+            int32_t width = DIF_MIN(structure->first_column[s + 1] - column, DIF_STRIP_WIDTH);
+            int32_t height = structure->first_row[s + 1] - row;
+            for (int32_t c = 0; values && c < width; c++)
+                factor->strip_of_node[structure->node_at[column + c]] = (int32_t)factor->count;
+            if (values)
+                factor->strips[factor->count] = (dif_strip){
+                    width, height - width, structure->rows + row, values + factor->entries};
+            factor->count++;
+            factor->entries += (size_t)height * (size_t)width;
         }
-        factor->count++;
-        factor->entries += (size_t)height * (size_t)width;
     }
 }
 
-static dif_status lay_out(dif_ctx *ctx, const dif_graph *graph, const dif_ordering *ordering,
-                          dif_factor *factor) {
-    size_t listed = graph->nodes;
-    for (size_t s = 0; s < ordering->count; s++) {
-        cut_strips(ordering->supernodes[s], NULL, NULL, factor);
-        listed += (size_t)ordering->supernodes[s].below;
-    }
-    int32_t *nodes = dif_take(ctx, &factor->pool, listed, sizeof *nodes);
+dif_status dif_factor_new(dif_ctx *ctx, dif_pool *pool, const dif_system *system,
+                          const dif_ordering *ordering, dif_factor **out) {
+    dif_structure structure;
+    DIF_TRY(dif_require_memory(ctx, dif_factor_bytes(ordering->size)));
+    DIF_SCRATCH(scratch);
+    DIF_NEW(ctx, dif_factor, factor);
+    DIF_TRY(dif_analyze(ctx, &factor->pool, &scratch, system->graph, ordering, &structure));
+    split_supernodes(&structure, NULL, factor);
     double *values = dif_take(ctx, &factor->pool, factor->entries, sizeof *values);
     factor->strips = dif_take(ctx, &factor->pool, factor->count, sizeof *factor->strips);
-    factor->strip_of_node = dif_take(ctx, &factor->pool, graph->nodes, sizeof(int32_t));
+    factor->strip_of_node = dif_take(ctx, &factor->pool, system->graph->nodes, sizeof(int32_t));
     DIF_TRY(factor->pool.status);
-    DIF_SCRATCH(scratch);
-    int32_t **lists = dif_take(ctx, &scratch, ordering->count, sizeof *lists);
-    DIF_TRY(scratch.status);
-    factor->count = factor->entries = 0;
-    for (size_t s = 0; s < ordering->count; s++) {
-        dif_supernode supernode = ordering->supernodes[s];
-        memcpy(nodes, ordering->node_at + supernode.first,
-               (size_t)supernode.columns * sizeof *nodes);
-        cut_strips(supernode, nodes, values, factor);
-        lists[s] = nodes + supernode.columns;
-        nodes = lists[s] + supernode.below;
-    }
-    return dif_list_rows(ctx, graph, ordering, lists);
-}
-
-dif_status dif_factor_new(dif_ctx *ctx, const dif_system *system, const dif_ordering *ordering,
-                          dif_factor **out) {
-    *out = NULL;
-    DIF_TRY(dif_require_memory(ctx, dif_factor_bytes(ordering)));
-    DIF_TRY(dif_object_new(ctx, sizeof **out, out));
-    dif_status status = lay_out(ctx, system->graph, ordering, *out);
-    if (status == DIF_OK) status = dif_eliminate(ctx, system, *out);
-    if (status != DIF_OK) {
-        dif_factor_free(*out);
-        *out = NULL;
-    }
-    return status;
-}
-
-void dif_factor_free(dif_factor *factor) {
-    if (factor) dif_pool_free(&factor->pool);
+    split_supernodes(&structure, values, factor);
+    DIF_TRY(dif_eliminate(ctx, system, structure.node_at, factor->strips, factor->count));
+    /* Solves work on nodes rather than steps, so that they need not permute their vectors. */
+    for (int32_t r = 0; r < structure.first_row[structure.supernodes]; r++)
+        structure.rows[r] = structure.node_at[structure.rows[r]];
+    *out = dif_adopt(pool, &factor);
+    return DIF_OK;
 }
 
 dif_status dif_factor_solve(dif_ctx *ctx, const dif_factor *factor, dif_panel x) {

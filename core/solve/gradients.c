@@ -22,10 +22,6 @@ static const double BEST_NARROW_GAIN = 3e-7, WORST_NARROW_GAIN = 1e-4;
 static const double TYPICAL_SLACK = 1e-5;
 static const double FINEST_PROVEN_ROUNDING = 1e-9, HARMLESS_SWELL = 1e3;
 
-static double iteration_seconds(const dif_graph *graph, int width) {
-    return (width == 1 ? 0.35e-9 : 2e-9) * (double)(2 * graph->edges + 4 * graph->nodes);
-}
-
 /* A typical, not the worst, condition number after diagonal scaling. */
 static double typical_condition(const dif_ctx *ctx, const dif_system *system) {
     const dif_graph *graph = system->graph;
@@ -37,8 +33,8 @@ static double typical_condition(const dif_ctx *ctx, const dif_system *system) {
                     : without_mass;
 }
 
-double dif_gradients_seconds(const dif_ctx *ctx, const dif_system *system, int width) {
-    return (4 + 5 * sqrt(typical_condition(ctx, system))) * iteration_seconds(system->graph, width);
+dif_work dif_gradients_work(const dif_ctx *ctx, const dif_system *system, int width) {
+    return dif_cost_pcg(dif_size_of(system->graph), typical_condition(ctx, system), width);
 }
 
 static dif_status renumber(dif_ctx *ctx, dif_gradients *gradients) {
@@ -92,19 +88,13 @@ static dif_status renumber(dif_ctx *ctx, dif_gradients *gradients) {
     return dif_spanning_forest_init(ctx, &gradients->pool, &gradients->matrix, &gradients->forest);
 }
 
-dif_status dif_gradients_new(dif_ctx *ctx, const dif_system *system, dif_gradients **out) {
-    DIF_TRY(dif_object_new(ctx, sizeof **out, out));
-    (*out)->system = *system;
-    dif_status status = renumber(ctx, *out);
-    if (status != DIF_OK) {
-        dif_gradients_free(*out);
-        *out = NULL;
-    }
-    return status;
-}
-
-void dif_gradients_free(dif_gradients *gradients) {
-    if (gradients) dif_pool_free(&gradients->pool);
+dif_status dif_gradients_new(dif_ctx *ctx, dif_pool *pool, const dif_system *system,
+                             dif_gradients **out) {
+    DIF_NEW(ctx, dif_gradients, gradients);
+    gradients->system = *system;
+    DIF_TRY(renumber(ctx, gradients));
+    *out = dif_adopt(pool, &gradients);
+    return DIF_OK;
 }
 
 typedef struct {
@@ -235,7 +225,7 @@ static dif_status bound_stray_currents(dif_ctx *ctx, const iteration *run, doubl
 static dif_status run_round(dif_ctx *ctx, iteration *run, const dif_gradient_kernels *kernels,
                             const double *misfit, const double *gain) {
     dif_gradient_state *state = &run->state;
-    double seconds = iteration_seconds(state->gradients->system.graph, run->width);
+    dif_work step = dif_cost_pcg_step(dif_size_of(state->gradients->system.graph), run->width);
     double energy[DIF_LANES] = {0};
     double goal[DIF_LANES] = {0};
     double sums[DIF_LANES] = {0};
@@ -256,7 +246,7 @@ static dif_status run_round(dif_ctx *ctx, iteration *run, const dif_gradient_ker
 
         if (--run->iterations_left % ITERATIONS_PER_REPORT != 0) continue;
         DIF_TRY(dif_poll(ctx));
-        if (run->watch) DIF_TRY(run->watch(ctx, run->watcher, ITERATIONS_PER_REPORT * seconds));
+        if (run->watch) DIF_TRY(run->watch(ctx, run->watcher, ITERATIONS_PER_REPORT * step));
     }
     memcpy(state->scale, misfit, sizeof state->scale);
     return sweep(ctx, run, kernels->finish, false, NULL);

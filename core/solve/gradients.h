@@ -22,13 +22,11 @@ typedef struct {
 } dif_gradients;
 
 /* Borrows what `system` borrows. */
-DIF_NODISCARD dif_status dif_gradients_new(dif_ctx *ctx, const dif_system *system,
+DIF_NODISCARD dif_status dif_gradients_new(dif_ctx *ctx, dif_pool *pool, const dif_system *system,
                                            dif_gradients **out);
-void dif_gradients_free(dif_gradients *gradients);
 
-/* Optional. Hears of the work done, in predicted seconds, every few iterations; may end the solve.
- */
-typedef dif_status dif_gradients_watcher(dif_ctx *ctx, void *watcher, double seconds);
+/* Optional. Is told of the work done every few iterations, and may end the solve. */
+typedef dif_status dif_gradients_watcher(dif_ctx *ctx, void *watcher, dif_work work);
 
 /* Changes the panel only on success; DIF_NUMERIC unless it can prove the accuracy. Threads may
  * share `gradients`. */
@@ -37,7 +35,7 @@ DIF_NODISCARD dif_status dif_gradients_solve(dif_ctx *ctx, const dif_gradients *
                                              void *watcher);
 
 /* Predictions for one panel. */
-double dif_gradients_seconds(const dif_ctx *ctx, const dif_system *system, int width);
+dif_work dif_gradients_work(const dif_ctx *ctx, const dif_system *system, int width);
 enum { DIF_GRADIENTS_PANELS = 7 }; /* Of workspace. */
 
 /* What the kernels work on. Write M / diagonal = I - F - B, with F left of the diagonal and B right

@@ -1,188 +1,191 @@
+/* CHOLMOD orders by minimum degree (AMD) and does the symbolic analysis. Nested dissection comes
+ * from Scotch rather than CHOLMOD's METIS, which reseeds rand() and replaces the host's signal
+ * handlers. */
 #include "core/solve/ordering.h"
 
 #include "core/base/parallel.h"
 
-#include <amd.h>
+#include <cholmod.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
-enum { NONE = -1 };
-static const double LONGEST_UNINTERRUPTED_SECONDS = 0.1;
+#include <scotch.h> /* Needs stdio.h. */
 
-double dif_ordering_seconds(const dif_graph *graph) {
-    /* Minimum degree is about linear on meshes. On expanders, whose breadth-first levels are wide,
-     * it spends its time on the huge cliques that make the factor useless as well. */
-    double cycles = (double)(graph->edges + graph->components - graph->nodes);
-    return 1e-7 * (double)(graph->nodes + graph->edges) + 2e-11 * cycles * (double)graph->breadth;
-}
+_Static_assert(sizeof(SCOTCH_Num) == sizeof(int32_t), "Scotch must use 32-bit indices");
 
-/* A call of AMD that owns all it touches, since it may outlive an interrupt. */
+/* What the libraries take at most, for each node and each edge. */
+enum { CHOLMOD_BYTES_PER_NODE = 80, CHOLMOD_BYTES_PER_EDGE = 24, SCOTCH_SHARE = 4 };
+
+/* Multilevel separators down to parts of 500 nodes, and minimum fill within those. On meshes this
+ * takes half the time of Scotch's default, and gives no larger a factor. */
+static const char STRATEGY[] =
+    "n{sep=/(vert>500)?m{rat=0.8,vert=100,low=h{pass=5},asc=f{bal=0.4}};,"
+    "ole=f{cmin=0,cmax=100000,frat=0},ose=s}";
+
+/* All that one call into the libraries touches; see dif_library_call. */
 typedef struct {
-    int nodes, used, room;
-    int arrays[]; /* Those below, of one int for each node, and then the lists. */
-} amd_call;
-enum { START, LENGTH, PIVOTS, STEP_OF, NODE_AT, HEAD, ELEMENTS, DEGREE, MARK, LISTS };
+    cholmod_common common;
+    cholmod_sparse pattern;
+    cholmod_factor *factor;
+    bool succeeded;
+    int32_t *node_at;
+    int32_t arrays[];
+} analysis;
 
-static int *array_of(amd_call *call, int which) {
-    return call->arrays + (size_t)which * (size_t)call->nodes;
-}
-
-static void run_amd(void *work) {
-    amd_call *call = work;
-    amd_2(call->nodes, array_of(call, START), array_of(call, LISTS), array_of(call, LENGTH),
-          call->room, call->used, array_of(call, PIVOTS), array_of(call, STEP_OF),
-          array_of(call, NODE_AT), array_of(call, HEAD), array_of(call, ELEMENTS),
-          array_of(call, DEGREE), array_of(call, MARK), NULL, NULL);
-}
-
-/* AMD does not check its input, and a damaged file may list a neighbour twice. */
-static void copy_lists(const dif_graph *graph, amd_call *call) {
-    int *lists = array_of(call, LISTS);
-    int *last_seen = memset(array_of(call, MARK), NONE, graph->nodes * sizeof(int));
-    int used = 0;
-    for (int i = 0; (size_t)i < graph->nodes; i++) {
-        array_of(call, START)[i] = used;
-        for (int64_t e = graph->start[i]; e < graph->start[i + 1]; e++) {
-            int32_t other = graph->neighbor[e];
-            if (last_seen[other] != i) lists[used++] = other;
-            last_seen[other] = i;
-        }
-        array_of(call, LENGTH)[i] = used - array_of(call, START)[i];
-    }
-    call->used = used;
-}
-
-/* AMD eliminates nodes in groups, each of which ends in the one that counts its pivots. Nodes that
- * it leaves for last, as too dense, belong to none. */
-static void adopt_groups(amd_call *call, dif_ordering *out) {
-    memcpy(out->node_at, array_of(call, NODE_AT), out->nodes * sizeof(int));
-    for (int32_t step = 0, first = 0; step < call->nodes; step++) {
-        int32_t node = out->node_at[step];
-        if (array_of(call, PIVOTS)[node] == 0 && array_of(call, START)[node] != NONE) continue;
-        out->supernodes[out->count++] = (dif_supernode){first, step + 1 - first, 0};
-        first = step + 1;
-    }
-}
-
-static dif_status order_by_degree(dif_ctx *ctx, const dif_graph *graph, dif_ordering *out) {
-    size_t n = graph->nodes;
-    size_t room = 3 * graph->edges + 2 * n;
-    size_t bytes = sizeof(amd_call) + (LISTS * n + room) * sizeof(int);
-    if (room > INT32_MAX / 2)
-        return dif_fail(ctx, DIF_BUDGET, "the graph is too large to factor; use solver=iterative");
-    DIF_TRY(dif_require_memory(ctx, (double)bytes));
-    amd_call *call = malloc(bytes);
-    if (!call) return dif_fail(ctx, DIF_NOMEM, "out of memory");
-    *call = (amd_call){(int)n, 0, (int)room};
-    copy_lists(graph, call);
-    if (dif_ordering_seconds(graph) > LONGEST_UNINTERRUPTED_SECONDS) {
-        DIF_TRY(dif_run_abandonable(ctx, run_amd, free, call, 0));
-    } else if (n > 0) {
-        run_amd(call);
-    }
-    adopt_groups(call, out);
+static void discard(void *data) {
+    analysis *call = data;
+    cholmod_free_factor(&call->factor, &call->common);
+    cholmod_finish(&call->common);
     free(call);
-    return DIF_OK;
 }
 
-typedef struct {
-    int32_t parent; /* The supernode of the first row below this one, or NONE. */
-    int32_t rows, last_row;
-} branch;
+static void discard_at_exit(analysis **call) {
+    if (*call) discard(*call);
+}
+#define SCOPED_ANALYSIS(name) analysis *name __attribute__((cleanup(discard_at_exit))) = NULL
 
-/* A row has entries in the supernodes on the paths from its earlier neighbours up to itself (Liu,
- * 1990). Taking the rows in order also discovers those paths. `lists` may be NULL. */
-static dif_status climb_tree(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph,
-                             const dif_ordering *ordering, int32_t **lists, branch **out) {
-    int32_t *supernode_of = dif_take(ctx, pool, graph->nodes, sizeof *supernode_of);
-    branch *tree = *out = dif_take(ctx, pool, ordering->count, sizeof *tree);
-    DIF_TRY(pool->status);
-    for (size_t s = 0; s < ordering->count; s++) {
-        dif_supernode supernode = ordering->supernodes[s];
-        for (int32_t c = 0; c < supernode.columns; c++)
-            supernode_of[ordering->node_at[supernode.first + c]] = (int32_t)s;
-        tree[s] = (branch){NONE, 0, NONE};
-    }
-    for (size_t step = 0; step < graph->nodes; step++) {
-        int32_t node = ordering->node_at[step];
-        int32_t own = supernode_of[node];
-        if (step % 256 == 255) DIF_TRY(dif_poll(ctx));
-        for (int64_t e = graph->start[node]; e < graph->start[node + 1]; e++) {
-            for (int32_t s = supernode_of[graph->neighbor[e]]; s < own && tree[s].last_row != node;
-                 s = tree[s].parent) {
-                if (tree[s].parent == NONE) tree[s].parent = own;
-                if (lists) lists[s][tree[s].rows] = node;
-                tree[s].rows++;
-                tree[s].last_row = node;
-            }
+/* The libraries do not check their input, and a damaged file may list a neighbour twice. */
+static void copy_pattern(const dif_graph *graph, analysis *call) {
+    size_t n = graph->nodes;
+    int32_t *start = call->arrays + n;
+    int32_t *neighbor = start + n + 1;
+    int32_t *last_seen = memset(call->arrays, -1, n * sizeof *last_seen);
+    int32_t used = start[0] = 0;
+    for (int32_t i = 0; (size_t)i < n; i++) {
+        for (int64_t e = graph->start[i]; e < graph->start[i + 1]; e++) {
+            if (last_seen[graph->neighbor[e]] != i) neighbor[used++] = graph->neighbor[e];
+            last_seen[graph->neighbor[e]] = i;
         }
+        start[i + 1] = used;
     }
+    call->pattern = (cholmod_sparse){n,
+                                     n,
+                                     (size_t)used,
+                                     start,
+                                     neighbor,
+                                     .stype = 1,
+                                     .itype = CHOLMOD_INT,
+                                     .xtype = CHOLMOD_PATTERN,
+                                     .dtype = CHOLMOD_DOUBLE,
+                                     .packed = true};
+    call->node_at = call->arrays;
+}
+
+static dif_status refuse_size(dif_ctx *ctx) {
+    return dif_fail(ctx, DIF_BUDGET, "the graph is too large to factor; use solver=iterative");
+}
+
+static dif_status prepare(dif_ctx *ctx, const dif_graph *graph, int share, analysis **out) {
+    size_t n = graph->nodes;
+    if (3 * graph->edges + 2 * n > INT32_MAX / 2) return refuse_size(ctx);
+    DIF_TRY(dif_require_memory(
+        ctx, share * (double)(CHOLMOD_BYTES_PER_NODE * n + CHOLMOD_BYTES_PER_EDGE * graph->edges)));
+    analysis *call = *out = malloc(sizeof *call + (2 * n + 1 + 2 * graph->edges) * sizeof(int32_t));
+    if (!call) return dif_fail(ctx, DIF_NOMEM, "out of memory");
+    *call = (analysis){0};
+    copy_pattern(graph, call);
+    cholmod_start(&call->common);
+    call->common.print = 0;
+    call->common.nmethods = 1;
+    call->common.method[0].ordering = CHOLMOD_GIVEN;
     return DIF_OK;
 }
 
-dif_status dif_list_rows(dif_ctx *ctx, const dif_graph *graph, const dif_ordering *ordering,
-                         int32_t **lists) {
-    branch *tree = NULL;
-    DIF_SCRATCH(scratch);
-    return climb_tree(ctx, &scratch, graph, ordering, lists, &tree);
+static dif_status run(dif_ctx *ctx, analysis **call, void (*step)(void *data), dif_work work) {
+    analysis *own = *call;
+    *call = NULL;
+    DIF_TRY(dif_call_library(ctx, (dif_library_call){step, discard, own, work, 0}));
+    *call = own;
+    if (own->succeeded) return DIF_OK;
+    return own->common.status == CHOLMOD_TOO_LARGE ? refuse_size(ctx)
+                                                   : dif_fail(ctx, DIF_NOMEM, "out of memory");
 }
 
-static double entries_of(dif_supernode supernode) {
-    return supernode.columns * ((supernode.columns + 1.0) / 2 + supernode.below);
+static void order_by_degree(void *data) {
+    analysis *call = data;
+    call->succeeded = cholmod_amd(&call->pattern, NULL, 0, call->node_at, &call->common);
 }
 
-/* Wider supernodes are quicker by the entry, but every solve pays for their padding. */
-static bool padding_pays(int32_t columns, double share) {
-    return share < (columns <= 8 ? 0.2 : columns <= 32 ? 0.1 : 0.03);
+/* The variant for QR leaves out the offsets of the values, which we lay out ourselves, and which
+ * would limit a factor to 2³¹ entries. */
+static void analyze(analysis *call, int kind) {
+    call->common.supernodal = kind;
+    call->factor = cholmod_analyze_p2(CHOLMOD_ANALYZE_FOR_SPQR, &call->pattern, call->node_at, NULL,
+                                      0, &call->common);
+    call->succeeded = call->factor && call->common.status == CHOLMOD_OK;
 }
 
-/* Joins supernodes to their parents, where those come next. */
-static void join_supernodes(dif_ordering *ordering, const branch *tree) {
-    dif_supernode *supernodes = ordering->supernodes;
-    size_t kept = ordering->count;
-    double needed = 0; /* Entries of the supernode last kept, without padding. */
-    for (size_t s = ordering->count, end = 0; s-- > 0;) {
-        dif_supernode own = supernodes[s];
-        own.below = tree[s].rows;
-        if (tree[s].parent != NONE && (size_t)tree[s].parent < end) {
-            dif_supernode joined = {own.first, own.columns + supernodes[kept].columns,
-                                    supernodes[kept].below};
-            if (padding_pays(joined.columns, 1 - (needed + entries_of(own)) / entries_of(joined))) {
-                supernodes[kept] = joined;
-                needed += entries_of(own);
-                continue;
-            }
-        }
-        supernodes[--kept] = own;
-        needed = entries_of(own);
-        end = s + 1;
-    }
-    ordering->count -= kept;
-    memmove(supernodes, supernodes + kept, ordering->count * sizeof *supernodes);
+/* A context of its own gives Scotch one thread, and random numbers that are the same every time. */
+static void order_by_dissection(void *data) {
+    analysis *call = data;
+    SCOTCH_Context context;
+    SCOTCH_Graph graph;
+    SCOTCH_Graph bound;
+    SCOTCH_Strat strategy;
+    if (SCOTCH_contextInit(&context) != 0) return;
+    SCOTCH_graphInit(&graph);
+    SCOTCH_graphInit(&bound);
+    SCOTCH_stratInit(&strategy);
+    bool failed =
+        SCOTCH_contextRandomClone(&context) || SCOTCH_contextThreadSpawn(&context, 1, NULL);
+    if (!failed) SCOTCH_contextRandomSeed(&context, 1);
+    failed =
+        failed ||
+        SCOTCH_graphBuild(&graph, 0, (SCOTCH_Num)call->pattern.nrow, call->pattern.p, NULL, NULL,
+                          NULL, (SCOTCH_Num)call->pattern.nzmax, call->pattern.i, NULL) ||
+        SCOTCH_contextBindGraph(&context, &graph, &bound) ||
+        SCOTCH_stratGraphOrder(&strategy, STRATEGY) ||
+        SCOTCH_graphOrder(&bound, &strategy, NULL, call->node_at, NULL, NULL, NULL);
+    SCOTCH_stratExit(&strategy);
+    SCOTCH_graphExit(&bound);
+    SCOTCH_graphExit(&graph);
+    SCOTCH_contextExit(&context);
+    if (!failed) analyze(call, CHOLMOD_SIMPLICIAL); /* For the size of the factor. */
 }
 
-dif_status dif_ordering_init(dif_ctx *ctx, dif_pool *pool, const dif_system *system,
-                             dif_ordering *out) {
-    size_t n = system->graph->nodes;
-    DIF_SCRATCH(scratch);
-    dif_ordering found = {.nodes = n};
-    found.node_at = dif_take(ctx, &scratch, n, sizeof *found.node_at);
-    found.supernodes = dif_take(ctx, &scratch, n, sizeof *found.supernodes);
-    DIF_TRY(scratch.status);
-    DIF_TRY(order_by_degree(ctx, system->graph, &found));
-    branch *tree = NULL;
-    DIF_TRY(climb_tree(ctx, &scratch, system->graph, &found, NULL, &tree));
-    join_supernodes(&found, tree);
-    for (size_t s = 0; s < found.count; s++) {
-        dif_supernode own = found.supernodes[s];
-        found.entries += entries_of(own);
-        for (int32_t c = 1; c <= own.columns; c++)
-            found.flops += (double)(own.below + c) * (own.below + c);
-    }
-    dif_supernode *kept = NULL; /* With the nodes behind them, so that a failure leaves nothing. */
-    DIF_TRY(
-        dif_reserve_bytes(ctx, pool, &kept, found.count * sizeof *kept + n * sizeof(int32_t), 1));
-    *out = found;
-    out->supernodes = memcpy(kept, found.supernodes, found.count * sizeof *kept);
-    out->node_at = memcpy(kept + found.count, found.node_at, n * sizeof(int32_t));
+dif_status dif_order(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph,
+                     dif_ordering_method method, dif_ordering *out) {
+    SCOPED_ANALYSIS(call);
+    bool dissects = method == DIF_NESTED_DISSECTION;
+    int32_t *node_at = NULL;
+    DIF_TRY(prepare(ctx, graph, dissects ? SCOTCH_SHARE : 1, &call));
+    DIF_TRY(dissects
+                ? run(ctx, &call, order_by_dissection, dif_cost_dissection(dif_size_of(graph)))
+                : run(ctx, &call, order_by_degree, dif_cost_minimum_degree(dif_size_of(graph))));
+    DIF_TRY(dif_reserve(ctx, pool, &node_at, graph->nodes));
+    memcpy(node_at, call->node_at, graph->nodes * sizeof *node_at);
+    *out =
+        (dif_ordering){method, node_at, {(double)graph->nodes, call->common.lnz, call->common.fl}};
     return DIF_OK;
+}
+
+/* Merging supernodes stores some zeros, which every solve then pays for. So we allow fewer than
+ * CHOLMOD does: 20% up to 8 columns, 10% up to 32, and 3% beyond. */
+static void find_supernodes(void *data) {
+    analysis *call = data;
+    memcpy(call->common.nrelax, (size_t[]){0, 8, 32}, sizeof call->common.nrelax);
+    memcpy(call->common.zrelax, (double[]){0.2, 0.1, 0.03}, sizeof call->common.zrelax);
+    analyze(call, CHOLMOD_SUPERNODAL);
+}
+
+static int32_t *copy_of(dif_ctx *ctx, dif_pool *pool, const int32_t *array, size_t count) {
+    int32_t *copy = dif_take(ctx, pool, count, sizeof *copy);
+    return copy ? memcpy(copy, array, count * sizeof *copy) : NULL;
+}
+
+dif_status dif_analyze(dif_ctx *ctx, dif_pool *pool, dif_pool *scratch, const dif_graph *graph,
+                       const dif_ordering *ordering, dif_structure *out) {
+    SCOPED_ANALYSIS(call);
+    DIF_TRY(prepare(ctx, graph, 1, &call));
+    memcpy(call->node_at, ordering->node_at, graph->nodes * sizeof *call->node_at);
+    DIF_TRY(run(ctx, &call, find_supernodes, dif_cost_minimum_degree(dif_size_of(graph))));
+    const cholmod_factor *factor = call->factor;
+    out->supernodes = factor->nsuper;
+    out->node_at = copy_of(ctx, scratch, factor->Perm, graph->nodes);
+    out->first_column = copy_of(ctx, scratch, factor->super, factor->nsuper + 1);
+    out->first_row = copy_of(ctx, scratch, factor->pi, factor->nsuper + 1);
+    out->rows = copy_of(ctx, pool, factor->s, factor->ssize);
+    DIF_TRY(scratch->status);
+    return pool->status;
 }

@@ -1,32 +1,33 @@
-/* ordering.h: a fill-reducing order of elimination, and what a factor would cost with it. */
+/* ordering.h: an order of elimination that keeps the factor sparse, and the factor's structure. */
 #ifndef DIF_ORDERING_H
 #define DIF_ORDERING_H
 
-#include "core/solve/system.h"
+#include "core/graph/graph.h"
 
-/* Steps that follow each other, and whose columns of the factor are stored with the same rows. */
-typedef struct {
-    int32_t first, columns;
-    int32_t below; /* Rows after its own. */
-} dif_supernode;
+typedef enum { DIF_MINIMUM_DEGREE, DIF_NESTED_DISSECTION } dif_ordering_method;
 
 typedef struct {
-    size_t nodes;
-    int32_t *node_at; /* The node eliminated at each step. */
-    double entries, flops;
-    size_t count;
-    dif_supernode *supernodes; /* In order of steps. */
+    dif_ordering_method method;
+    int32_t *node_at; /* The node that is eliminated at each step. */
+    dif_factor_size size;
 } dif_ordering;
 
-/* The arrays live in `pool`. */
-DIF_NODISCARD dif_status dif_ordering_init(dif_ctx *ctx, dif_pool *pool, const dif_system *system,
-                                           dif_ordering *out);
+/* `node_at` lives in `pool`. A failure leaves `out` as it was. */
+DIF_NODISCARD dif_status dif_order(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph,
+                                   dif_ordering_method method, dif_ordering *out);
 
-/* A guess at how long that takes. */
-double dif_ordering_seconds(const dif_graph *graph);
+/* The factor's supernodes: runs of columns that have the same rows below them. Rows and columns are
+ * numbered by step, and every subtree of the elimination tree is one run of steps. */
+typedef struct {
+    int32_t *node_at;
+    size_t supernodes;
+    int32_t *first_column, *first_row; /* Of each supernode, and then one more for the end. */
+    int32_t *rows;                     /* Of each supernode, rising: its own columns come first. */
+} dif_structure;
 
-/* Writes the nodes of the rows below each supernode s, in order of steps, from lists[s] on. */
-DIF_NODISCARD dif_status dif_list_rows(dif_ctx *ctx, const dif_graph *graph,
-                                       const dif_ordering *ordering, int32_t **lists);
+/* `rows` lives in `pool`, and the other arrays in `scratch`. */
+DIF_NODISCARD dif_status dif_analyze(dif_ctx *ctx, dif_pool *pool, dif_pool *scratch,
+                                     const dif_graph *graph, const dif_ordering *ordering,
+                                     dif_structure *out);
 
 #endif

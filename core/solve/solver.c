@@ -3,51 +3,38 @@
 #include "core/simd/kernels.h"
 #include "core/solve/gradients.h"
 
-#include <time.h>
-
 /* Graphs this small are factored at once: no choice could save more than a few milliseconds. */
 enum { SMALL_GRAPH_NODES = 1024, SMALL_GRAPH_EDGES = 16384 };
+/* Nested dissection is tried where minimum degree's factor would be this many times its work. On
+ * 3-D meshes and neighbour graphs it makes the first solve 1.6 to 3 times faster. */
+enum { DISSECTION_WORTH = 4 };
 
 struct dif_solver {
     dif_pool pool;
     dif_system system;
     dif_method method;
-    atomic_size_t *factorizations;
-    double iterative_seconds[2]; /* By shape. */
+    dif_work iterative_work[2]; /* For one vector, and for a panel. */
     _Atomic(dif_factor *) factor;
     _Atomic(dif_gradients *) gradients;
-    atomic_uint_fast64_t rent_nanoseconds;
-    atomic_bool busy; /* Held while building either method; guards the rest. */
-    dif_ordering ordering;
-    size_t refused_limit; /* The budget that last proved too small for a factor. */
+    atomic_uint_fast64_t work_so_far;      /* Of iteration. */
+    atomic_bool busy;                      /* Held while building either method; guards the rest. */
+    dif_ordering by_degree, by_dissection; /* Each is found when first needed. */
+    size_t refused_limit;                  /* The budget that last proved too small for a factor. */
 };
 
-dif_status dif_solver_new(dif_ctx *ctx, const dif_system *system, dif_method method,
-                          atomic_size_t *factorizations, dif_solver **out) {
-    *out = NULL;
+dif_status dif_solver_new(dif_ctx *ctx, dif_pool *pool, const dif_system *system, dif_method method,
+                          dif_solver **out) {
     if (!(system->alpha * system->graph->total_degree < 1e290))
         return dif_fail(ctx, DIF_INVALID,
                         "alpha (%g) times the total weight (%g) is too large; scale either down",
                         system->alpha, system->graph->total_degree);
-    DIF_TRY(dif_object_new(ctx, sizeof **out, out));
-    dif_solver *solver = *out;
+    DIF_NEW(ctx, dif_solver, solver);
     solver->system = *system;
     solver->method = method;
-    solver->factorizations = factorizations;
-    solver->iterative_seconds[DIF_SINGLE] = dif_gradients_seconds(ctx, system, 1);
-    solver->iterative_seconds[DIF_PANEL] = dif_gradients_seconds(ctx, system, DIF_LANES);
+    solver->iterative_work[0] = dif_gradients_work(ctx, system, 1);
+    solver->iterative_work[1] = dif_gradients_work(ctx, system, DIF_LANES);
+    *out = dif_adopt(pool, &solver);
     return DIF_OK;
-}
-
-void dif_solver_free(dif_solver *solver) {
-    if (!solver) return;
-    dif_factor_free(solver->factor);
-    dif_gradients_free(solver->gradients);
-    dif_pool_free(&solver->pool);
-}
-
-static double direct_seconds(double entries, size_t nodes, int width) {
-    return (width == 1 ? 0.6e-9 : 1.4e-9) * (entries + 12 * (double)nodes);
 }
 
 static bool starts_direct(const dif_solver *solver) {
@@ -56,41 +43,70 @@ static bool starts_direct(const dif_solver *solver) {
     return solver->method == DIF_DIRECT || (solver->method == DIF_AUTO && small);
 }
 
-/* A factor whose dense block is a third of the widest breadth-first level. */
-static dif_ordering guess_ordering(const dif_graph *graph) {
-    double dense =
-        (double)DIF_MIN(graph->breadth, graph->edges + graph->components - graph->nodes) / 3;
-    return (dif_ordering){graph->nodes, .entries = dense * dense / 2,
-                          .flops = dense * dense * dense / 3};
+/* A way to a factor: its size, and the work of ordering for it. */
+typedef struct {
+    dif_factor_size size;
+    dif_work ordering;
+} forecast;
+
+static forecast before_ordering(const dif_graph *graph) {
+    return (forecast){dif_guess_factor(dif_size_of(graph)),
+                      dif_cost_minimum_degree(dif_size_of(graph))};
 }
 
-/* What a factor would gain, after its own cost, on `stake` seconds of iteration. */
-static double profit(const dif_solver *solver, const dif_ordering *ordering, double stake,
-                     int width) {
-    double direct = direct_seconds(ordering->entries, ordering->nodes, width);
-    return stake * (1 - direct / solver->iterative_seconds[dif_shape(width)]) -
-           dif_factor_seconds(ordering);
+/* Once there is an order by degree. Its `ordering` is 0 unless dissection is worth trying. */
+static forecast after_ordering(const dif_solver *solver) {
+    dif_factor_size size = solver->by_degree.size;
+    dif_work dissection = dif_cost_dissection(dif_size_of(solver->system.graph));
+    if (dif_cost_factor(size) < DISSECTION_WORTH * dissection) return (forecast){size, 0};
+    return (forecast){dif_guess_dissected(size), dissection};
 }
 
-/* Factors if `needed`, or if the rent so far and `panels` more would pay for it. */
-static dif_status buy_factor(dif_ctx *ctx, dif_solver *solver, bool needed, double panels,
-                             int width) {
-    double iterative = solver->iterative_seconds[dif_shape(width)];
-    double rent = 1e-9 * (double)solver->rent_nanoseconds;
-    /* Panels are solved on all threads, but an ordering is found on one. */
-    double stake = (rent + panels * iterative) / (width > 1 ? ctx->threads : 1);
-    if (!solver->ordering.node_at) {
-        const dif_graph *graph = solver->system.graph;
-        dif_ordering guess = guess_ordering(graph);
-        if (!needed && profit(solver, &guess, stake, width) < dif_ordering_seconds(graph))
-            return DIF_OK;
-        DIF_TRY(dif_ordering_init(ctx, &solver->pool, &solver->system, &solver->ordering));
+static dif_status order_by_degree(dif_ctx *ctx, dif_solver *solver) {
+    if (solver->by_degree.node_at) return DIF_OK;
+    return dif_order(ctx, &solver->pool, solver->system.graph, DIF_MINIMUM_DEGREE,
+                     &solver->by_degree);
+}
+
+/* Whether the factor would have cost less than this much iteration, with its solves. */
+static bool would_pay(const dif_solver *solver, forecast way, dif_work iterating, int width) {
+    double solves = iterating / solver->iterative_work[width > 1];
+    return way.ordering + dif_cost_factor(way.size) +
+               solves * dif_cost_substitution(way.size, width) <=
+           iterating;
+}
+
+/* Factors if `needed`, or if the iteration so far and `panels` more would cost more. Each ordering
+ * gives a better forecast, so the question is asked again after it. */
+static dif_status consider_factoring(dif_ctx *ctx, dif_solver *solver, bool needed, double panels,
+                                     int width) {
+    const dif_graph *graph = solver->system.graph;
+    dif_work iterating = (double)solver->work_so_far + panels * solver->iterative_work[width > 1];
+    if (width > 1)
+        iterating /= ctx->threads; /* Panels use all threads, but an ordering only one. */
+    if (!needed && !solver->by_degree.node_at &&
+        !would_pay(solver, before_ordering(graph), iterating, width))
+        return DIF_OK;
+    DIF_TRY(order_by_degree(ctx, solver));
+    forecast next = after_ordering(solver);
+    if (next.ordering > 0 && !solver->by_dissection.node_at) {
+        if (!needed && !would_pay(solver, next, iterating, width)) return DIF_OK;
+        DIF_TRY(dif_require_memory(ctx, dif_factor_bytes(next.size)));
+        DIF_TRY(
+            dif_order(ctx, &solver->pool, graph, DIF_NESTED_DISSECTION, &solver->by_dissection));
     }
-    if (!needed && profit(solver, &solver->ordering, stake, width) < 0) return DIF_OK;
+    const dif_ordering *best = &solver->by_degree;
+    if (next.ordering > 0 && solver->by_dissection.size.flops < best->size.flops)
+        best = &solver->by_dissection;
+    if (!needed && !would_pay(solver, (forecast){best->size, 0}, iterating, width)) return DIF_OK;
     dif_factor *factor = NULL;
-    DIF_TRY(dif_factor_new(ctx, &solver->system, &solver->ordering, &factor));
+    DIF_TRY(dif_factor_new(ctx, &solver->pool, &solver->system, best, &factor));
     solver->factor = factor;
-    if (solver->factorizations) ++*solver->factorizations;
+    if (!graph->routes) return DIF_OK;
+    graph->routes->factorizations++;
+    graph->routes->factor_entries = factor->entries;
+    graph->routes->ordering =
+        best->method == DIF_MINIMUM_DEGREE ? "minimum_degree" : "nested_dissection";
     return DIF_OK;
 }
 
@@ -100,13 +116,14 @@ static dif_status choose_while_busy(dif_ctx *ctx, dif_solver *solver, bool neede
     bool optional = solver->method == DIF_AUTO && !needed;
     if (needed || solver->method == DIF_DIRECT ||
         (optional && solver->refused_limit != ctx->budget->limit)) {
-        dif_status status = buy_factor(ctx, solver, needed || starts_direct(solver), panels, width);
+        dif_status status =
+            consider_factoring(ctx, solver, needed || starts_direct(solver), panels, width);
         if (status != DIF_BUDGET || !optional) DIF_TRY(status);
         if (status == DIF_BUDGET) solver->refused_limit = ctx->budget->limit;
     }
     if (solver->factor || solver->gradients) return DIF_OK;
     dif_gradients *gradients = NULL;
-    DIF_TRY(dif_gradients_new(ctx, &solver->system, &gradients));
+    DIF_TRY(dif_gradients_new(ctx, &solver->pool, &solver->system, &gradients));
     solver->gradients = gradients;
     return DIF_OK;
 }
@@ -121,7 +138,7 @@ static dif_status choose(dif_ctx *ctx, dif_solver *solver, bool needed, double p
         }
         if (solver->gradients && !needed) break;
         DIF_TRY(dif_poll(ctx));
-        nanosleep(&(struct timespec){.tv_nsec = 100000}, NULL);
+        dif_os_sleep_briefly();
     }
     return DIF_OK;
 }
@@ -132,16 +149,34 @@ dif_status dif_solver_expect(dif_ctx *ctx, dif_solver *solver, double panels, in
     return DIF_OK;
 }
 
+static dif_work direct_work(forecast way, double panels) {
+    return way.ordering + dif_cost_factor(way.size) +
+           panels * dif_cost_substitution(way.size, DIF_LANES);
+}
+
+dif_status dif_solver_factor_if_cheaper(dif_ctx *ctx, dif_solver *solver, double panels,
+                                        dif_work rival, bool *has_factored) {
+    forecast first = before_ordering(solver->system.graph);
+    *has_factored = false;
+    if (solver->method == DIF_ITERATIVE || direct_work(first, panels) > rival) return DIF_OK;
+    dif_status status = order_by_degree(ctx, solver);
+    if (status == DIF_OK && direct_work(after_ordering(solver), panels) > rival) return DIF_OK;
+    if (status == DIF_OK) status = choose(ctx, solver, true, 0, DIF_LANES);
+    *has_factored = status == DIF_OK;
+    return status == DIF_BUDGET ? DIF_OK : status;
+}
+
 typedef struct {
     dif_solver *solver;
     int width;
-} renter;
+} watched_solve;
 
-static dif_status pay_rent(dif_ctx *ctx, void *watcher, double seconds) {
-    const renter *who = watcher;
-    who->solver->rent_nanoseconds += (uint64_t)(1e9 * seconds);
-    DIF_TRY(choose(ctx, who->solver, false, 0, who->width));
-    return who->solver->factor ? DIF_NUMERIC : DIF_OK; /* Ends the iteration. */
+/* Ends the iteration once there is a factor. */
+static dif_status count_work(dif_ctx *ctx, void *watcher, dif_work work) {
+    const watched_solve *solve = watcher;
+    solve->solver->work_so_far += (uint64_t)work;
+    DIF_TRY(choose(ctx, solve->solver, false, 0, solve->width));
+    return solve->solver->factor ? DIF_NUMERIC : DIF_OK;
 }
 
 dif_status dif_solver_solve(dif_ctx *ctx, dif_solver *solver, const dif_solve *solve) {
@@ -151,8 +186,9 @@ dif_status dif_solver_solve(dif_ctx *ctx, dif_solver *solver, const dif_solve *s
         return dif_gradients_solve(ctx, solver->gradients, solve, NULL, NULL);
     DIF_TRY(dif_solver_expect(ctx, solver, 1, x.width));
     if (!solver->factor) {
-        renter who = {solver, x.width};
-        dif_status status = dif_gradients_solve(ctx, solver->gradients, solve, pay_rent, &who);
+        watched_solve watched = {solver, x.width};
+        dif_status status =
+            dif_gradients_solve(ctx, solver->gradients, solve, count_work, &watched);
         if (status != DIF_NUMERIC || solver->method == DIF_ITERATIVE) return status;
         DIF_TRY(choose(ctx, solver, true, 1, x.width));
     }
@@ -180,15 +216,9 @@ bool dif_solver_is_direct(const dif_solver *solver) {
     return solver->factor || (!solver->gradients && starts_direct(solver));
 }
 
-double dif_solver_seconds(const dif_solver *solver, int width) {
+dif_work dif_solver_work(const dif_solver *solver, int width) {
     const dif_factor *factor = solver->factor;
-    return factor ? direct_seconds((double)factor->entries, solver->system.graph->nodes, width)
-                  : solver->iterative_seconds[dif_shape(width)];
-}
-
-size_t dif_solver_bytes(const dif_solver *solver) {
-    const dif_factor *factor = solver->factor;
-    const dif_gradients *gradients = solver->gradients;
-    return solver->pool.bytes + (factor ? factor->pool.bytes : 0) +
-           (gradients ? gradients->pool.bytes : 0);
+    if (!factor) return solver->iterative_work[width > 1];
+    return dif_cost_substitution(
+        (dif_factor_size){(double)solver->system.graph->nodes, (double)factor->entries, 0}, width);
 }

@@ -1,8 +1,7 @@
-/* solver.h: solves a system by factor or by conjugate gradients, whichever costs less.
+/* solver.h: solves a system by a factor or by conjugate gradients, whichever costs less.
  *
- * It rents before it buys: it iterates until the work done, plus the work announced, would have
- * paid for an ordering, and then again for the factor that the ordering predicts. Threads may share
- * it. */
+ * It starts with conjugate gradients, and factors once the solves so far and those announced cost
+ * more than factoring would have. Threads may share it. */
 #ifndef DIF_SOLVER_H
 #define DIF_SOLVER_H
 
@@ -12,21 +11,25 @@
 typedef enum { DIF_AUTO, DIF_DIRECT, DIF_ITERATIVE } dif_method;
 typedef struct dif_solver dif_solver;
 
-/* Does no real work yet. Borrows what `system` borrows, and `factorizations`, a counter or NULL. */
-DIF_NODISCARD dif_status dif_solver_new(dif_ctx *ctx, const dif_system *system, dif_method method,
-                                        atomic_size_t *factorizations, dif_solver **out);
-void dif_solver_free(dif_solver *solver);
+/* Does no real work yet. Borrows what `system` borrows. */
+DIF_NODISCARD dif_status dif_solver_new(dif_ctx *ctx, dif_pool *pool, const dif_system *system,
+                                        dif_method method, dif_solver **out);
 
 /* Announces that `panels` panels of this width are about to be solved. Only a hint. */
 DIF_NODISCARD dif_status dif_solver_expect(dif_ctx *ctx, dif_solver *solver, double panels,
                                            int width);
 DIF_NODISCARD dif_status dif_solver_solve(dif_ctx *ctx, dif_solver *solver, const dif_solve *solve);
 
+/* Whether factoring and then solving `panels` full panels would be less work than `rival`, whatever
+ * the solver has done so far. If so, it factors. Only for the host's thread. */
+DIF_NODISCARD dif_status dif_solver_factor_if_cheaper(dif_ctx *ctx, dif_solver *solver,
+                                                      double panels, dif_work rival,
+                                                      bool *has_factored);
+
 const dif_system *dif_solver_system(const dif_solver *solver);
-const dif_factor *dif_solver_factor(const dif_solver *solver);  /* NULL until there is one. */
-const dif_matrix *dif_solver_matrix(const dif_solver *solver);  /* NULL unless it iterates. */
-bool dif_solver_is_direct(const dif_solver *solver);            /* Will the next solve be? */
-double dif_solver_seconds(const dif_solver *solver, int width); /* A guess for one panel. */
-size_t dif_solver_bytes(const dif_solver *solver);
+const dif_factor *dif_solver_factor(const dif_solver *solver); /* NULL until there is one. */
+const dif_matrix *dif_solver_matrix(const dif_solver *solver); /* NULL unless it iterates. */
+bool dif_solver_is_direct(const dif_solver *solver);           /* Will the next solve be? */
+dif_work dif_solver_work(const dif_solver *solver, int width); /* For one panel. */
 
 #endif

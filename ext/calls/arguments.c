@@ -118,7 +118,7 @@ dif_status call_signal(call *self, int argument, signal_view *out) {
         }
         parsed->result = self->result;
         parsed->argument = argument;
-        call_defer(self, remember_signal, parsed);
+        DIF_TRY(call_defer(self, remember_signal, parsed));
     }
     *out = parsed->signal;
     return DIF_OK;
@@ -137,7 +137,7 @@ dif_status call_table(call *self, int argument, const table_kind *kind, table **
     const char *subject = self->subject;
     self->subject = name.bytes;
     if (strlen(name.bytes) == name.count) DIF_TRY(lease_open(self->conn, NULL, name.bytes, &held));
-    if (held) call_defer(self, close_lease, held);
+    if (held) DIF_TRY(call_defer(self, close_lease, held));
     if (!held || !is_first) self->subject = subject;
     if (!held)
         return fail(self->conn, "there is no %s table named %s; check the name, or create it",
@@ -156,8 +156,7 @@ static void stop_reading(connection *conn, void *rows) {
 dif_status call_corpus(call *self, table *source, model *with, bool for_search, corpus **out) {
     DIF_TRY(corpus_get(source, with, for_search ? stored_index_load : NULL, out));
     (*out)->readers++;
-    call_defer(self, stop_reading, *out);
-    return DIF_OK;
+    return call_defer(self, stop_reading, *out);
 }
 
 /* A scalar function leaves its model with the statement, to spare the next row the look-ups. SQLite
@@ -182,8 +181,7 @@ static void free_model(connection *conn, void *held) {
 dif_status call_table_model(call *self, table *source, sqlite3_value *list,
                             const model_rules *rules, model **out) {
     DIF_TRY(model_new(source, list, rules, out));
-    call_defer(self, free_model, *out);
-    return DIF_OK;
+    return call_defer(self, free_model, *out);
 }
 
 void call_remember_model(call *self) {

@@ -53,9 +53,16 @@ dif_status call_add_rows(call *self, size_t count, void *records) {
     return DIF_OK;
 }
 
-void call_defer(call *self, void (*release)(connection *conn, void *held), void *held) {
+dif_status call_defer(call *self, void (*release)(connection *conn, void *held), void *held) {
+    if (self->cleanups == MOST_HELD) {
+        release(self->conn, held);
+        return fail_with(self->conn, SQLITE_INTERNAL,
+                         "%s holds over %d resources; please report this", self->function->name,
+                         MOST_HELD);
+    }
     self->cleanup[self->cleanups].release = release;
     self->cleanup[self->cleanups++].held = held;
+    return DIF_OK;
 }
 
 void call_end(call *self) {
@@ -70,9 +77,8 @@ void call_end(call *self) {
 dif_status call_cached(call *self, const cache_address *address, void *argument, void *out) {
     cached *entry = NULL;
     DIF_TRY(cache_get(self->conn, address, argument, &entry));
-    call_defer(self, cache_release, entry);
-    memcpy(out, &entry, sizeof(void *));
-    return DIF_OK;
+    memcpy(out, &entry->value, sizeof entry->value);
+    return call_defer(self, cache_release, entry);
 }
 
 dif_status call_return_finite(call *self, double value, const char *remedy) {

@@ -37,14 +37,14 @@ static dif_status choose_candidates(finder *self, sqlite3_value *among, bool onl
 
 dif_status finder_open(call *owner, int options_argument, int among_argument, bool only_labelled,
                        finder *self) {
-    cached_index *index = NULL;
+    cached *index = NULL;
     self->owner = owner;
     DIF_TRY(call_table(owner, 0, &signals_kind, &self->source));
     DIF_TRY(call_table_model(owner, self->source, owner->arg[options_argument], NULL, &self->with));
     DIF_TRY(call_corpus(owner, self->source, self->with, true, &self->rows));
     DIF_TRY(corpus_index(self->rows, self->with, &index));
-    call_defer(owner, cache_release, index);
-    self->index = index->index;
+    DIF_TRY(call_defer(owner, cache_release, index));
+    self->index = index->value;
     return choose_candidates(self, owner->arg[among_argument], only_labelled);
 }
 

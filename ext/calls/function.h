@@ -118,11 +118,12 @@ space call_space(call *self, model *with);
  * of `*where`, which this sets up. */
 DIF_NODISCARD dif_status call_difference(call *self, model *with, int first, int second,
                                          space *where, dif_panel *out);
-/* As cache_get, held until the call ends. */
+/* As cache_get, but gives the entry's `value`, and holds the entry until the call ends. */
 DIF_NODISCARD dif_status call_cached(call *self, const cache_address *address, void *argument,
                                      void *out);
-/* Has `release` called when the call ends, latest first. */
-void call_defer(call *self, void (*release)(connection *conn, void *held), void *held);
+/* Has `release` called when the call ends, latest first; on failure, at once. */
+DIF_NODISCARD dif_status call_defer(call *self, void (*release)(connection *conn, void *held),
+                                    void *held);
 
 /* Adds `count` rows, and points `*records` at their records, for `column` to read. */
 DIF_NODISCARD dif_status call_add_rows(call *self, size_t count, void *records);

@@ -12,35 +12,18 @@ model_rules node_kernel_rules(unsigned extra) {
         .allowed = OPTS_COMMON | extra, .not_inherited = OPTS_FILTER, .default_kernel = DIF_WALK};
 }
 
-typedef struct {
-    cached entry;
-    dif_circuit *circuit;
-} cached_circuit;
-
 static dif_status build(connection *conn, cached *entry, void *argument) {
     const model *with = argument;
-    return dif_circuit_new(&conn->ctx, with->graph, with->spec.method, with->spec.factorizations,
-                           &((cached_circuit *)entry)->circuit);
+    return dif_circuit_new(&conn->ctx, &entry->pool, with->graph, with->spec.method,
+                           (dif_circuit **)&entry->value);
 }
 
-static void clear(cached *entry) {
-    dif_circuit_free(((cached_circuit *)entry)->circuit);
-}
-
-static size_t bytes(const cached *entry) {
-    const dif_circuit *circuit = ((const cached_circuit *)entry)->circuit;
-    return circuit ? dif_circuit_bytes(circuit) : 0;
-}
-
-static const cache_kind CIRCUIT = {sizeof(cached_circuit), build, clear, bytes, false};
+static const cache_kind CIRCUIT = {sizeof(cached), .build = build};
 
 dif_status call_circuit(call *self, model *with, dif_circuit **out) {
-    cached_circuit *held = NULL;
     cache_address address = {
         &CIRCUIT, {&with->network->entry}, &with->spec.method, sizeof with->spec.method};
-    DIF_TRY(call_cached(self, &address, with, &held));
-    *out = held->circuit;
-    return DIF_OK;
+    return call_cached(self, &address, with, out);
 }
 
 dif_status call_modes(call *self, model *with, dif_modes *out) {

@@ -1,22 +1,18 @@
 #include "ext/calls/recall.h"
 
+#include "core/simd/kernels.h"
 #include "ext/calls/shared_blob.h"
 
 /* Data attached under a negative argument number belongs to the whole statement, as for SQLite's
  * own JSON functions. Each run of a trigger has its own. */
-enum { STATEMENT_DATA = -0xd1ff, FEWEST_SLOTS = 16, RECENT_SIGNALS = 4 };
-
-typedef struct {
-    dif_digest digest; /* Its high half is odd, or 0 in an empty slot. */
-    double value;
-} slot;
+enum { STATEMENT_DATA = -0xd1ff, RECENT_SIGNALS = 4 };
 
 typedef struct recollection {
     dif_pool pool;
     connection *conn;
     uint64_t view;
-    slot *slots;
-    size_t slot_count, used, signals_kept;
+    dif_digest_map numbers;
+    size_t signals_kept;
     struct {
         dif_digest digest;
         shared_blob *blob;
@@ -25,7 +21,7 @@ typedef struct recollection {
 
 static void forget(recollection *kept) {
     for (int s = 0; s < RECENT_SIGNALS; s++) shared_blob_release(kept->signals[s].blob);
-    dif_release(&kept->pool, kept->slots);
+    dif_release(&kept->pool, kept->numbers.slots);
     *kept = (recollection){kept->pool, kept->conn, .view = kept->conn->view};
 }
 
@@ -47,7 +43,7 @@ static dif_status digest_argument(call *self, int argument, dif_digest *out) {
         memcpy(&out->high, &(double){sqlite3_value_double(value)}, sizeof(double));
     if (type != SQLITE_TEXT && type != SQLITE_BLOB) return DIF_OK;
     DIF_TRY(sql_bytes(self->conn, value, &given.bytes, &given.count));
-    *out = dif_digest_of(given.bytes, given.count, (uint64_t)type);
+    *out = dif_digest_of(self->ctx, given.bytes, given.count, (uint64_t)type);
     return DIF_OK;
 }
 
@@ -66,25 +62,18 @@ static dif_status digest_call(call *self, const dif_digest *pair, dif_digest *ou
         each[1] = each[2];
         each[2] = first;
     }
-    *out = dif_digest_of(each, sizeof each, (uintptr_t)self->function);
-    out->high |= 1;
+    *out = dif_digest_of(self->ctx, each, sizeof each, (uintptr_t)self->function);
     return DIF_OK;
-}
-
-static slot *slot_for(const recollection *kept, dif_digest digest) {
-    for (size_t at = digest.low;; at++) {
-        slot *next = &kept->slots[at & (kept->slot_count - 1)];
-        if (next->digest.high == 0 || dif_digests_equal(next->digest, digest)) return next;
-    }
 }
 
 dif_status recall_find(call *self, const dif_digest *pair, recall_key *key_out, bool *found) {
     recollection *kept = key_out->kept = sqlite3_get_auxdata(self->result, STATEMENT_DATA);
     if (kept && kept->view != self->conn->view) forget(kept);
     DIF_TRY(digest_call(self, pair, &key_out->digest));
-    const slot *known = kept && kept->used > 0 ? slot_for(kept, key_out->digest) : NULL;
+    const dif_digest_slot *known =
+        kept && kept->numbers.used > 0 ? dif_digest_find(&kept->numbers, key_out->digest) : NULL;
     *found = known && known->digest.high != 0;
-    if (*found) self->peeked = (key){.kind = KEY_REAL, .real = known->value};
+    if (*found) self->peeked = (key){.kind = KEY_REAL, .real = known->number};
     return DIF_OK;
 }
 
@@ -98,29 +87,18 @@ static dif_status attach(call *self, recall_key *asked) {
     return asked->kept ? DIF_OK : fail_no_memory(self->conn);
 }
 
-/* Doubles the table, or starts it again where that would take a quarter of the budget. */
-static dif_status make_room(dif_ctx *ctx, recollection *kept) {
-    if (4 * (kept->used + 1) <= 3 * kept->slot_count) return DIF_OK;
-    if (2 * kept->slot_count * sizeof(slot) > ctx->budget->limit / 4) forget(kept);
-    slot *old = kept->slots;
-    slot *slots = NULL;
-    size_t old_count = kept->slot_count;
-    size_t count = DIF_MAX(2 * old_count, (size_t)FEWEST_SLOTS);
-    DIF_TRY(dif_reserve(ctx, &kept->pool, &slots, count));
-    kept->slots = memset(slots, 0, count * sizeof *slots);
-    kept->slot_count = count;
-    for (size_t at = 0; at < old_count; at++)
-        if (old[at].digest.high) *slot_for(kept, old[at].digest) = old[at];
-    dif_release(&kept->pool, old);
-    return DIF_OK;
-}
-
 dif_status recall_keep(call *self, recall_key *asked, double value) {
     if (self->is_repeatable) return DIF_OK;
     DIF_TRY(attach(self, asked));
-    DIF_TRY(make_room(self->ctx, asked->kept));
-    *slot_for(asked->kept, asked->digest) = (slot){asked->digest, value};
-    asked->kept->used++;
+    dif_digest_map *numbers = &asked->kept->numbers;
+    if (dif_digest_map_is_full(numbers)) {
+        /* Starts again rather than take over a quarter of the budget. */
+        if (2 * numbers->size * sizeof *numbers->slots > self->ctx->budget->limit / 4)
+            forget(asked->kept);
+        DIF_TRY(dif_digest_map_grow(self->ctx, &asked->kept->pool, numbers));
+    }
+    *dif_digest_find(numbers, asked->digest) = (dif_digest_slot){asked->digest, .number = value};
+    numbers->used++;
     return DIF_OK;
 }
 

@@ -34,7 +34,7 @@ static void pin(result *self) {
     size_t bytes = 0;
     for (const result *each = *self->list; each; each = each->next) {
         count++;
-        bytes += each->running.pool.bytes;
+        bytes += dif_pool_bytes(&each->running.pool);
     }
     if (count > MOST_PINNED || bytes > self->running.ctx->budget->limit / PINNED_PARTS_OF_BUDGET)
         return;

@@ -5,20 +5,12 @@
 
 enum { GRAPH, FIRST, SECOND };
 
-typedef struct {
-    cached entry;
-    dif_memo memo;
-} cached_memo;
-
-static void clear_memo(cached *entry) {
-    dif_pool_free(&((cached_memo *)entry)->memo.pool);
+static dif_status build_memo(connection *conn, cached *entry, void *unused) {
+    (void)unused;
+    return dif_memo_new(&conn->ctx, &entry->pool, (dif_memo **)&entry->value);
 }
 
-static size_t memo_bytes(const cached *entry) {
-    return ((const cached_memo *)entry)->memo.pool.bytes;
-}
-
-static const cache_kind MEMO = {sizeof(cached_memo), NULL, clear_memo, memo_bytes, false};
+static const cache_kind MEMO = {sizeof(cached), .build = build_memo};
 
 static dif_status return_norm_of_difference(call *self, model *with, dif_filter *filter,
                                             int second) {
@@ -32,7 +24,7 @@ static dif_status return_norm_of_difference(call *self, model *with, dif_filter 
 }
 
 typedef struct {
-    dif_memo_key key;
+    dif_digest digest;
     bool seen;
     const dif_diffused *diffused;
     dif_diffused fresh;
@@ -47,8 +39,8 @@ static dif_status look_up(call *self, const model *with, dif_memo *memo, int arg
         DIF_TRY(sql_bytes(self->conn, self->arg[argument], &given.bytes, &given.count));
     int meaning = type + 8 * options_choice(&with->options, OPT_DENSE) +
                   16 * options_choice(&with->options, OPT_UNKNOWN);
-    out->key = (dif_memo_key){given.bytes, given.count, .meaning = (uint8_t)meaning};
-    out->diffused = dif_memo_find(memo, argument - FIRST, &out->key, &out->seen);
+    out->digest = dif_digest_of(self->ctx, given.bytes, given.count, (uint64_t)meaning);
+    out->diffused = dif_memo_find(memo, out->digest, &out->seen);
     return DIF_OK;
 }
 
@@ -76,7 +68,7 @@ static dif_status diffuse_missing(call *self, model *with, dif_filter *filter, d
         DIF_TRY(dif_diffused_init(self->ctx, filter, x, &pair[o].fresh));
         pair[o].fresh.is_repeatable &= rows == with->graph->nodes;
         if (rows == with->graph->nodes && rows > 0)
-            DIF_TRY(dif_memo_keep(self->ctx, memo, pair[o].key, pair[o].seen, &pair[o].fresh));
+            DIF_TRY(dif_memo_keep(self->ctx, memo, pair[o].digest, pair[o].seen, &pair[o].fresh));
     }
     return DIF_OK;
 }
@@ -110,20 +102,20 @@ static dif_status measure_pair(call *self, model *with, dif_filter *filter, dif_
 static dif_status distance_run(call *self) {
     model *with = NULL;
     dif_filter *filter = NULL;
-    cached_memo *held = NULL;
+    dif_memo *memo = NULL;
     operand pair[2];
     recall_key asked;
     bool is_recalled = false;
     DIF_TRY(call_model(self, GRAPH, 3, NULL, &with));
     DIF_TRY(model_filter(with, &filter));
     DIF_TRY(
-        call_cached(self, &(cache_address){.kind = &MEMO, .parent = {with->filter}}, NULL, &held));
-    DIF_TRY(dif_memo_prepare(self->ctx, &held->memo));
-    for (int o = 0; o < 2; o++) DIF_TRY(look_up(self, with, &held->memo, FIRST + o, &pair[o]));
-    DIF_TRY(recall_find(self, (dif_digest[]){pair[0].key.digest, pair[1].key.digest}, &asked,
-                        &is_recalled));
+        call_cached(self, &(cache_address){.kind = &MEMO, .parent = {with->filter}}, NULL, &memo));
+    DIF_TRY(dif_memo_prepare(self->ctx, memo));
+    for (int o = 0; o < 2; o++) DIF_TRY(look_up(self, with, memo, FIRST + o, &pair[o]));
+    DIF_TRY(
+        recall_find(self, (dif_digest[]){pair[0].digest, pair[1].digest}, &asked, &is_recalled));
     if (is_recalled) return call_return_finite(self, self->peeked.real, SCALE_SIGNALS_DOWN);
-    DIF_TRY(measure_pair(self, with, filter, &held->memo, pair));
+    DIF_TRY(measure_pair(self, with, filter, memo, pair));
     return recall_keep(self, &asked, self->peeked.real);
 }
 

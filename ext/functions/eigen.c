@@ -19,7 +19,7 @@ typedef struct {
 
 static dif_status build(connection *conn, cached *entry, void *argument) {
     const listing *state = argument;
-    cached_pairs *pairs = (cached_pairs *)entry;
+    cached_pairs *pairs = entry->value = entry;
     DIF_TRY(dif_null_modes(&conn->ctx, &entry->pool, &state->modes, state->count, &pairs->nulls));
     return dif_end_modes(&conn->ctx, &entry->pool, &state->modes, state->count - pairs->nulls.count,
                          false, &pairs->rest);

@@ -42,8 +42,8 @@ static dif_status more(call *self) {
         *record = (dif_keyed){share, dif_heap_pop(waiting).item};
     } while (waiting->count > 0 && next_share(state) >= share * (1 - 1e-12));
     if (self->rows > first + 1)
-        qsort_r(call_record(self, first), self->rows - first, sizeof(dif_keyed), in_key_order,
-                &state->where);
+        dif_os_sort(call_record(self, first), self->rows - first, sizeof(dif_keyed), in_key_order,
+                    &state->where);
     return DIF_OK;
 }
 

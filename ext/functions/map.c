@@ -22,7 +22,7 @@ typedef struct {
 static dif_status build(connection *conn, cached *entry, void *argument) {
     mapping *state = argument;
     const dif_graph *graph = state->with->graph;
-    cached_map *built = (cached_map *)entry;
+    cached_map *built = entry->value = entry;
     DIF_TRY(dif_map_init(&conn->ctx, &entry->pool, &state->request, &built->map));
     built->node_of_row = dif_take(&conn->ctx, &entry->pool, built->map.nodes, sizeof(int32_t));
     DIF_TRY(entry->pool.status);

@@ -9,11 +9,6 @@ enum { OPTIONS = 3 };
 static const char RAISE_WEIGHTS[] = "raise the smallest weights";
 
 typedef struct {
-    cached entry;
-    dif_node_kernel *kernel;
-} cached_kernel;
-
-typedef struct {
     call *self;
     model *with;
 } asker;
@@ -26,20 +21,11 @@ static dif_status build(connection *conn, cached *entry, void *argument) {
         DIF_TRY(call_modes(from->self, with, &modes));
         DIF_TRY(dif_weights_check(&conn->ctx, &modes, &with->spec));
     }
-    return dif_node_kernel_new(&conn->ctx, with->graph, &with->spec,
-                               &((cached_kernel *)entry)->kernel);
+    return dif_node_kernel_new(&conn->ctx, &entry->pool, with->graph, &with->spec,
+                               (dif_node_kernel **)&entry->value);
 }
 
-static void clear(cached *entry) {
-    dif_node_kernel_free(((cached_kernel *)entry)->kernel);
-}
-
-static size_t bytes(const cached *entry) {
-    const dif_node_kernel *kernel = ((const cached_kernel *)entry)->kernel;
-    return kernel ? dif_node_kernel_bytes(kernel) : 0;
-}
-
-static const cache_kind KERNEL = {sizeof(cached_kernel), build, clear, bytes, false};
+static const cache_kind KERNEL = {sizeof(cached), .build = build};
 
 static dif_status read_pair(call *self, node_pair *pair) {
     model_rules rules = node_kernel_rules(0);
@@ -49,12 +35,9 @@ static dif_status read_pair(call *self, node_pair *pair) {
 }
 
 static dif_status find_kernel(call *self, model *with, dif_node_kernel **out) {
-    cached_kernel *held = NULL;
     uint64_t identity[] = {model_filter_fingerprint(with), with->spec.method};
     cache_address address = {&KERNEL, {&with->network->entry}, identity, sizeof identity};
-    DIF_TRY(call_cached(self, &address, &(asker){self, with}, &held));
-    *out = held->kernel;
-    return DIF_OK;
+    return call_cached(self, &address, &(asker){self, with}, out);
 }
 
 static dif_status kernel_run(call *self) {

@@ -140,7 +140,7 @@ static dif_status read_on_features(call *self, model *with, dif_vector *x) {
     DIF_TRY(call_table(self, 0, NULL, &source));
     DIF_TRY(call_corpus(self, source, with, false, &rows));
     DIF_TRY(features_get(rows, &features));
-    call_defer(self, cache_release, features);
+    DIF_TRY(call_defer(self, cache_release, features));
     space where = model_space(with, &self->pool);
     where.stored = &rows->where.met;
     DIF_TRY(space_read(&where, &self->pool, self->arg[1], NULL, x));

@@ -17,6 +17,10 @@ static dif_status count_signals(call *self, table *source, model *with, size_t *
     return DIF_OK;
 }
 
+static void append_route(sqlite3_str *out, const char *name, const char *route) {
+    sqlite3_str_appendf(out, route ? ",\"%s\":\"%s\"" : ",\"%s\":null", name, route);
+}
+
 static dif_status info_run(call *self) {
     table *source = NULL;
     model *with = NULL;
@@ -39,8 +43,12 @@ static dif_status info_run(call *self) {
         "\"factorizations\":%lld,\"cache_bytes\":%lld",
         (long long)graph->nodes, (long long)edges, (long long)graph->components,
         show_number(graph->total_degree / (double)DIF_MAX(graph->nodes, 1)).text,
-        is_direct ? "direct" : "iterative", (long long)*with->spec.factorizations,
+        is_direct ? "direct" : "iterative", (long long)graph->routes->factorizations,
         (long long)cache_bytes_under(self->conn, &source->home->entry, &with->network->entry));
+    append_route(out, "ordering", graph->routes->ordering);
+    sqlite3_str_appendf(out, ",\"factor_entries\":%lld", (long long)graph->routes->factor_entries);
+    append_route(out, "eigen_method", graph->routes->eigen_method);
+    if (with->is_signals) append_route(out, "search_index", source->home->search_index);
     if (with->is_signals)
         sqlite3_str_appendf(out, ",\"signals\":%lld,\"unknown_nodes\":%lld", (long long)signals,
                             (long long)strangers);

@@ -18,7 +18,6 @@ static void sweep(connection *conn) {
             continue;
         }
         *link = entry->next;
-        if (entry->kind->clear) entry->kind->clear(entry);
         for (int p = 0; p < 2; p++)
             if (entry->parent[p]) entry->parent[p]->references--;
         dif_pool_free(&entry->pool);
@@ -135,6 +134,6 @@ size_t cache_bytes_under(const connection *conn, const cached *first, const cach
     size_t bytes = 0;
     for (const cached *entry = conn->cache; entry; entry = entry->next)
         if (descends_from(entry, first) || descends_from(entry, second))
-            bytes += entry->pool.bytes + (entry->kind->bytes ? entry->kind->bytes(entry) : 0);
+            bytes += dif_pool_bytes(&entry->pool);
     return bytes;
 }

@@ -8,9 +8,10 @@
 
 #include "ext/host/connection.h"
 
-/* The first member of every cached object. */
+/* An entry. A kind may have a larger struct that starts with this. */
 typedef struct cached {
     dif_pool pool;
+    void *value; /* For a kind that holds just one object, which lives in `pool`. */
     struct cached *next;
     const struct cache_kind *kind;
     struct cached *parent[2];
@@ -22,12 +23,8 @@ typedef struct cached {
 } cached;
 
 typedef struct cache_kind {
-    size_t size; /* Of the object, which starts zeroed. */
+    size_t size; /* Of the entry, which starts zeroed. */
     dif_status (*build)(connection *conn, cached *entry, void *argument);
-    /* Both optional, and about what lies outside entry->pool. `clear` also follows a failed build.
-     */
-    void (*clear)(cached *entry);
-    size_t (*bytes)(const cached *entry);
     bool is_permanent; /* Never evicted. */
 } cache_kind;
 

@@ -1,14 +1,11 @@
 #include "ext/host/connection.h"
 
-#include "core/base/allowance.h"
 #include "core/simd/kernels.h"
 #include "ext/host/cache.h"
 #include "ext/host/statements.h"
 
+#include "core/base/digest.h"
 #include <stdio.h>
-#include <unistd.h>
-#define XXH_INLINE_ALL
-#include <xxhash.h>
 
 enum { BAR_WIDTH = 30 };
 static const double SECONDS_BEFORE_PROGRESS = 0.5;
@@ -26,7 +23,7 @@ static bool interrupted(dif_host *host) {
     connection *conn = (connection *)host;
     if (!conn->ping && sql_keep(conn, PING, &conn->ping) != DIF_OK)
         return sqlite3_errcode(conn->db) == SQLITE_INTERRUPT;
-    double now = dif_seconds();
+    double now = dif_os_seconds();
     double pings = conn->last_ping > 0 ? (now - conn->last_ping) / SECONDS_PER_PING : 1;
     conn->last_ping = now;
     int code = SQLITE_OK;
@@ -41,7 +38,7 @@ static bool interrupted(dif_host *host) {
 static void show_progress(dif_host *host, double fraction) {
     connection *conn = (connection *)host;
     if (!conn->shows_progress) return;
-    double now = dif_seconds();
+    double now = dif_os_seconds();
     if (conn->progress_due == 0) conn->progress_due = now + SECONDS_BEFORE_PROGRESS;
     if (now < conn->progress_due) return;
     char bar[BAR_WIDTH + 1] = {0};
@@ -59,16 +56,14 @@ connection *connection_new(sqlite3 *db) {
     connection *conn = sqlite3_malloc(sizeof *conn);
     if (!conn) return NULL;
     *conn = (connection){.host = {interrupted, show_progress, evict}, .db = db, .references = 1};
-    dif_allowance allowed = dif_system_allowance();
+    dif_os_limits allowed = dif_os_read_limits();
     conn->budget.limit = DIF_MAX(allowed.bytes / 2 >> 20, 1) << 20;
     conn->ctx = (dif_ctx){.budget = &conn->budget,
                           .kernels = dif_kernels_named(NULL),
                           .host = &conn->host,
                           .threads = allowed.cores};
-    conn->shows_progress = isatty(STDERR_FILENO);
-    /* SQLite's own generator repeats itself across fork(). */
-    if (getentropy(&conn->token_seed, sizeof conn->token_seed) != 0)
-        conn->token_seed = (uint64_t)(dif_seconds() * 1e9) ^ (uint64_t)getpid() << 40;
+    conn->shows_progress = dif_os_stderr_is_terminal();
+    conn->token_seed = dif_os_entropy(); /* SQLite's own generator repeats itself across fork(). */
     return conn;
 }
 
@@ -134,5 +129,5 @@ int connection_leave_vtab(connection *conn, dif_status status, const char *subje
 
 int64_t connection_token(connection *conn) {
     conn->tokens_drawn++;
-    return (int64_t)XXH3_64bits_withSeed(&conn->tokens_drawn, sizeof(uint64_t), conn->token_seed);
+    return (int64_t)dif_hash(&conn->tokens_drawn, sizeof(uint64_t), conn->token_seed);
 }

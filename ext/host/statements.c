@@ -68,13 +68,19 @@ bool sql_insert_goes_on(const connection *conn) {
     return conn->insert.table && conn->insert.total_changes == sqlite3_total_changes64(conn->db);
 }
 
+static bool mentions(const char *sql, const char *name) {
+    int length = (int)strlen(name);
+    while (*sql && sqlite3_strnicmp(sql, name, length) != 0) sql++;
+    return *sql;
+}
+
 /* An INSERT with RETURNING has written all its rows once it pauses on the first. */
 static bool insert_has_paused(const connection *conn) {
     bool is_writing = false;
     for (sqlite3_stmt *each = NULL; (each = sqlite3_next_stmt(conn->db, each));) {
         if (!sqlite3_stmt_busy(each) || sqlite3_stmt_readonly(each)) continue;
         const char *sql = sqlite3_data_count(each) > 0 ? sqlite3_sql(each) : NULL;
-        if (sql && strcasestr(sql, conn->insert.name)) return true;
+        if (sql && mentions(sql, conn->insert.name)) return true;
         is_writing |= !sql;
     }
     return !is_writing;

@@ -137,7 +137,7 @@ static dif_status check_edges(table *self, bool is_quick) {
                             (long long)self->version.step);
     dif_status status = check_edge_rows(self, &built, &fits);
     if (status == DIF_OK) status = stored_graph_verify(self, fits && !is_quick ? &built : NULL);
-    network_clear(&built);
+    dif_pool_free(&built.entry.pool);
     return status;
 }
 

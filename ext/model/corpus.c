@@ -103,10 +103,10 @@ static dif_status fetch(dif_ctx *ctx, dif_rows *rows, int32_t row, dif_vector *o
         return fail_corrupt(conn, "its index lists id %s, which has no row; run diff_optimize",
                             show_key(corpus_id(self, row)).text);
     self->fetches++;
-    dif_pool_free(&self->fetched);
-    DIF_TRY(reread_signal(self, &self->fetched, values, out));
-    void *copy = dif_take(ctx, &self->fetched, dif_vector_bytes(out), 1);
-    DIF_TRY(self->fetched.status);
+    dif_pool_free(self->fetched);
+    DIF_TRY(reread_signal(self, self->fetched, values, out));
+    void *copy = dif_take(ctx, self->fetched, dif_vector_bytes(out), 1);
+    DIF_TRY(self->fetched->status);
     *out = dif_vector_copy(out, copy);
     return DIF_OK;
 }
@@ -322,14 +322,11 @@ static dif_status start(connection *conn, cached *entry, void *argument) {
                 .unknown = corpus_ignores_unknown(with) ? UNKNOWN_IGNORE : UNKNOWN_ISOLATED};
     self->rows =
         (dif_rows){.dimension = with->graph->nodes, .fetch = fetch, .compare = compare_rows};
+    DIF_TRY(dif_subpool_new(&conn->ctx, &entry->pool, &self->fetched));
     return corpus_reserve(self, 0, 0);
 }
 
-static void clear(cached *entry) {
-    dif_pool_free(&((corpus *)entry)->fetched);
-}
-
-static const cache_kind CORPUS = {.size = sizeof(corpus), .build = start, .clear = clear};
+static const cache_kind CORPUS = {sizeof(corpus), .build = start};
 
 dif_status corpus_new_private(table *source, model *with, corpus **out) {
     cache_address address = {&CORPUS, {&source->home->entry, &with->network->entry}, NULL, 0};

@@ -37,7 +37,7 @@ typedef struct {
     size_t fetches, searches;
     dif_arena arena;
     size_t resident_bytes, expected_rows;
-    dif_pool fetched;
+    dif_pool *fetched; /* Holds the last signal that was fetched. */
 } corpus;
 
 /* Fills an empty corpus from the stored index. If not `*usable`, the corpus is dropped. */

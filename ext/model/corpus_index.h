@@ -5,13 +5,9 @@
 #include "core/search/index.h"
 #include "ext/model/corpus.h"
 
-typedef struct {
-    cached entry;
-    dif_index *index;
-} cached_index;
-
-/* The index of these rows for the model's filter and norm, perhaps still empty. The caller releases
+/* The cache entry of the dif_index of these rows for the model's filter and norm, perhaps still
+ * empty. The caller releases
  * `*out`. */
-DIF_NODISCARD dif_status corpus_index(corpus *self, model *with, cached_index **out);
+DIF_NODISCARD dif_status corpus_index(corpus *self, model *with, cached **out);
 
 #endif

@@ -34,7 +34,8 @@ static dif_status build(connection *conn, cached *entry, void *argument) {
         self->position[c] = -1;
         if (c < nodes || is_used[c]) used[self->count++] = (int32_t)c;
     }
-    if (self->count > nodes) qsort_r(used, self->count, sizeof *used, in_key_order, &rows->where);
+    if (self->count > nodes)
+        dif_os_sort(used, self->count, sizeof *used, in_key_order, &rows->where);
     for (size_t i = 0; i < self->count; i++) self->position[used[i]] = (int32_t)i;
     return DIF_OK;
 }

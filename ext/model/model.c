@@ -2,8 +2,7 @@
 
 #include "ext/values/expression.h"
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
+#include "core/base/digest.h"
 
 dif_status model_lease_graph(table *signals, const char *name, lease **out) {
     connection *conn = signals->conn;
@@ -58,7 +57,6 @@ static dif_status assemble(model *self, table *source, sqlite3_value *call_optio
     DIF_TRY(status);
     self->graph = self->network->graph;
     self->spec = options_filter(list, rules.walks_backward ? DIF_BACKWARD : DIF_FORWARD);
-    self->spec.factorizations = &edges->home->factorizations;
     if (self->spec.kernel == DIF_CUSTOM)
         DIF_TRY(expression_open(conn, &self->pool, list->f, &self->spec.response));
     self->norm = options_number(list, OPT_NORM);
@@ -88,34 +86,19 @@ void model_free(model *self) {
     connection_release(conn);
 }
 
-typedef struct {
-    cached entry;
-    dif_filter *filter;
-} cached_filter;
-
 static dif_status build_filter(connection *conn, cached *entry, void *argument) {
     const model *self = argument;
-    return dif_filter_new(&conn->ctx, self->graph, &self->spec, &((cached_filter *)entry)->filter);
+    return dif_filter_new(&conn->ctx, &entry->pool, self->graph, &self->spec,
+                          (dif_filter **)&entry->value);
 }
 
-static void clear_filter(cached *entry) {
-    dif_filter_free(((cached_filter *)entry)->filter);
-}
-
-static size_t filter_bytes(const cached *entry) {
-    const dif_filter *filter = ((const cached_filter *)entry)->filter;
-    return filter ? dif_filter_bytes(filter) : 0;
-}
-
-static const cache_kind FILTER = {sizeof(cached_filter), build_filter, clear_filter, filter_bytes,
-                                  false};
+static const cache_kind FILTER = {sizeof(cached), .build = build_filter};
 
 uint64_t model_filter_fingerprint(const model *self) {
     const dif_filter_spec *spec = &self->spec;
     double numbers[] = {spec->kernel, spec->laplacian, spec->alpha,
                         spec->t,      spec->lazy,      spec->restart};
-    return XXH3_64bits_withSeed(numbers, sizeof numbers,
-                                XXH3_64bits(self->options.f, strlen(self->options.f)));
+    return dif_hash(numbers, sizeof numbers, dif_hash(self->options.f, strlen(self->options.f), 0));
 }
 
 dif_status model_filter(model *self, dif_filter **out) {
@@ -124,7 +107,7 @@ dif_status model_filter(model *self, dif_filter **out) {
         cache_address address = {&FILTER, {&self->network->entry}, identity, sizeof identity};
         DIF_TRY(cache_get(self->conn, &address, self, &self->filter));
     }
-    *out = ((cached_filter *)self->filter)->filter;
+    *out = self->filter->value;
     return DIF_OK;
 }
 

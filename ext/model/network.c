@@ -96,7 +96,7 @@ static dif_status number_in_key_order(dif_ctx *ctx, edge_list *list, network *bu
         int32_t end = is_small ? small++ : -1 - sorted[other++];
         DIF_TRY(dif_poll_sometimes(ctx, (size_t)small + other));
         if (position[end])
-            DIF_TRY(keyset_add(ctx, &built->node_pool, &built->nodes,
+            DIF_TRY(keyset_add(ctx, &built->entry.pool, &built->nodes,
                                is_small ? integer_key(end) : node, &position[end]));
     }
     size_t kept = 0;
@@ -127,9 +127,10 @@ static dif_status build_from(table *source, edge_list *list, network *built) {
         DIF_TRY(number_in_key_order(ctx, list, built));
     } else {
         DIF_TRY(dif_require_memory(ctx, 64.0 * (double)built->token));
-        DIF_TRY(keyset_fill_run(ctx, &built->node_pool, &built->nodes, 0, (size_t)built->token));
+        DIF_TRY(keyset_fill_run(ctx, &built->entry.pool, &built->nodes, 0, (size_t)built->token));
     }
-    return dif_graph_new(ctx, built->nodes.count, list->edges, list->count, &built->graph);
+    return dif_graph_new(ctx, &built->entry.pool, built->nodes.count, list->edges, list->count,
+                         &built->graph);
 }
 
 static int64_t token_of(const table *source) {
@@ -146,13 +147,6 @@ dif_status network_from_rows(table *source, network *built) {
     return status;
 }
 
-void network_clear(network *self) {
-    dif_graph_free(self->graph);
-    dif_pool_free(&self->node_pool);
-    self->graph = NULL;
-    self->nodes = (keyset){0};
-}
-
 dif_status network_save(network *self, parts *out) {
     dif_ctx *ctx = &out->owner->conn->ctx;
     keyset *nodes = &self->nodes;
@@ -160,7 +154,7 @@ dif_status network_save(network *self, parts *out) {
                              nodes->count > 0 && !nodes->has_gaps ? nodes->values[0] : 0};
     DIF_TRY(parts_move(out, &header, sizeof header));
     DIF_TRY(dif_graph_save(ctx, self->graph, &out->archive));
-    return nodes->has_gaps ? keyset_transfer(ctx, &self->node_pool, nodes, &out->archive) : DIF_OK;
+    return nodes->has_gaps ? keyset_transfer(ctx, &self->entry.pool, nodes, &out->archive) : DIF_OK;
 }
 
 dif_status network_read_header(parts *in, int64_t token, network_header *header, bool *is_current) {
@@ -172,19 +166,19 @@ dif_status network_read_header(parts *in, int64_t token, network_header *header,
     return parts_forgive(in->owner, status);
 }
 
-static dif_status load(parts *in, const network_header *header, network *empty) {
+static dif_status load(parts *in, const network_header *header, dif_pool *pool, network *empty) {
     connection *conn = in->owner->conn;
     dif_ctx *ctx = &conn->ctx;
     keyset *nodes = &empty->nodes;
     uint64_t secrets[] = {(uint64_t)connection_token(conn), (uint64_t)connection_token(conn)};
-    DIF_TRY(dif_graph_load(ctx, &in->archive, secrets, &empty->graph));
+    DIF_TRY(dif_graph_load(ctx, pool, &in->archive, secrets, &empty->graph));
     size_t count = empty->graph->nodes;
     empty->token = header->token;
     if (!header->has_gaps)
         return count > 0 && header->first_node > INT64_MAX - (int64_t)(count - 1)
                    ? dif_damaged_index(ctx)
-                   : keyset_fill_run(ctx, &empty->node_pool, nodes, header->first_node, count);
-    DIF_TRY(keyset_transfer(ctx, &empty->node_pool, nodes, &in->archive));
+                   : keyset_fill_run(ctx, pool, nodes, header->first_node, count);
+    DIF_TRY(keyset_transfer(ctx, pool, nodes, &in->archive));
     bool are_in_order = nodes->count == count;
     for (int32_t i = 0; are_in_order && (size_t)i < count; i++)
         are_in_order = (nodes->kinds[i] == KEY_INTEGER || nodes->kinds[i] == KEY_TEXT) &&
@@ -198,28 +192,21 @@ static dif_status build(connection *conn, cached *entry, void *argument) {
     network_header header;
     bool is_stored = false;
     parts in = parts_start(source, PARTS_LOAD);
-    (void)conn;
     if (!source->kind->holds_signals)
         DIF_TRY(network_read_header(&in, token_of(source), &header, &is_stored));
     if (is_stored) {
-        dif_status status = load(&in, &header, built);
+        dif_pool *pool = NULL;
+        DIF_TRY(dif_subpool_new(&conn->ctx, &entry->pool, &pool));
+        dif_status status = load(&in, &header, pool, built);
         if (status == DIF_OK) return DIF_OK;
         DIF_TRY(parts_forgive(source, status));
-        network_clear(built);
+        dif_pool_free(pool);
+        built->nodes = (keyset){0};
     }
     return network_from_rows(source, built);
 }
 
-static void clear(cached *entry) {
-    network_clear((network *)entry);
-}
-
-static size_t bytes(const cached *entry) {
-    const network *self = (const network *)entry;
-    return self->node_pool.bytes + (self->graph ? self->graph->pool.bytes : 0);
-}
-
-static const cache_kind NETWORK = {sizeof(network), build, clear, bytes, false};
+static const cache_kind NETWORK = {sizeof(network), .build = build};
 
 dif_status network_get(table *source, network **out) {
     int64_t token = token_of(source);
@@ -228,6 +215,7 @@ dif_status network_get(table *source, network **out) {
     if (*out) return DIF_OK;
     cache_drop_children(source->conn, &source->home->entry, &NETWORK);
     DIF_TRY(cache_get(source->conn, &address, source, out));
+    dif_graph_record_routes((*out)->graph, &source->home->routes);
     if (!source->kind->holds_signals) (*out)->nodes.style = table_key_style(source);
     return DIF_OK;
 }

@@ -8,7 +8,6 @@
 typedef struct {
     cached entry; /* Its first parent is the table's home. */
     int64_t token;
-    dif_pool node_pool;
     keyset nodes; /* In key order, which is the graph's numbering. */
     dif_graph *graph;
     bool has_zero_weights; /* Edges that the graph leaves out; known only from network_from_rows. */
@@ -18,10 +17,9 @@ typedef struct {
  * refreshed. The caller releases `*out`. */
 DIF_NODISCARD dif_status network_get(table *source, network **out);
 
-/* Fills a zeroed network that no cache holds, and fails on any damaged row. Clear it afterwards,
- * even if this fails. */
+/* Fills a zeroed network that no cache holds, and fails on any damaged row. Free its entry's pool
+ * afterwards, even if this fails. */
 DIF_NODISCARD dif_status network_from_rows(table *source, network *built);
-void network_clear(network *self);
 
 /* Part 0 of a stored network. */
 typedef struct {

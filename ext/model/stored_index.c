@@ -3,8 +3,9 @@
 #include "ext/model/stored_parts.h"
 
 enum { LOG_ENTRIES_KEPT = 512 }; /* So that other connections can still catch up. */
-/* A commit builds an index only if diffusing a value costs about what writing it does. */
-static const double MOST_SECONDS_PER_VALUE = 1e-7;
+/* A commit builds an index only if diffusing a row costs no more than about what writing it did:
+ * this many scattered accesses for each of its values, and for the row itself. */
+enum { ACCESSES_PER_VALUE = 22, ACCESSES_PER_ROW = 1100 };
 
 dif_status stored_index_load(corpus *empty, model *with, bool *usable) {
     dif_status status = stored_transfer(empty, with, true);
@@ -16,15 +17,16 @@ static dif_status is_cheap_to_index(const corpus *self, model *with, bool *is_ch
     dif_filter *filter = NULL;
     DIF_TRY(model_filter(with, &filter));
     double values = (double)self->rows.entries / (double)DIF_MAX(self->rows.count, 1);
-    double seconds = dif_filter_seconds(filter, self->rows.dimension, DIF_LANES) / DIF_LANES;
-    *is_cheap = self->living >= FEWEST_CHANGES && seconds < MOST_SECONDS_PER_VALUE * (values + 50);
+    dif_work diffusing = dif_filter_work(filter, self->rows.dimension, DIF_LANES) / DIF_LANES;
+    *is_cheap = self->living >= FEWEST_CHANGES &&
+                diffusing < dif_cost_scattered(ACCESSES_PER_VALUE * values + ACCESSES_PER_ROW);
     return DIF_OK;
 }
 
 typedef struct {
     model *with;
     corpus *rows;
-    cached_index *index;
+    cached *index;
 } built_index;
 
 /* Leaves `index` NULL if it is optional and not worth the wait. */
@@ -36,7 +38,7 @@ static dif_status build(table *signals, bool is_optional, built_index *out) {
     if (is_optional) DIF_TRY(is_cheap_to_index(out->rows, out->with, &is_cheap));
     if (!is_cheap) return DIF_OK;
     DIF_TRY(corpus_index(out->rows, out->with, &out->index));
-    return dif_index_extend(&signals->conn->ctx, out->index->index);
+    return dif_index_extend(&signals->conn->ctx, out->index->value);
 }
 
 static dif_status trim_log(table *signals, size_t rows) {

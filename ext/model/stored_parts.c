@@ -55,9 +55,9 @@ dif_status stored_transfer(corpus *self, model *with, bool loading) {
         self->rows.entries = header.entries;
         DIF_TRY(adopt_rows(ctx, self));
     }
-    cached_index *held = NULL;
+    cached *held = NULL;
     DIF_TRY(corpus_index(self, with, &held));
-    dif_status status = dif_index_transfer(ctx, held->index, archive);
+    dif_status status = dif_index_transfer(ctx, held->value, archive);
     cache_release(with->conn, held);
     return status;
 }

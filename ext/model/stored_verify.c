@@ -26,12 +26,12 @@ static dif_status verify_ids_and_labels(const corpus *loaded) {
 }
 
 static dif_status verify_signals(corpus *loaded, model *with) {
-    cached_index *held = NULL;
+    cached *held = NULL;
     int32_t wrong = -1;
     DIF_TRY(corpus_index(loaded, with, &held));
     dif_status status = corpus_make_resident(loaded);
     if (status == DIF_OK)
-        status = dif_index_verify(&with->conn->ctx, held->index, loaded->alive, &wrong);
+        status = dif_index_verify(&with->conn->ctx, held->value, loaded->alive, &wrong);
     cache_release(with->conn, held);
     if (status != DIF_OK || wrong < 0) return status;
     return fail_stored(loaded->source, "does not describe the signal of id %s",

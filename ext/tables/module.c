@@ -117,7 +117,7 @@ static dif_status move_storage(table *self, const char *name) {
     end_writes(self);
     table_forget_statements(self);
     cache_drop_children(self->conn, &self->home->entry, NULL);
-    self->home->factorizations = 0;
+    *self->home = (table_home){.entry = self->home->entry};
     for (size_t s = 0; s < count; s++)
         DIF_TRY(sql_exec(self->conn,
                          name ? "ALTER TABLE \"%w\".\"%w_diff%s\" RENAME TO \"%w_diff%s\""

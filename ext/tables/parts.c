@@ -1,10 +1,9 @@
 #include "ext/tables/parts.h"
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
+#include "core/base/digest.h"
 
 static int64_t checksum(const void *data, size_t bytes, int64_t part) {
-    return (int64_t)XXH3_64bits_withSeed(data, bytes, (uint64_t)part);
+    return (int64_t)dif_hash(data, bytes, (uint64_t)part);
 }
 
 static dif_status write_part(table *owner, int64_t part, const void *data, size_t bytes) {

@@ -34,7 +34,7 @@ static dif_status list_place(table *self, int64_t place, sqlite3_value ***row) {
         keyset_find(&before->places, integer_key(place)) >= 0)
         return DIF_OK;
     /* Most statements call no function, and must not fail for the sake of those that do. */
-    before->is_incomplete |= before->bytes + before->pool.bytes > ctx->budget->limit / 8;
+    before->is_incomplete |= before->bytes + before->pool.own_bytes > ctx->budget->limit / 8;
     if (before->is_incomplete) return DIF_OK;
     dif_status status = dif_reserve(ctx, &before->pool, &before->rows, before->places.count + 1);
     if (status == DIF_OK)

@@ -20,7 +20,8 @@ typedef struct {
 /* The root of all that is cached for one table name. It outlasts schema changes. */
 typedef struct {
     cached entry;
-    atomic_size_t factorizations;
+    dif_routes routes;        /* Of its graph. */
+    const char *search_index; /* What its last search used; NULL before the first. */
 } table_home;
 
 /* How a table differs from what it was when an INSERT began; see snapshot.h. */

@@ -117,8 +117,8 @@ static dif_status visit_members(json_walk *walk, json_value json) {
  * point. */
 dif_status json_visit(connection *conn, json_value json, const char *role, json_visitor *visit,
                       void *state) {
-    locale_t before = use_plain_locale();
+    void *before = dif_os_use_c_locale();
     dif_status status = visit_members(&(json_walk){conn, role, visit, state, DIF_OK}, json);
-    uselocale(before);
+    dif_os_restore_locale(before);
     return status;
 }

@@ -110,7 +110,7 @@ dif_status keyset_sort(dif_ctx *ctx, const keyset *set, int32_t *numbers, size_t
     while (ordered < count && keyset_compare(set, numbers[ordered - 1], numbers[ordered]) <= 0)
         ordered++;
     if (ordered >= count) return DIF_OK;
-    qsort_r(numbers, count, sizeof *numbers, by_key, (void *)set);
+    dif_os_sort(numbers, count, sizeof *numbers, by_key, (void *)set);
     return dif_poll(ctx);
 }
 

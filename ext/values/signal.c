@@ -174,10 +174,12 @@ dif_status signal_from_entries(connection *conn, dif_pool *pool, signal_entry *e
         const key *node = &entries[i].node;
         values[i] = entries[i].value;
         if (node->kind == KEY_TEXT) {
-            keys = mempcpy(keys, node->text.bytes, node->text.count);
+            memcpy(keys, node->text.bytes, node->text.count);
+            keys += node->text.count;
             *keys++ = 0;
         } else {
-            keys = mempcpy(keys, &node->integer, sizeof(int64_t));
+            memcpy(keys, &node->integer, sizeof(int64_t));
+            keys += sizeof(int64_t);
             spellings[out->integers++] = node->spelling;
             if (node->spelling > SPELLED_TEXT || node->spelling != *spellings)
                 out->spellings = spellings;

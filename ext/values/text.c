@@ -1,7 +1,6 @@
 #include "ext/values/text.h"
 
 #include <math.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -67,18 +66,6 @@ void span_unquote(span text, char *out) {
     *out = 0;
 }
 
-static locale_t plain_locale;
-
-static void make_plain_locale(void) {
-    plain_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-}
-
-locale_t use_plain_locale(void) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, make_plain_locale);
-    return uselocale(plain_locale);
-}
-
 bool span_to_number(span text, double *out) {
     char copy[LONGEST_NUMBER + 1];
     char *end = NULL;
@@ -87,9 +74,9 @@ bool span_to_number(span text, double *out) {
     memcpy(copy, text.bytes, text.count);
     copy[text.count] = 0;
     if (strspn(copy, "0123456789+-.eE") != text.count) return false;
-    locale_t before = use_plain_locale();
+    void *before = dif_os_use_c_locale();
     *out = strtod(copy, &end);
-    uselocale(before);
+    dif_os_restore_locale(before);
     return *end == 0 && isfinite(*out);
 }
 
@@ -111,9 +98,9 @@ dif_status value_to_number(connection *conn, sqlite3_value *value, double *out, 
  */
 static bool reads_back(const char *text, double number) {
     double gap = fabs(number) - nextafter(fabs(number), 0);
-    locale_t before = use_plain_locale();
+    void *before = dif_os_use_c_locale();
     long double read = strtold(text, NULL);
-    uselocale(before);
+    dif_os_restore_locale(before);
     return fabsl(read - number) < 0.49L * gap;
 }
 
@@ -135,8 +122,9 @@ static char *print_number(int (*print)(char *, const char *, ...), char *out, do
     char *end = out + print(out, "%.17g", number);
     if (!may_be_shorter(out)) return end;
     char shorter[NUMBER_ROOM];
-    print(shorter, "%.15g", number);
-    return reads_back(shorter, number) ? stpcpy(out, shorter) : end;
+    int length = print(shorter, "%.15g", number);
+    return reads_back(shorter, number) ? (char *)memcpy(out, shorter, (size_t)length + 1) + length
+                                       : end;
 }
 
 char *write_number(char *out, double number) {
@@ -146,9 +134,9 @@ char *write_number(char *out, double number) {
 shown show_number(double number) {
     if (isinf(number)) return number < 0 ? (shown){"-Inf"} : (shown){"Inf"};
     shown out = {{0}};
-    locale_t before = use_plain_locale();
+    void *before = dif_os_use_c_locale();
     print_number(sprintf, out.text, number);
-    uselocale(before);
+    dif_os_restore_locale(before);
     return out;
 }
 

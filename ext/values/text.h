@@ -4,7 +4,6 @@
 
 #include "ext/host/statements.h"
 
-#include <locale.h>
 #include <string.h>
 
 typedef struct {
@@ -19,9 +18,6 @@ bool span_is(span text, const char *word); /* Ignoring case. */
 void span_unquote(span text, char *out);
 /* The length of the quoted text that `text` starts with; 0 if none, or if it is never closed. */
 size_t span_quoted_length(span text);
-
-/* Switches this thread to decimal points, and returns the locale to give uselocale afterwards. */
-locale_t use_plain_locale(void);
 
 /* A finite decimal number, with nothing else but white space. */
 bool span_to_number(span text, double *out);

@@ -1,5 +1,5 @@
+#include "core/eigen/subspace.h"
 #include "core/simd/lanes.h"
-#include "core/solve/eigen_basis.h"
 
 /* How many rows of sums fit in registers at once. */
 enum { HELD = (VEC_BYTES == 64 ? 16 : 8) / PARTS };

@@ -1,6 +1,8 @@
 #include "core/simd/vec.h"
 
 #include <float.h>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
 
 enum { CHAINS = 4 }; /* Independent sums, which hide the latency of an addition. */
 enum { PARTS = DIF_LANES / DOUBLES };
@@ -237,5 +239,10 @@ static void convert(const dif_vector *v, dif_type type, void *out) {
     }
 }
 
-const dif_vector_kernels DIF_FOR_ISA(dif_vector) = {measure, magnitudes, add,      pack,
-                                                    dot,     is_within,  classify, convert};
+static dif_digest digest(const void *bytes, size_t count) {
+    XXH128_hash_t hash = XXH3_128bits(bytes, count);
+    return (dif_digest){hash.low64, hash.high64};
+}
+
+const dif_vector_kernels DIF_FOR_ISA(dif_vector) = {measure,   magnitudes, add,     pack,  dot,
+                                                    is_within, classify,   convert, digest};

@@ -1,6 +1,6 @@
 #define DIF_SHAPE_block 1 /* The only shape that this file has. */
+#include "core/eigen/lanczos.h"
 #include "core/simd/lanes.h"
-#include "core/solve/lanczos.h"
 
 enum { AHEAD = 256 }; /* Values to prefetch by: a basis streams from main memory. */
 

@@ -1,5 +1,5 @@
 #include "core/simd/lanes.h"
-#include "core/solve/factor.h"
+#include "core/solve/supernode.h"
 
 /* A strip's own columns stay in registers while its rows stream past. Where they do not all fit,
  * sums are formed for a tile of rows or of columns at a time, so that a load serves several. */
@@ -26,14 +26,6 @@ enum { VALUES_AHEAD = 384, ROWS_AHEAD = 18 };
         WIDTH_CASE(8, call)                                                                        \
     default: break;                                                                                \
     }
-
-/* Or GCC would load the part again for each use. */
-DIF_INLINE part in_register(part value) {
-#ifdef X86
-    if (VEC_BYTES < 64 && PARTS > 1) __asm__ volatile("" : "+v"(value));
-#endif
-    return value;
-}
 
 DIF_INLINE void spread_tile(const double *values, int width, part held[][PARTS], const int32_t *row,
                             int count, lanes *x) {
@@ -122,17 +114,4 @@ static void backward(const dif_strip *strips, size_t count, double *x) {
         FOR_WIDTH(strips[s].width, backward_strip(strips[s], width, (lanes *)x))
 }
 
-DIF_INLINE void spread_from(const double *values, int width, const lanes *source,
-                            const int32_t *row, int32_t count, lanes *x) {
-    part held[DIF_STRIP_WIDTH][PARTS];
-    EACH_COLUMN(c)
-        EACH_PART(p) held[c][p] = source[c].parts[p];
-    spread_held(values, width, held, row, count, x);
-}
-
-static void spread(const double *values, int columns, const double *source, const int32_t *row,
-                   int32_t count, double *x) {
-    FOR_WIDTH(columns, spread_from(values, width, (const lanes *)source, row, count, (lanes *)x))
-}
-
-const dif_strip_kernels DIF_FOR_SHAPE(dif_strips) = {forward, backward, spread};
+const dif_strip_kernels DIF_FOR_SHAPE(dif_strips) = {forward, backward};

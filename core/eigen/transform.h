@@ -1,21 +1,21 @@
-/* eigen_transform.h: an operator T ≥ 0 whose largest eigenvalues θ stand for the wanted ones of
+/* transform.h: an operator T ≥ 0 whose largest eigenvalues θ stand for the wanted ones of
  * B = S⁻¹(D - A). It is I - B / bound for the low end and B / bound for the high end; once given a
  * solver, bound · B⁺; and once shifted, (I + B / shift)⁻¹. */
 #ifndef DIF_EIGEN_TRANSFORM_H
 #define DIF_EIGEN_TRANSFORM_H
 
+#include "core/eigen/problem.h"
+#include "core/eigen/subspace.h"
 #include "core/graph/operator.h"
-#include "core/solve/eigen.h"
-#include "core/solve/eigen_basis.h"
 
 typedef struct {
     const dif_eigenproblem *problem;
     dif_operator op;
     dif_subspace basis;
-    double accuracy;     /* Of solves. */
-    dif_solver *solver;  /* NULL, the problem's, or `shifted`. */
-    dif_solver *shifted; /* The caller frees it. */
-    double shift;
+    double accuracy;    /* Of solves. */
+    dif_solver *solver; /* NULL, the problem's, or once shifted, one in `shifted_pool`. */
+    dif_pool *shifted_pool;
+    double shift; /* 0 until shifted. */
 } dif_transform;
 
 /* y := a·Tx + b·x + c·y on two blocks, `count` times; x and y change roles after each. */

@@ -2,14 +2,14 @@
 #ifndef DIF_LANCZOS_H
 #define DIF_LANCZOS_H
 
-#include "core/solve/eigen.h"
+#include "core/eigen/problem.h"
 
 /* Whether the problem is of a size that it takes. */
 bool dif_lanczos_suits(const dif_eigenproblem *problem);
 double dif_lanczos_solves(const dif_eigenproblem *problem); /* A guess, in blocks. */
 
-/* As dif_eigen_iterate, for a problem that suits it and whose solver has a factor. It leaves `out`
- * empty where it cannot vouch for the result, or memory is short. */
+/* For a problem that suits it and whose solver has a factor. DIF_NUMERIC if it cannot vouch for the
+ * result. */
 DIF_NODISCARD dif_status dif_lanczos(dif_ctx *ctx, dif_pool *pool, const dif_eigenproblem *problem,
                                      dif_eigenpairs *out);
 

@@ -2,18 +2,26 @@
  * transform T: by products, or by solves where the gaps are so small that those cost less.
  *
  * Each round takes Ritz pairs from the block and then applies the polynomial that stays within ±1
- * below the last of them. Every choice rests on predicted costs, never on clocks, threads or what
- * is cached, so a graph always takes the same steps. */
+ * below the last of them. */
+#include "core/eigen/iterate.h"
+
 #include "core/base/parallel.h"
+#include "core/eigen/lanczos.h"
+#include "core/eigen/projected.h"
+#include "core/eigen/transform.h"
 #include "core/simd/kernels.h"
-#include "core/solve/eigen_route.h"
-#include "core/solve/eigen_transform.h"
-#include "core/solve/lanczos.h"
+#include "core/solve/gradients.h"
 
 #include <float.h>
 #include <math.h>
 
-enum { MOST_ROUNDS = 60, FIRST_DEGREE = 12, DEGREE_GROWTH = 3, LARGEST_DEGREE = 20000 };
+enum {
+    TYPICAL_SOLVES = 20,
+    MOST_ROUNDS = 60,
+    FIRST_DEGREE = 12,
+    DEGREE_GROWTH = 3,
+    LARGEST_DEGREE = 20000
+};
 static const double LARGEST_LOG_GROWTH = 23; /* Between orthonormalizations: 1e10. */
 static const double LEAST_LOG_GAIN = 2;      /* Of the last wanted vector, in one round. */
 /* How many times the work so far is worth spending on eigenvalues that products cannot resolve. */
@@ -58,8 +66,8 @@ static dif_status measure_residuals(dif_ctx *ctx, dif_worker *worker, void *job,
 }
 
 static dif_status each_panel(dif_ctx *ctx, iteration *run, dif_task *task) {
-    double seconds = 5e-10 * (double)(run->basis->rows * run->basis->width);
-    return dif_parallel(ctx, run->basis->width / DIF_LANES, dif_quiet_seconds(seconds), task, run);
+    dif_work work = dif_cost_streamed(2 * (double)(run->basis->rows * run->basis->width));
+    return dif_parallel(ctx, run->basis->width / DIF_LANES, dif_without_progress(work), task, run);
 }
 
 /* The Rayleigh-Ritz step. Residuals are made orthogonal to the whole block, which rids the small
@@ -77,7 +85,7 @@ static dif_status project(dif_ctx *ctx, iteration *run) {
     swap_blocks(run);
     DIF_TRY(dif_subspace_inner(ctx, basis, run->x, run->y, inner));
     memcpy(rotation, inner, width * width * sizeof *inner);
-    DIF_TRY(dif_eigen_small(ctx, rotation, width, run->theta));
+    DIF_TRY(dif_eigen_projected(ctx, rotation, width, run->theta));
     for (size_t j = 0; j < width; j++) {
         DIF_TRY(dif_poll(ctx));
         for (size_t k = 0; k < width; k++)
@@ -147,7 +155,7 @@ static dif_status take_first_step(dif_ctx *ctx, dif_worker *worker, void *job, s
 /* Before the fastest growing vector swamps the others, both terms of the recurrence go through the
  * same change of basis, and it carries on without losing its degree. */
 static dif_status apply_polynomial(dif_ctx *ctx, iteration *run, size_t degree) {
-    double top = run->transform.solver && !run->transform.shifted ? run->theta[0] : 1;
+    double top = run->transform.solver && run->transform.shift == 0 ? run->theta[0] : 1;
     size_t span =
         (size_t)fmax(fmin(LARGEST_LOG_GROWTH / growth_rate(top, run->cut), LARGEST_DEGREE), 1);
     span = dif_chunks(degree, dif_chunks(degree, span));
@@ -162,11 +170,20 @@ static dif_status apply_polynomial(dif_ctx *ctx, iteration *run, size_t degree) 
     return DIF_OK;
 }
 
-/* Inverts T if that costs less than `degree` more products. */
-static dif_status try_inverting(dif_ctx *ctx, iteration *run, dif_eigen_route *route, double degree,
-                                bool *changed) {
-    DIF_TRY(dif_eigen_solves_pay(ctx, route, degree, changed));
-    if (*changed) run->transform.solver = route->problem->solver;
+dif_status dif_eigen_solves_pay(dif_ctx *ctx, const dif_eigenproblem *problem, size_t width,
+                                double degree, bool *pay, bool *has_factor) {
+    double panels = (double)width / DIF_LANES;
+    dif_system system = {problem->graph, NULL, 1};
+    dif_work products = degree * panels * dif_cost_product(dif_size_of(problem->graph), DIF_LANES);
+    dif_work iterative = TYPICAL_SOLVES * panels * dif_gradients_work(ctx, &system, DIF_LANES);
+    /* A step of Lanczos's method costs half the solve of a panel. */
+    double solves =
+        dif_lanczos_suits(problem) ? dif_lanczos_solves(problem) / 2 : TYPICAL_SOLVES * panels;
+    *pay = *has_factor = false;
+    if (problem->largest) return DIF_OK;
+    DIF_TRY(dif_solver_factor_if_cheaper(ctx, problem->solver, solves, DIF_MIN(products, iterative),
+                                         has_factor));
+    *pay = *has_factor || iterative < products;
     return DIF_OK;
 }
 
@@ -177,8 +194,7 @@ static dif_status shift(dif_ctx *ctx, iteration *run) {
 }
 
 /* Changes T if the Ritz values show that another would serve better. */
-static dif_status reconsider(dif_ctx *ctx, iteration *run, dif_eigen_route *route, double needed,
-                             bool *changed) {
+static dif_status reconsider(dif_ctx *ctx, iteration *run, double needed, bool *changed) {
     dif_transform *transform = &run->transform;
     if (transform->solver) {
         double last = run->theta[run->basis->width - 1];
@@ -188,18 +204,21 @@ static dif_status reconsider(dif_ctx *ctx, iteration *run, dif_eigen_route *rout
     double degree = needed > 0 ? DIF_MAX(needed, run->steps) : 0;
     if (run->eigenvalue[0] < dif_transform_resolution(transform))
         degree = DIGITS_WORTH * (needed + run->steps);
-    return try_inverting(ctx, run, route, degree, changed);
+    DIF_TRY(dif_eigen_solves_pay(ctx, transform->problem, run->basis->width, degree, changed,
+                                 &(bool){false}));
+    if (*changed) transform->solver = transform->problem->solver;
+    return DIF_OK;
 }
 
 /* The plain inverse can overflow at light nodes before a Ritz value has shown the need to shift. */
 static dif_status project_in_range(dif_ctx *ctx, iteration *run) {
     dif_status status = project(ctx, run);
-    if (status != DIF_NUMERIC || !run->transform.solver || run->transform.shifted) return status;
+    if (status != DIF_NUMERIC || !run->transform.solver || run->transform.shift > 0) return status;
     DIF_TRY(shift(ctx, run));
     return project(ctx, run);
 }
 
-static dif_status converge(dif_ctx *ctx, iteration *run, dif_eigen_route *route) {
+static dif_status converge(dif_ctx *ctx, iteration *run) {
     bool changed = run->transform.solver != NULL;
     run->ceiling = FIRST_DEGREE;
     for (int round = 0; round < MOST_ROUNDS; round++) {
@@ -207,7 +226,7 @@ static dif_status converge(dif_ctx *ctx, iteration *run, dif_eigen_route *route)
         DIF_TRY(project_in_range(ctx, run));
         run->cut = choose_cut(run);
         double needed = degree_needed(run);
-        DIF_TRY(reconsider(ctx, run, route, needed, &changed));
+        DIF_TRY(reconsider(ctx, run, needed, &changed));
         if (changed) continue;
         if (needed == 0) return DIF_OK;
         if (!isfinite(needed)) return dif_fail(ctx, DIF_NUMERIC, DIF_SPECTRUM_TOO_WIDE);
@@ -260,22 +279,19 @@ static dif_status start(dif_ctx *ctx, dif_pool *pool, iteration *run, size_t wid
 }
 
 dif_status dif_eigen_iterate(dif_ctx *ctx, dif_pool *pool, const dif_eigenproblem *problem,
-                             size_t width, dif_eigenpairs *out) {
+                             size_t width, bool inverts, dif_eigenpairs *out) {
     size_t n = problem->graph->nodes;
     DIF_SCRATCH(scratch);
-    dif_eigen_route route = {.problem = problem, .width = width};
-    bool inverts = false;
-    DIF_TRY(dif_eigen_solves_pay(ctx, &route, dif_eigen_expected_degree(&route), &inverts));
-    if (route.has_factor && dif_lanczos_suits(problem))
-        DIF_TRY(dif_lanczos(ctx, pool, problem, out));
-    if (out->count > 0) return DIF_OK;
-    iteration run = {.transform = {.problem = problem, .solver = inverts ? problem->solver : NULL}};
+    DIF_SCRATCH(shifted);
+    iteration run = {.transform = {.problem = problem,
+                                   .shifted_pool = &shifted,
+                                   .solver = inverts ? problem->solver : NULL}};
     DIF_TRY(start(ctx, &scratch, &run, width));
-    dif_status status = converge(ctx, &run, &route);
-    dif_solver_free(run.transform.shifted);
-    DIF_TRY(status);
+    DIF_TRY(converge(ctx, &run));
+    dif_pool_free(&shifted);
     dif_release(&scratch, run.y);
     out->count = run.wanted;
+    out->method = run.transform.solver ? "inverse_iteration" : "chebyshev";
     out->resolution = dif_transform_resolution(&run.transform);
     out->values = dif_take(ctx, pool, out->count, sizeof(double));
     out->vectors = dif_take(ctx, pool, out->count * n, sizeof(double));

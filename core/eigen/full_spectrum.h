@@ -1,4 +1,5 @@
-/* spectrum.h: every eigenpair of S^(-1/2) (D - A) S^(-1/2), by dense methods on each component. */
+/* full_spectrum.h: every eigenpair of S^(-1/2) (D - A) S^(-1/2), by dense methods on each
+ * component. */
 #ifndef DIF_SPECTRUM_H
 #define DIF_SPECTRUM_H
 
@@ -18,6 +19,5 @@ DIF_NODISCARD dif_status dif_spectrum_init(dif_ctx *ctx, dif_pool *pool, const d
 
 /* Refuses a component of `nodes` nodes whose workspace would not fit beside `bytes` more. */
 DIF_NODISCARD dif_status dif_spectrum_require(dif_ctx *ctx, size_t nodes, double bytes);
-double dif_spectrum_seconds(size_t nodes); /* A guess. */
 
 #endif

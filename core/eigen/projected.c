@@ -1,15 +1,13 @@
-/* The eigenproblem that is left once the operator is projected on a block. */
+#include "core/eigen/projected.h"
+
 #include "core/base/lapack.h"
 #include "core/base/parallel.h"
-#include "core/solve/eigen.h"
+#include "core/eigen/problem.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-enum {
-    LARGEST_UNINTERRUPTED = 256,
-    LARGEST_FOR_ROTATIONS = 64, /* Up to here they cost little beside the rest of a round. */
-};
+enum { LARGEST_FOR_ROTATIONS = 64 }; /* Up to here they cost little beside the rest of a round. */
 
 /* A LAPACK call that owns all it touches, since it may outlive an interrupt. */
 typedef struct {
@@ -49,7 +47,7 @@ static size_t decomposition_bytes(size_t order) {
     return sizeof(decomposition) + (order * order + workspace(order) + 6 * order) * sizeof(double);
 }
 
-dif_status dif_eigen_small(dif_ctx *ctx, double *matrix, size_t order, double *values) {
+dif_status dif_eigen_projected(dif_ctx *ctx, double *matrix, size_t order, double *values) {
     size_t cells = order * order;
     bool by_rotations = order <= LARGEST_FOR_ROTATIONS || matrix[cells - 1] < 1e-4 * matrix[0];
     for (size_t j = 0; j < order; j++) {
@@ -60,16 +58,12 @@ dif_status dif_eigen_small(dif_ctx *ctx, double *matrix, size_t order, double *v
         }
     }
     DIF_TRY(dif_require_memory(ctx, (double)decomposition_bytes(order)));
-    DIF_USE_BLAS(ctx, order);
     decomposition *job = malloc(decomposition_bytes(order));
     if (!job) return dif_fail(ctx, DIF_NOMEM, "out of memory");
     *job = (decomposition){(int)order, 0, by_rotations, job->space, job->space + cells};
     memcpy(job->vectors, matrix, cells * sizeof *matrix);
-    if (order > LARGEST_UNINTERRUPTED) {
-        DIF_TRY(dif_run_abandonable(ctx, run_lapack, free, job, order));
-    } else {
-        run_lapack(job);
-    }
+    dif_work work = (by_rotations ? dif_cost_jacobi : dif_cost_full_spectrum)((double)order);
+    DIF_TRY(dif_call_library(ctx, (dif_library_call){run_lapack, free, job, work, order}));
     memcpy(matrix, job->vectors, cells * sizeof *matrix);
     memcpy(values, job->values, order * sizeof *values);
     /* Rotations that run out of sweeps still leave an orthogonal basis, which the caller checks. */

@@ -1,4 +1,4 @@
-#include "core/solve/eigen_transform.h"
+#include "core/eigen/transform.h"
 
 #include "core/base/parallel.h"
 #include "core/simd/kernels.h"
@@ -36,7 +36,7 @@ static dif_status solve_once(dif_ctx *ctx, const dif_transform *transform, dif_t
     DIF_TRY(dif_poll(ctx));
     dif_operator_leave(ctx, &transform->op, transform->problem->mass, x, solve.panel);
     DIF_TRY(dif_solver_solve(ctx, transform->solver, &solve));
-    double a = transform->shifted ? step.a : step.a * transform->op.bound;
+    double a = transform->shift > 0 ? step.a : step.a * transform->op.bound;
     for (size_t i = 0; i < graph->nodes; i++) {
         double solved[DIF_LANES];
         memcpy(solved, spare + (size_t)graph->by_component[i] * DIF_LANES, sizeof solved);
@@ -65,7 +65,7 @@ static void multiply_rows(const dif_ctx *ctx, const void *argument, size_t index
     const stepping *job = argument;
     const dif_operator *op = &job->transform->op;
     dif_transform_steps step = panel_at(job, index / job->steps.count, index % job->steps.count);
-    dif_product product = {step.a / op->bound, step.b, step.c, step.x, step.y, .shape = DIF_PANEL};
+    dif_product product = {step.a / op->bound, step.b, step.c, step.x, step.y, DIF_LANES};
     if (!job->transform->problem->largest) {
         product.a = -product.a;
         product.b += step.a;
@@ -78,18 +78,17 @@ dif_status dif_transform_run(dif_ctx *ctx, const dif_transform *transform,
     stepping job = {transform, *steps};
     size_t panels = transform->basis.width / DIF_LANES;
     if (!transform->solver)
-        return dif_operator_recur(ctx, &transform->op, DIF_PANEL, 0, panels * steps->count,
+        return dif_operator_recur(ctx, &transform->op, DIF_LANES, 0, panels * steps->count,
                                   multiply_rows, &job);
     double spares = dif_solver_factor(transform->solver) ? 1 : 1 + DIF_GRADIENTS_PANELS;
     double bytes = spares * sizeof(double) * DIF_LANES * (double)transform->basis.rows;
-    double seconds =
-        (double)(panels * steps->count) * dif_solver_seconds(transform->solver, DIF_LANES);
+    dif_work work = (double)(panels * steps->count) * dif_solver_work(transform->solver, DIF_LANES);
     return dif_parallel_on(ctx, dif_threads_within_budget(ctx, bytes), panels,
-                           dif_quiet_seconds(seconds), solve_panel, &job);
+                           dif_without_progress(work), solve_panel, &job);
 }
 
 double dif_transform_eigenvalue(const dif_transform *transform, double theta) {
-    if (transform->shifted) return transform->shift / theta - transform->shift;
+    if (transform->shift > 0) return transform->shift / theta - transform->shift;
     if (transform->solver) return transform->op.bound / theta;
     return transform->op.bound * (transform->problem->largest ? theta : 1 - theta);
 }
@@ -99,19 +98,17 @@ double dif_transform_resolution(const dif_transform *transform) {
 }
 
 bool dif_transform_needs_shift(const dif_transform *transform, double first, double last) {
-    if (transform->shifted) return last * SHIFT_STEP * WIDEST_RANGE > 1;
+    if (transform->shift > 0) return last * SHIFT_STEP * WIDEST_RANGE > 1;
     return !(first < WIDEST_RANGE * last && first < LARGEST_THETA);
 }
 
 dif_status dif_transform_shift(dif_ctx *ctx, dif_transform *transform) {
     const dif_graph *graph = transform->problem->graph;
     dif_method method = dif_solver_factor(transform->solver) ? DIF_DIRECT : DIF_AUTO;
-    transform->shift = SHIFT_STEP * (transform->shifted ? transform->shift : transform->op.bound);
+    transform->shift = SHIFT_STEP * (transform->shift > 0 ? transform->shift : transform->op.bound);
     if (!(graph->total_degree / transform->shift < 1e280))
         return dif_fail(ctx, DIF_NUMERIC, DIF_SPECTRUM_TOO_WIDE);
-    dif_solver_free(transform->shifted);
+    dif_pool_free(transform->shifted_pool);
     dif_system system = {graph, transform->problem->mass, 1 / transform->shift};
-    DIF_TRY(dif_solver_new(ctx, &system, method, NULL, &transform->shifted));
-    transform->solver = transform->shifted;
-    return DIF_OK;
+    return dif_solver_new(ctx, transform->shifted_pool, &system, method, &transform->solver);
 }

@@ -1,6 +1,6 @@
-/* For small graphs, or a large share of the spectrum: every pair of every component, merged. */
-#include "core/solve/eigen.h"
-#include "core/solve/spectrum.h"
+#include "core/eigen/dense.h"
+
+#include "core/eigen/full_spectrum.h"
 
 #include <stdlib.h>
 
@@ -48,6 +48,7 @@ dif_status dif_eigen_dense(dif_ctx *ctx, dif_pool *pool, const dif_eigenproblem 
     for (size_t i = 0; i < total; i++)
         out->values[i] = pairs[problem->largest ? total - 1 - i : i].value;
 
+    out->method = "dense";
     out->count = dif_eigen_repeats_end(out->values, total, problem->count - 1);
     out->vectors = dif_take_zeroed(ctx, pool, out->count, n * sizeof(double));
     DIF_TRY(pool->status);

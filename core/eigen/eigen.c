@@ -1,6 +1,9 @@
-#include "core/solve/eigen.h"
+#include "core/eigen/eigen.h"
 
 #include "core/base/parallel.h"
+#include "core/eigen/dense.h"
+#include "core/eigen/iterate.h"
+#include "core/eigen/lanczos.h"
 #include "core/simd/kernels.h"
 
 #include <float.h>
@@ -10,13 +13,6 @@ enum {
     LEAST_GUARD = 8, /* Vectors carried beyond those wanted: the gap to the last sets the pace. */
     DENSE_SHARE = 4, /* A block of a quarter of the spectrum costs as much as all of it. */
 };
-static const double SAME_EIGENVALUE = 1e-9;
-
-size_t dif_eigen_repeats_end(const double *values, size_t count, size_t at) {
-    size_t end = at + 1;
-    while (end < count && fabs(values[end] - values[at]) <= SAME_EIGENVALUE * values[at]) end++;
-    return end;
-}
 
 /* Rounding decides which basis of an eigenspace comes out, so the first `needed` of its `size`
  * vectors are replaced by the projections of fixed probes, made orthonormal in order. */
@@ -85,19 +81,43 @@ static dif_status remeasure_smallest(dif_ctx *ctx, const dif_eigenproblem *probl
     return DIF_OK;
 }
 
+/* The products that each vector is expected to need. On a mesh with d dimensions, the k-th of n
+ * eigenvalues is near (k / n)^(2 / d) of the largest. */
+static double expected_degree(const dif_graph *graph, size_t width) {
+    double n = (double)graph->nodes;
+    double dimensions = log(n) / log((double)graph->depth);
+    return 10 * pow(n / (double)width, 1 / dimensions);
+}
+
+/* Every choice rests on predicted work, never on clocks, threads or what is cached, so a graph
+ * always takes the same steps. */
+static dif_status find_pairs(dif_ctx *ctx, dif_pool *pool, const dif_eigenproblem *problem,
+                             dif_eigenpairs *out) {
+    const dif_graph *graph = problem->graph;
+    size_t guard = DIF_MAX(problem->count / 2, (size_t)LEAST_GUARD);
+    size_t width = dif_chunks(problem->count + guard, DIF_LANES) * DIF_LANES;
+    if (DENSE_SHARE * width > graph->nodes - graph->components)
+        return dif_eigen_dense(ctx, pool, problem, out);
+    bool inverts = false;
+    bool has_factor = false;
+    DIF_TRY(dif_eigen_solves_pay(ctx, problem, width, expected_degree(graph, width), &inverts,
+                                 &has_factor));
+    if (has_factor && dif_lanczos_suits(problem)) {
+        dif_status status = dif_lanczos(ctx, pool, problem, out);
+        /* Subspace iteration copes with repeated and widely spread eigenvalues, in less memory. */
+        if (status != DIF_NUMERIC && status != DIF_BUDGET) return status;
+    }
+    return dif_eigen_iterate(ctx, pool, problem, width, inverts, out);
+}
+
 dif_status dif_eigen(dif_ctx *ctx, dif_pool *pool, const dif_eigenproblem *problem,
                      dif_eigenpairs *out) {
     size_t n = problem->graph->nodes;
     size_t count = problem->count;
     *out = (dif_eigenpairs){0};
     if (count == 0) return DIF_OK;
-    size_t guard = DIF_MAX(count / 2, (size_t)LEAST_GUARD);
-    size_t width = dif_chunks(count + guard, DIF_LANES) * DIF_LANES;
-    if (DENSE_SHARE * width > n - problem->graph->components) {
-        DIF_TRY(dif_eigen_dense(ctx, pool, problem, out));
-    } else {
-        DIF_TRY(dif_eigen_iterate(ctx, pool, problem, width, out));
-    }
+    DIF_TRY(find_pairs(ctx, pool, problem, out));
+    if (problem->graph->routes) problem->graph->routes->eigen_method = out->method;
     if (!problem->largest) DIF_TRY(remeasure_smallest(ctx, problem, out));
     for (size_t first = 0, end = 0; first < count; first = end) {
         end = dif_eigen_repeats_end(out->values, out->count, first);

@@ -1,9 +1,9 @@
-#include "core/solve/eigen_basis.h"
+#include "core/eigen/subspace.h"
 
 #include "core/base/lapack.h"
 #include "core/base/parallel.h"
+#include "core/eigen/problem.h"
 #include "core/simd/kernels.h"
-#include "core/solve/eigen.h"
 
 #include <float.h>
 #include <math.h>
@@ -12,8 +12,9 @@ enum { CHUNK_ROWS = 64, MOST_PARTS = 16, MOST_PASSES = 12 };
 /* With no pivot smaller, one pass leaves the vectors orthogonal to rounding error. */
 static const double SAFE_PIVOT = 0.2;
 
-static double pass_seconds(const dif_subspace *basis) {
-    return dif_quiet_seconds(4e-11 * (double)basis->rows * (double)(basis->width * basis->width));
+static dif_work pass_work(const dif_subspace *basis) {
+    return dif_without_progress(
+        dif_cost_flops(2 * (double)basis->rows * (double)(basis->width * basis->width)));
 }
 
 typedef struct {
@@ -50,7 +51,7 @@ dif_status dif_subspace_inner(dif_ctx *ctx, const dif_subspace *basis, double *x
     double *sums = dif_take_zeroed(ctx, &scratch, parts * cells, sizeof *sums);
     DIF_TRY(scratch.status);
     inner_product job = {basis, x, y, sums, parts};
-    DIF_TRY(dif_parallel(ctx, parts, pass_seconds(basis), sum_part, &job));
+    DIF_TRY(dif_parallel(ctx, parts, pass_work(basis), sum_part, &job));
     memset(out, 0, cells * sizeof *out);
     for (size_t part = 0; part < parts; part++)
         for (size_t i = 0; i < cells; i++) out[i] += sums[part * cells + i];
@@ -64,7 +65,7 @@ typedef struct {
     double *by_rows; /* Each term's coefficients, transposed. */
 } combination;
 
-enum { CHUNKS_PER_ITEM = 16 };
+enum { ROWS_PER_TASK = 16 * CHUNK_ROWS };
 
 static void combine_chunk(const dif_ctx *ctx, const combination *sum, size_t first, double *held) {
     const dif_subspace *basis = sum->basis;
@@ -82,16 +83,12 @@ static void combine_chunk(const dif_ctx *ctx, const combination *sum, size_t fir
                rows * DIF_LANES * sizeof *held);
 }
 
-static dif_status combine_rows(dif_ctx *ctx, dif_worker *worker, void *job, size_t item) {
+static dif_status combine_rows(dif_ctx *ctx, void *job, size_t first, size_t end) {
     const combination *sum = job;
-    size_t span = (size_t)CHUNKS_PER_ITEM * CHUNK_ROWS;
-    if (!worker->state)
-        worker->state =
-            dif_take(ctx, &worker->pool, CHUNK_ROWS * sum->basis->width, sizeof(double));
-    DIF_TRY(worker->pool.status);
-    size_t end = DIF_MIN(sum->basis->rows, (item + 1) * span);
-    for (size_t first = item * span; first < end; first += CHUNK_ROWS)
-        combine_chunk(ctx, sum, first, worker->state);
+    DIF_SCRATCH(scratch);
+    double *held = dif_take(ctx, &scratch, CHUNK_ROWS * sum->basis->width, sizeof *held);
+    DIF_TRY(scratch.status);
+    for (; first < end; first += CHUNK_ROWS) combine_chunk(ctx, sum, first, held);
     return DIF_OK;
 }
 
@@ -106,8 +103,8 @@ dif_status dif_subspace_combine(dif_ctx *ctx, const dif_subspace *basis,
             for (size_t j = 0; j < width; j++)
                 by_rows[(t * width + i) * width + j] = terms[t].coefficients[j * width + i];
     combination job = {basis, terms, count, by_rows};
-    return dif_parallel(ctx, dif_chunks(basis->rows, (size_t)CHUNKS_PER_ITEM * CHUNK_ROWS),
-                        pass_seconds(basis), combine_rows, &job);
+    return dif_parallel_ranges(ctx, basis->rows, ROWS_PER_TASK, pass_work(basis), combine_rows,
+                               &job);
 }
 
 void dif_subspace_center(const dif_subspace *basis, double *panel) {
@@ -182,7 +179,7 @@ dif_status dif_subspace_orthonormalize(dif_ctx *ctx, const dif_subspace *basis, 
     size_t blocks = companion ? 2 : 1;
     for (int pass = 0; pass < MOST_PASSES; pass++) {
         DIF_TRY(
-            dif_parallel(ctx, blocks * width / DIF_LANES, pass_seconds(basis), center_panel, &job));
+            dif_parallel(ctx, blocks * width / DIF_LANES, pass_work(basis), center_panel, &job));
         DIF_TRY(dif_subspace_inner(ctx, basis, x, x, gram));
         double pivot = invert_factor(gram, width, 0, inverse);
         for (double shift = 8 * DBL_EPSILON * (double)width; pivot < 1e-7 && shift < 1;) {

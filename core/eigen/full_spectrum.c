@@ -2,7 +2,7 @@
  * small ones when weights lie many orders apart. Then we factor the matrix as GGᵀ without
  * subtracting and take G's singular values by Jacobi rotations: slower, but each keeps its digits
  * (Demmel and others, 1999). */
-#include "core/solve/spectrum.h"
+#include "core/eigen/full_spectrum.h"
 
 #include "core/base/lapack.h"
 #include "core/base/parallel.h"
@@ -12,7 +12,7 @@
 #include <string.h>
 
 enum { MOST_NODES = 32000 }; /* LAPACK counts its workspace in an int. */
-enum { MOST_UNINTERRUPTED_NODES = 200, PANEL = 32, COLUMNS_AT_ONCE = 512 };
+enum { PANEL = 32, COLUMNS_AT_ONCE = 512 };
 static const double LARGEST_PLAIN_CONDITION = 1e6;
 
 /* One allocation, which an interrupted call leaves to the thread that is still working on it. */
@@ -37,10 +37,6 @@ dif_status dif_spectrum_require(dif_ctx *ctx, size_t nodes, double bytes) {
     if (nodes <= MOST_NODES) return dif_require_memory(ctx, bytes + (double)problem_bytes(nodes));
     return dif_fail(ctx, DIF_BUDGET, "a component has %zu nodes, and the limit is %d", nodes,
                     MOST_NODES);
-}
-
-double dif_spectrum_seconds(size_t nodes) {
-    return 1e-10 * pow((double)nodes, 3) + 1e-7 * pow((double)nodes, 2);
 }
 
 /* Fills the matrix with the component's weights, and 0 on the diagonal. */
@@ -153,15 +149,12 @@ static void solve_graded(void *argument) {
 /* Runs `step` for every `stride` columns. Leaves `*task` NULL if it had to be abandoned. */
 static dif_status run_steps(dif_ctx *ctx, problem **task, void (*step)(void *work), int stride) {
     problem *own = *task;
+    dif_work work = (step == solve_graded ? dif_cost_jacobi : dif_cost_full_spectrum)(own->size);
     for (own->at = 0; own->at < own->size; own->at += stride) {
         DIF_TRY(dif_poll(ctx));
-        if (own->size <= MOST_UNINTERRUPTED_NODES) {
-            DIF_USE_BLAS(ctx, (size_t)own->size);
-            step(own);
-            continue;
-        }
         *task = NULL;
-        DIF_TRY(dif_run_abandonable(ctx, step, free, own, (size_t)own->size));
+        DIF_TRY(
+            dif_call_library(ctx, (dif_library_call){step, free, own, work, (size_t)own->size}));
         *task = own;
     }
     return DIF_OK;

@@ -1,6 +1,5 @@
-#include "core/base/allowance.h"
-
-#include "core/base/parallel.h"
+/* dif_os_read_limits, for Linux. */
+#include "core/base/os.h"
 
 #include <limits.h>
 #include <math.h>
@@ -71,7 +70,7 @@ static void apply_control_groups(limits *least) {
     (void)fclose(groups);
 }
 
-dif_allowance dif_system_allowance(void) {
+dif_os_limits dif_os_read_limits(void) {
     limits least = {(double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE), 1};
     struct rlimit limit;
     cpu_set_t cores;
@@ -79,7 +78,7 @@ dif_allowance dif_system_allowance(void) {
     if (getrlimit(RLIMIT_DATA, &limit) == 0)
         least.bytes = fmin(least.bytes, (double)limit.rlim_cur);
     if (sched_getaffinity(0, sizeof cores, &cores) == 0)
-        least.cores = DIF_MIN(CPU_COUNT(&cores), DIF_MAX_THREADS);
+        least.cores = fmin(CPU_COUNT(&cores), DIF_MAX_THREADS);
     apply_control_groups(&least);
-    return (dif_allowance){(size_t)least.bytes, (int)least.cores};
+    return (dif_os_limits){(size_t)least.bytes, (int)least.cores};
 }

@@ -1,4 +1,4 @@
-/* eigen_basis.h: dense algebra on a tall block of vectors, in the inner product weighted by mass.
+/* subspace.h: dense algebra on a tall block of vectors, in the inner product weighted by mass.
  *
  * A block is whole panels, one after another, in the row order of matrix.h. The small matrices are
  * width × width. No result depends on the number of threads. */

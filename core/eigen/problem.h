@@ -1,0 +1,39 @@
+/* problem.h: what the methods for eigenpairs share. Where they can, they go on to the end of a
+ * repeated eigenvalue. */
+#ifndef DIF_EIGEN_PROBLEM_H
+#define DIF_EIGEN_PROBLEM_H
+
+#include "core/solve/solver.h"
+
+#include <math.h>
+
+typedef struct {
+    const dif_graph *graph;
+    const double *mass; /* S */
+    dif_solver *solver; /* Of D - A; asked for its factor where that saves time. */
+    size_t count;       /* At most nodes - components. */
+    bool largest;
+    double tolerance;
+} dif_eigenproblem;
+
+typedef struct {
+    size_t count;
+    double *values;     /* From the chosen end inwards. */
+    double *vectors;    /* Orthonormal, one after another, in node order. */
+    double resolution;  /* Smaller eigenvalues may have lost digits. */
+    const char *method; /* For diff_info. */
+} dif_eigenpairs;
+
+#define DIF_LOOSEST_EIGEN_TOLERANCE 1e-5
+#define DIF_SPECTRUM_TOO_WIDE                                                                      \
+    "the eigenvalues lie too many orders of magnitude apart; leave out the smallest weights"
+
+/* Where the run of values that equal values[at], but for rounding, ends among `count` sorted ones.
+ */
+static inline size_t dif_eigen_repeats_end(const double *values, size_t count, size_t at) {
+    size_t end = at + 1;
+    while (end < count && fabs(values[end] - values[at]) <= 1e-9 * values[at]) end++;
+    return end;
+}
+
+#endif
