@@ -19,25 +19,31 @@ SOURCE_FLAGS = -std=c11 -D_GNU_SOURCE -I. $(CHOLMOD_CFLAGS) $(WARNINGS)
 COMPILE = $(CC) $(SOURCE_FLAGS) -fPIC -fvisibility=hidden -fno-math-errno -pthread -MMD -MP \
 	$(CPPFLAGS) $(CFLAGS)
 
-# Kernels are compiled once per instruction set, those in lanes/ also once per shape of panel.
-# core/simd/dispatch.c picks at run time.
+# Each NAME_loops.c is compiled for every instruction set, and for each of its SHAPES_NAME: `panel`
+# unless they are given here. core/simd/dispatch.c gets the list, and picks at run time.
 ISAS = portable $(if $(findstring x86_64,$(shell $(CC) -dumpmachine 2>/dev/null)),avx2 avx512)
 ISA_FLAGS_avx2 = -mavx2 -mfma -mf16c
 ISA_FLAGS_avx512 = -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512vnni -mfma
-SHAPES = plain scalar single block panel narrow
-in_lanes = $(1:%=core/simd/lanes/%.c)
-KERNELS_plain = $(wildcard core/simd/kernels/*.c)
-KERNELS_scalar = $(call in_lanes,strips)
-KERNELS_single = $(call in_lanes,gradients panel product)
-KERNELS_block = $(call in_lanes,blocks panel strips)
-KERNELS_panel = $(call in_lanes,gradients panel product strips)
-KERNELS_narrow = $(call in_lanes,gradients)
-KERNEL_SOURCES = $(KERNELS_plain) $(wildcard core/simd/lanes/*.c)
-CORE_SOURCES = $(wildcard core/*/*.c)
+SHAPES_block = block
+SHAPES_panel = single block panel
+SHAPES_pcg = single panel float32
+SHAPES_product = single panel
+SHAPES_supernode = scalar block panel
+
+LOOP_SOURCES = $(wildcard core/*/*_loops.c)
+loops_name = $(patsubst %_loops.c,%,$(notdir $(1)))
+shapes_of = $(or $(SHAPES_$(call loops_name,$(1))),panel)
+# $(call each_variant,SOURCE,FUNCTION) calls FUNCTION with the source, each shape and each set.
+each_variant = $(foreach shape,$(call shapes_of,$(1)),$(foreach isa,$(ISAS),$(call $(2),$(1),$(shape),$(isa))))
+variant_object = $(BUILD)/obj/$(1:.c=).$(2).$(3).o
+variant_entry = VARIANT($(call loops_name,$(1)),$(2),$(3))
+COMPILED_LOOPS = '-DDIF_COMPILED_LOOPS=$(foreach source,$(LOOP_SOURCES), \
+	LOOPS($(call loops_name,$(source)),$(call each_variant,$(source),variant_entry)))'
+
+CORE_SOURCES = $(filter-out $(LOOP_SOURCES),$(wildcard core/*/*.c))
 EXT_SOURCES = $(wildcard ext/*.c ext/*/*.c)
 CORE_OBJECTS = $(CORE_SOURCES:%.c=$(BUILD)/obj/%.o) \
-	$(foreach isa,$(ISAS),$(foreach shape,$(SHAPES), \
-	$(KERNELS_$(shape):%.c=$(BUILD)/obj/%.$(shape).$(isa).o)))
+	$(foreach source,$(LOOP_SOURCES),$(call each_variant,$(source),variant_object))
 OBJECTS = $(CORE_OBJECTS) $(EXT_SOURCES:%.c=$(BUILD)/obj/%.o)
 
 .PHONY: all setup clean
@@ -53,13 +59,17 @@ $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
 	$(COMPILE) -c -o $@ $<
 
-define kernel_rule
-$(BUILD)/obj/%.$(2).$(1).o: %.c
+$(BUILD)/obj/core/simd/dispatch.o: override CPPFLAGS += $(COMPILED_LOOPS)
+$(BUILD)/obj/core/simd/dispatch.o: Makefile $(LOOP_SOURCES)
+
+define variant_rule
+$(call variant_object,$(1),$(2),$(3)): $(1)
 	@mkdir -p $$(@D)
-	$$(COMPILE) -ffp-contract=fast -DDIF_ISA=$(1) -DDIF_SHAPE=$(2) -DDIF_SHAPE_$(2) \
-		-f$(if $(filter scalar,$(2)),no-)tree-vectorize $$(ISA_FLAGS_$(1)) -c -o $$@ $$<
+	$$(COMPILE) -ffp-contract=fast -DDIF_ISA=$(3) -DDIF_SHAPE=$(2) -DDIF_SHAPE_$(2) \
+		-f$(if $(filter scalar,$(2)),no-)tree-vectorize $$(ISA_FLAGS_$(3)) -c -o $$@ $$<
 endef
-$(foreach isa,$(ISAS),$(foreach shape,$(SHAPES),$(eval $(call kernel_rule,$(isa),$(shape)))))
+add_variant_rule = $(eval $(variant_rule))
+$(foreach source,$(LOOP_SOURCES),$(call each_variant,$(source),add_variant_rule))
 
 # Installs what the build needs, then builds.
 setup:

@@ -6,6 +6,7 @@ project_files = $(wildcard $(shell git ls-files --cached --others --exclude-stan
 LINT_C = $(call project_files,'*.c')
 LINT_PYTHON = $(call project_files,'*.py')
 TYPED_PYTHON = $(call project_files,'*.py' ':!:tests/*' ':!:*/tests/*' ':!:*/test_*.py')
+ONE_VARIANT = -DDIF_ISA=portable -DDIF_SHAPE=panel "-DDIF_COMPILED_LOOPS=LOOPS(panel,VARIANT(panel,panel,portable))"
 
 .PHONY: test lint lint-format lint-tidy lint-warnings lint-python
 
@@ -23,12 +24,12 @@ lint-format:
 # `make lint-tidy LINT_C=core/graph/paths.c` checks one file.
 lint-tidy:
 	@echo $(LINT_C) | xargs -r -n 1 -P $(JOBS) sh -c \
-		'clang-tidy --quiet "$$0" -- $(SOURCE_FLAGS) -DDIF_ISA=portable -fno-caret-diagnostics'
+		'clang-tidy --quiet "$$0" -- $(SOURCE_FLAGS) $(ONE_VARIANT) -fno-caret-diagnostics'
 
 # The extension for every instruction set, then the C files that are not part of it.
 lint-warnings:
 	@$(MAKE) --no-print-directory -s -j$(JOBS) BUILD=$(BUILD)/strict CFLAGS='-O2 -Werror' all \
-		$(patsubst %.c,$(BUILD)/strict/obj/%.o,$(filter-out $(KERNEL_SOURCES),$(LINT_C)))
+		$(patsubst %.c,$(BUILD)/strict/obj/%.o,$(filter-out $(LOOP_SOURCES),$(LINT_C)))
 
 # mypy takes one folder at a time, since scripts in different folders may share a name.
 lint-python:

@@ -68,8 +68,8 @@ $(FUZZERS:%=$(BUILD)/fuzz-%): $(BUILD)/fuzz-%: $(BUILD)/obj/tests/fuzz/%.o \
 		$(BUILD)/obj/tests/fuzz/harness.o $(OBJECTS)
 	$(CC) -pthread $(CFLAGS) -fsanitize=fuzzer $(LDFLAGS) -o $@ $^ $(PRIVATE_LIBS) $(LDLIBS) -lsqlite3 -lm
 
-# Arithmetic kernels get no coverage counters: those would slow them down and guide nothing.
-$(BUILD)/obj/ext/%.o $(BUILD)/obj/core/search/%.o $(BUILD)/obj/core/filter/%.o: \
+# Inner loops get no coverage counters: those would slow them down and guide nothing.
+$(patsubst %.c,$(BUILD)/obj/%.o,$(EXT_SOURCES) $(filter core/search/% core/filter/%,$(CORE_SOURCES))): \
 	CPPFLAGS += $(GUIDANCE)
 
 fuzzers:

@@ -48,9 +48,9 @@ typedef struct dif_host {
 
 typedef struct {
     dif_budget *budget;
-    const struct dif_kernels *kernels;
-    dif_host *host;    /* NULL on worker threads. */
-    atomic_bool *stop; /* Set inside a parallel loop. */
+    int instruction_set; /* See core/simd/dispatch.h. */
+    dif_host *host;      /* NULL on worker threads. */
+    atomic_bool *stop;   /* Set inside a parallel loop. */
     int threads;
     bool keeps_iterating; /* Solvers that have iterated leave their factors unused. */
     bool has_iterated;    /* Set when a solver without a factor is put to work. */

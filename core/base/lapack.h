@@ -30,11 +30,11 @@ void dsyevd_(const char *job, const char *triangle, const int *n, double *a, con
 /* The stages of the same: a panel of the reduction to tridiagonal form and its update, the
  * tridiagonal problem, and the way back. */
 void dlatrd_(const char *triangle, const int *n, const int *width, double *a, const int *lda,
-             double *beside, double *reflectors, double *w, const int *ldw, size_t);
+             double *off_diagonal, double *reflectors, double *w, const int *ldw, size_t);
 void dsyr2k_(const char *triangle, const char *transpose, const int *n, const int *k,
              const double *alpha, const double *a, const int *lda, const double *b, const int *ldb,
              const double *beta, double *c, const int *ldc, size_t, size_t);
-void dstedc_(const char *job, const int *n, double *diagonal, double *beside, double *vectors,
+void dstedc_(const char *job, const int *n, double *diagonal, double *off_diagonal, double *vectors,
              const int *ldv, double *work, const int *lwork, int *iwork, const int *liwork,
              int *info, size_t);
 void dormtr_(const char *side, const char *triangle, const char *transpose, const int *m,
@@ -44,12 +44,13 @@ void dormtr_(const char *side, const char *triangle, const char *transpose, cons
 /* Chosen eigenvalues of a symmetric tridiagonal matrix, by bisection. */
 void dstebz_(const char *range, const char *order, const int *n, const double *low,
              const double *high, const int *first, const int *last, const double *tolerance,
-             const double *diagonal, const double *beside, int *found, int *blocks, double *values,
-             int *block_of, int *block_end, double *work, int *iwork, int *info, size_t, size_t);
+             const double *diagonal, const double *off_diagonal, int *found, int *blocks,
+             double *values, int *block_of, int *block_end, double *work, int *iwork, int *info,
+             size_t, size_t);
 
 /* Chosen eigenpairs of a symmetric band matrix. */
 void dsbevx_(const char *job, const char *range, const char *triangle, const int *n,
-             const int *beside, double *band, const int *ldb, double *q, const int *ldq,
+             const int *off_diagonal, double *band, const int *ldb, double *q, const int *ldq,
              const double *low, const double *high, const int *first, const int *last,
              const double *tolerance, int *found, double *values, double *vectors, const int *ldv,
              double *work, int *iwork, int *failed, int *info, size_t, size_t, size_t);

@@ -4,7 +4,7 @@
 #include "core/eigen/dense.h"
 #include "core/eigen/iterate.h"
 #include "core/eigen/lanczos.h"
-#include "core/simd/kernels.h"
+#include "core/simd/operations.h"
 
 #include <float.h>
 #include <math.h>

@@ -17,10 +17,10 @@ static const double LARGEST_PLAIN_CONDITION = 1e6;
 
 /* One allocation, which an interrupted call leaves to the thread that is still working on it. */
 typedef struct {
-    int size, work_size, whole_size, info;
+    int size, work_size, integer_work_size, info;
     int at; /* The first column of the current step. */
-    double *matrix, *root_mass, *values, *beside, *reflectors, *work;
-    int *whole;
+    double *matrix, *root_mass, *values, *off_diagonal, *reflectors, *work;
+    int *integer_work;
     const double *found_values, *found_vectors;
 } problem;
 
@@ -79,7 +79,7 @@ static void reduce_panel(void *work) {
     int width = DIF_MIN(left, PANEL);
     int rest = left - width;
     double *corner = task->matrix + (size_t)task->at * diagonal;
-    dlatrd_("L", &left, &width, corner, &task->size, task->beside + task->at,
+    dlatrd_("L", &left, &width, corner, &task->size, task->off_diagonal + task->at,
             task->reflectors + task->at, task->work, &left, 1);
     if (rest > 0)
         dsyr2k_("L", "N", &rest, &width, &(double){-1}, corner + width, &task->size,
@@ -92,9 +92,9 @@ static void reduce_panel(void *work) {
 static void solve_tridiagonal(void *work) {
     problem *task = work;
     int cells = task->size * task->size;
-    dstedc_("I", &task->size, task->values, task->beside, task->work, &task->size,
-            task->work + cells, &(int){task->work_size - cells}, task->whole, &task->whole_size,
-            &task->info, 1);
+    dstedc_("I", &task->size, task->values, task->off_diagonal, task->work, &task->size,
+            task->work + cells, &(int){task->work_size - cells}, task->integer_work,
+            &task->integer_work_size, &task->info, 1);
 }
 
 static void reflect_columns(void *work) {
@@ -138,7 +138,7 @@ static void solve_graded(void *argument) {
     for (size_t i = 0; i < n; i++) task->values[i] = sum_of(task->matrix + i * n, n);
     for (size_t k = 0; k + 1 < n; k++) eliminate_one(task, task->values, factor + k * n);
     dgejsv_("F", "U", "N", "N", "N", "N", &task->size, &columns, factor, &task->size, task->values,
-            task->matrix, &task->size, work, &task->size, work, &work_left, task->whole,
+            task->matrix, &task->size, work, &task->size, work, &work_left, task->integer_work,
             &task->info, 1, 1, 1, 1, 1, 1);
     for (size_t k = 0; k + 1 < n; k++)
         task->values[k] = pow(work[0] / work[1] * task->values[k], 2);
@@ -182,10 +182,10 @@ static dif_status solve_component(dif_ctx *ctx, const dif_graph *graph, const di
     *task = (problem){(int)n, (int)work_size(n), 5 * (int)n + 3, .matrix = (double *)(task + 1)};
     task->root_mass = task->matrix + n * n;
     task->values = task->root_mass + n;
-    task->beside = task->values + n;
-    task->reflectors = task->beside + n;
+    task->off_diagonal = task->values + n;
+    task->reflectors = task->off_diagonal + n;
     task->work = task->reflectors + n;
-    task->whole = (int *)(task->work + task->work_size);
+    task->integer_work = (int *)(task->work + task->work_size);
     dif_status status = load(ctx, task, graph, matrix, mass, first);
     if (status == DIF_OK) status = solve_plain(ctx, &task);
     if (status == DIF_OK && !(task->values[1] * LARGEST_PLAIN_CONDITION > task->values[n - 1])) {

@@ -9,8 +9,8 @@
 #include "core/eigen/lanczos.h"
 #include "core/eigen/projected.h"
 #include "core/eigen/transform.h"
-#include "core/simd/kernels.h"
-#include "core/solve/gradients.h"
+#include "core/simd/operations.h"
+#include "core/solve/pcg.h"
 
 #include <float.h>
 #include <math.h>
@@ -59,8 +59,9 @@ static dif_status measure_residuals(dif_ctx *ctx, dif_worker *worker, void *job,
     iteration *run = job;
     double *residual = run->residual + panel * DIF_LANES;
     (void)worker;
-    ctx->kernels->panel[DIF_PANEL]->squares(
-        run->basis->rows, dif_subspace_panel(run->basis, run->y, panel), run->root_mass, residual);
+    dif_panels(ctx, DIF_LANES)
+        ->squares(run->basis->rows, dif_subspace_panel(run->basis, run->y, panel), run->root_mass,
+                  residual);
     for (size_t l = 0; l < DIF_LANES; l++) residual[l] = sqrt(residual[l]);
     return DIF_OK;
 }
@@ -175,7 +176,7 @@ dif_status dif_eigen_solves_pay(dif_ctx *ctx, const dif_eigenproblem *problem, s
     double panels = (double)width / DIF_LANES;
     dif_system system = {problem->graph, NULL, 1};
     dif_work products = degree * panels * dif_cost_product(dif_size_of(problem->graph), DIF_LANES);
-    dif_work iterative = TYPICAL_SOLVES * panels * dif_gradients_work(ctx, &system, DIF_LANES);
+    dif_work iterative = TYPICAL_SOLVES * panels * dif_pcg_work(ctx, &system, DIF_LANES);
     /* A step of Lanczos's method costs half the solve of a panel. */
     double solves =
         dif_lanczos_suits(problem) ? dif_lanczos_solves(problem) / 2 : TYPICAL_SOLVES * panels;

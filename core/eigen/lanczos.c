@@ -8,7 +8,7 @@
 #include "core/base/lapack.h"
 #include "core/base/parallel.h"
 #include "core/graph/null_space.h"
-#include "core/simd/kernels.h"
+#include "core/simd/operations.h"
 
 #include <float.h>
 #include <math.h>
@@ -72,13 +72,14 @@ static dif_status run_part(dif_ctx *ctx, dif_worker *worker, void *argument, siz
         for (size_t b = 0; b < count; b++) {
             const double *x = job->run->block[job->first + b] + c * CHUNK_ROWS * WIDTH;
             if (job->action == INNER) {
-                ctx->kernels->blocks->inner(rows, x, y, &job->small[part * count + b]);
+                DIF_SHAPED_LOOPS(ctx, block, DIF_BLOCK)
+                    ->inner(rows, x, y, &job->small[part * count + b]);
             } else if (job->action == SCALE) {
-                ctx->kernels->panel[DIF_BLOCK]->gather(
-                    rows, x, NULL, job->run->symmetric.left + c * CHUNK_ROWS, y);
+                dif_panels(ctx, DIF_BLOCK_WIDTH)
+                    ->gather(rows, x, NULL, job->run->symmetric.left + c * CHUNK_ROWS, y);
             } else {
-                ctx->kernels->blocks->combine(rows, x, &job->small[b], job->action == ADD || b > 0,
-                                              y);
+                DIF_SHAPED_LOOPS(ctx, block, DIF_BLOCK)
+                    ->combine(rows, x, &job->small[b], job->action == ADD || b > 0, y);
             }
         }
     }
@@ -137,7 +138,8 @@ static dif_status normalize(dif_ctx *ctx, lanczos *run, double least) {
         for (int b = 0; b < a; b++) triangle.at[a][b] = 0;
     }
     dif_block_matrix before = run->coupling;
-    ctx->kernels->blocks->combine(WIDTH, *triangle.at, &before, false, *run->coupling.at);
+    DIF_SHAPED_LOOPS(ctx, block, DIF_BLOCK)
+        ->combine(WIDTH, *triangle.at, &before, false, *run->coupling.at);
     dtrti2_("L", "N", &order, *triangle.at, &order, &info, 1, 1);
     return run_pass(ctx, (pass){run, last, last + 1, run->block[last], REPLACE, &triangle});
 }
@@ -158,7 +160,7 @@ static dif_status extend(dif_ctx *ctx, lanczos *run) {
     DIF_TRY(run_pass(ctx, (pass){run, own, own + 1, y.values, SCALE, NULL}));
     DIF_TRY(dif_factor_solve(ctx, dif_solver_factor(run->problem->solver), y));
     DIF_TRY(run_pass(ctx, (pass){run, own + 1, own + 2, y.values, SCALE, NULL}));
-    ctx->kernels->panel[DIF_BLOCK]->squares(y.rows, y.values, NULL, squares);
+    dif_panels(ctx, DIF_BLOCK_WIDTH)->squares(y.rows, y.values, NULL, squares);
     for (int a = 0; a < WIDTH; a++) {
         if (!(squares[a] > 1e-200 && squares[a] < 1e200)) return give_up(ctx);
         run->largest = DIF_MAX(run->largest, sqrt(squares[a]));
@@ -186,7 +188,7 @@ static dif_status find_ritz_pairs(dif_ctx *ctx, lanczos *run) {
     size_t m = projected_order(run);
     DIF_SCRATCH(scratch);
     double *band = dif_take(ctx, &scratch, m * (BAND + m + 7), sizeof *band);
-    int *whole = dif_take(ctx, &scratch, 6 * m, sizeof *whole);
+    int *integer_work = dif_take(ctx, &scratch, 6 * m, sizeof *integer_work);
     DIF_TRY(scratch.status);
     for (size_t i = 0; i < m * BAND; i++) band[i] = -run->band[i] / run->largest; /* Falling. */
     double *basis = band + m * BAND;
@@ -196,8 +198,8 @@ static dif_status find_ritz_pairs(dif_ctx *ctx, lanczos *run) {
     int found = 0;
     int info = 0;
     dsbevx_("V", "I", "L", &order, &(int){WIDTH}, band, &(int){BAND}, basis, &order, &zero, &zero,
-            &(int){1}, &last, &zero, &found, run->theta, run->ritz, &order, basis + m * m, whole,
-            whole + 5 * m, &info, 1, 1, 1);
+            &(int){1}, &last, &zero, &found, run->theta, run->ritz, &order, basis + m * m,
+            integer_work, integer_work + 5 * m, &info, 1, 1, 1);
     for (int j = 0; j < found; j++) run->theta[j] *= -run->largest;
     return info == 0 && found == last ? DIF_OK : give_up(ctx);
 }

@@ -3,6 +3,7 @@
 #define DIF_LANCZOS_H
 
 #include "core/eigen/problem.h"
+#include "core/simd/dispatch.h"
 
 /* Whether the problem is of a size that it takes. */
 bool dif_lanczos_suits(const dif_eigenproblem *problem);
@@ -18,11 +19,12 @@ typedef struct {
 } dif_block_matrix;
 
 /* On panels of DIF_BLOCK_WIDTH with an even number of rows. */
-typedef struct dif_block_kernels {
+typedef struct dif_block_loops {
     /* sum += xᵀy */
     void (*inner)(size_t rows, const double *x, const double *y, dif_block_matrix *sum);
     /* y := x·by, or y += x·by; y may be x. */
     void (*combine)(size_t rows, const double *x, const dif_block_matrix *by, bool adds, double *y);
-} dif_block_kernels;
+} dif_block_loops;
+DIF_DECLARE_LOOPS(block);
 
 #endif

@@ -3,7 +3,7 @@
 #include "core/base/lapack.h"
 #include "core/base/parallel.h"
 #include "core/eigen/problem.h"
-#include "core/simd/kernels.h"
+#include "core/simd/operations.h"
 
 #include <float.h>
 #include <math.h>
@@ -36,7 +36,7 @@ static dif_status sum_part(dif_ctx *ctx, dif_worker *worker, void *job, size_t p
         DIF_TRY(dif_poll(ctx));
         for (size_t j = 0; j < width; j += DIF_LANES)
             for (size_t i = 0; i < width; i += DIF_LANES)
-                ctx->kernels->tiles->inner(
+                DIF_LOOPS(ctx, tile)->inner(
                     rows, basis->mass + first, product->x + i * basis->rows + first * DIF_LANES,
                     product->y + j * basis->rows + first * DIF_LANES, sums + j * width + i, width);
     }
@@ -75,7 +75,7 @@ static void combine_chunk(const dif_ctx *ctx, const combination *sum, size_t fir
     for (size_t t = 0; t < sum->count; t++)
         for (size_t i = 0; i < width; i += DIF_LANES)
             for (size_t j = 0; j < width; j += DIF_LANES)
-                ctx->kernels->tiles->combine(
+                DIF_LOOPS(ctx, tile)->combine(
                     rows, sum->terms[t].block + i * basis->rows + first * DIF_LANES,
                     sum->by_rows + (t * width + i) * width + j, width, held + j * rows);
     for (size_t j = 0; j < width; j += DIF_LANES)

@@ -7,6 +7,7 @@
 
 #include "core/base/vector.h"
 #include "core/graph/graph.h"
+#include "core/simd/dispatch.h"
 
 enum { DIF_TILE_ROWS = 8 };
 
@@ -44,12 +45,13 @@ DIF_NODISCARD dif_status dif_subspace_orthonormalize(dif_ctx *ctx, const dif_sub
                                                      double *x, double *companion);
 
 /* A tile is DIF_LANES square, in rows `stride` apart; `rows` is a multiple of DIF_TILE_ROWS. */
-typedef struct dif_tile_kernels {
+typedef struct dif_tile_loops {
     /* tile += yᵀ diag(weight) x */
     void (*inner)(size_t rows, const double *weight, const double *x, const double *y, double *tile,
                   size_t stride);
     /* y += x tile */
     void (*combine)(size_t rows, const double *x, const double *tile, size_t stride, double *y);
-} dif_tile_kernels;
+} dif_tile_loops;
+DIF_DECLARE_LOOPS(tile);
 
 #endif

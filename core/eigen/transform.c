@@ -1,8 +1,8 @@
 #include "core/eigen/transform.h"
 
 #include "core/base/parallel.h"
-#include "core/simd/kernels.h"
-#include "core/solve/gradients.h"
+#include "core/simd/operations.h"
+#include "core/solve/pcg.h"
 
 #include <math.h>
 
@@ -70,7 +70,7 @@ static void multiply_rows(const dif_ctx *ctx, const void *argument, size_t index
         product.a = -product.a;
         product.b += step.a;
     }
-    ctx->kernels->products[DIF_PANEL]->multiply(op, &product, first, end);
+    DIF_SHAPED_LOOPS(ctx, product, DIF_PANEL)->multiply(op, &product, first, end);
 }
 
 dif_status dif_transform_run(dif_ctx *ctx, const dif_transform *transform,
@@ -80,7 +80,7 @@ dif_status dif_transform_run(dif_ctx *ctx, const dif_transform *transform,
     if (!transform->solver)
         return dif_operator_recur(ctx, &transform->op, DIF_LANES, 0, panels * steps->count,
                                   multiply_rows, &job);
-    double spares = dif_solver_factor(transform->solver) ? 1 : 1 + DIF_GRADIENTS_PANELS;
+    double spares = dif_solver_factor(transform->solver) ? 1 : 1 + DIF_PCG_PANELS;
     double bytes = spares * sizeof(double) * DIF_LANES * (double)transform->basis.rows;
     dif_work work = (double)(panels * steps->count) * dif_solver_work(transform->solver, DIF_LANES);
     return dif_parallel_on(ctx, dif_threads_within_budget(ctx, bytes), panels,

@@ -1,6 +1,6 @@
 #include "core/filter/batch.h"
 
-#include "core/solve/gradients.h"
+#include "core/solve/pcg.h"
 
 typedef struct {
     const dif_batch *batch;
@@ -38,7 +38,7 @@ static dif_status run_slice(dif_ctx *ctx, dif_worker *worker, void *job, size_t 
 static double bytes_per_lane(const dif_batch *batch) {
     const dif_filter *filter = batch->filter;
     bool iterates = filter->solver && !dif_solver_factor(filter->solver);
-    double panels = 1 + filter->work_panels + (iterates ? 1 + DIF_GRADIENTS_PANELS : 0);
+    double panels = 1 + filter->work_panels + (iterates ? 1 + DIF_PCG_PANELS : 0);
     return panels * (double)batch->rows * sizeof(double) + batch->extra_bytes;
 }
 

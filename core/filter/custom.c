@@ -1,11 +1,11 @@
 /* H = f(L) for the host's f: a polynomial where f is smooth, and otherwise from every eigenpair.
  * The null space is treated apart, so f may jump at 0. */
 #include "core/eigen/full_spectrum.h"
+#include "core/filter/eigenbasis.h"
 #include "core/filter/fit.h"
 #include "core/filter/polynomial.h"
-#include "core/filter/spectral.h"
 #include "core/graph/null_space.h"
-#include "core/simd/kernels.h"
+#include "core/simd/operations.h"
 
 #include <math.h>
 
@@ -17,20 +17,20 @@ static const double ROUNDING = 1e-15; /* Of either method, relative to the large
 
 typedef struct {
     dif_polynomial polynomial;
-    dif_spectral spectral; /* In use if it has vectors. */
-    double largest;        /* Of |f|. */
-    double jump;           /* From the polynomial's value at 0, or from 0, to f(0). */
-    double noise;          /* The rounding error for an input of norm 1. */
+    dif_eigenbasis eigenbasis; /* In use if it has vectors. */
+    double largest;            /* Of |f|. */
+    double jump;               /* From the polynomial's value at 0, or from 0, to f(0). */
+    double noise;              /* The rounding error for an input of norm 1. */
 } custom;
 
-static dif_status start_spectral(dif_ctx *ctx, dif_filter *filter, custom *state, double skew) {
+static dif_status start_eigenbasis(dif_ctx *ctx, dif_filter *filter, custom *state, double skew) {
     dif_status status =
-        dif_spectral_init(ctx, &filter->pool, &state->polynomial.op, filter->laplacian.mass,
-                          &filter->spec.response, &state->spectral);
+        dif_eigenbasis_init(ctx, &filter->pool, &state->polynomial.op, filter->laplacian.mass,
+                            &filter->spec.response, &state->eigenbasis);
     if (status == DIF_BUDGET)
         dif_prefix(ctx, "an f that is not provably smooth needs the full spectrum: ");
     state->jump = filter->at_zero;
-    state->noise = ROUNDING * skew * state->spectral.largest;
+    state->noise = ROUNDING * skew * state->eigenbasis.largest;
     return status;
 }
 
@@ -53,7 +53,7 @@ static dif_status start(dif_ctx *ctx, dif_filter *filter) {
         DIF_TRY(dif_fit_response(ctx, &filter->pool, &filter->spec.response, series->op->bound, sum,
                                  &state->largest));
     if (sum->end == 0 || (balanced && spectrum_is_cheaper(ctx, series)))
-        return start_spectral(ctx, filter, state, skew);
+        return start_eigenbasis(ctx, filter, state, skew);
 
     series->slope = 2 / DIF_MAX(series->op->bound, 1e-300);
     DIF_TRY(dif_series_growth(ctx, series, filter->laplacian));
@@ -70,7 +70,7 @@ static dif_status check_noise(dif_ctx *ctx, const custom *state, const double *i
     double output[DIF_LANES];
     double tolerance = DIF_MAX(accuracy.relative, accuracy.absolute);
     if (tolerance <= 10 * DIF_ROUNDING) tolerance = LEAST_BEST_EFFORT;
-    ctx->kernels->panel[dif_shape(y.width)]->squares(y.rows, y.values, NULL, output);
+    dif_panels(ctx, y.width)->squares(y.rows, y.values, NULL, output);
     for (int l = 0; l < y.width; l++)
         if (!(state->noise * sqrt(input[l]) <= tolerance * sqrt(DIF_MAX(input[l], output[l]))))
             return dif_fail(ctx, DIF_NUMERIC,
@@ -87,12 +87,12 @@ static dif_status apply(dif_ctx *ctx, dif_filter *filter, dif_laplacian laplacia
     DIF_SCRATCH(scratch);
     double *levels = dif_take(ctx, &scratch, graph->components * x.width, sizeof *levels);
     DIF_TRY(scratch.status);
-    ctx->kernels->panel[dif_shape(x.width)]->squares(x.rows, x.values, NULL, input);
-    if (state->spectral.vectors || state->jump != 0)
+    dif_panels(ctx, x.width)->squares(x.rows, x.values, NULL, input);
+    if (state->eigenbasis.vectors || state->jump != 0)
         dif_null_levels(ctx, graph, laplacian, x, levels);
-    if (state->spectral.vectors) {
+    if (state->eigenbasis.vectors) {
         dif_null_add(ctx, graph, laplacian, levels, -1, x);
-        DIF_TRY(dif_spectral_apply(ctx, &state->spectral, laplacian, x));
+        DIF_TRY(dif_eigenbasis_apply(ctx, &state->eigenbasis, laplacian, x));
     } else {
         dif_accuracy scaled = {0, accuracy.absolute * DIF_MIN(1, state->largest)};
         DIF_TRY(dif_polynomial_apply(ctx, filter, laplacian, x, scaled));
@@ -102,9 +102,9 @@ static dif_status apply(dif_ctx *ctx, dif_filter *filter, dif_laplacian laplacia
 }
 
 static dif_work work(const dif_filter *filter, int width) {
-    const dif_spectral *spectral = &((const custom *)filter->state)->spectral;
-    return spectral->vectors ? dif_cost_scalar(spectral->entries)
-                             : dif_polynomial_work(filter, width);
+    const dif_eigenbasis *eigenbasis = &((const custom *)filter->state)->eigenbasis;
+    return eigenbasis->vectors ? dif_cost_scalar(eigenbasis->entries)
+                               : dif_polynomial_work(filter, width);
 }
 
 const dif_filter_ops dif_custom_ops = {start, dif_polynomial_expect, apply, work};

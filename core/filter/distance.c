@@ -1,6 +1,6 @@
 #include "core/filter/distance.h"
 
-#include "core/simd/kernels.h"
+#include "core/simd/operations.h"
 
 /* How much a p-norm can exceed, or fall short of, the 2-norm. */
 static double norm_gap(size_t rows, double p) {
@@ -22,8 +22,8 @@ dif_status dif_diffused_init(dif_ctx *ctx, dif_filter *filter, dif_panel x, dif_
     return DIF_OK;
 }
 
-dif_status dif_pull_back(dif_ctx *ctx, dif_filter *filter, dif_panel diffused, dif_pool *pool,
-                         dif_panel *out) {
+dif_status dif_apply_adjoint(dif_ctx *ctx, dif_filter *filter, dif_panel diffused, dif_pool *pool,
+                             dif_panel *out) {
     size_t cells = diffused.rows * (size_t)diffused.width;
     DIF_TRY(dif_reserve(ctx, pool, &out->values, cells));
     *out = (dif_panel){out->values, diffused.rows, diffused.width};

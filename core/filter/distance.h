@@ -20,8 +20,8 @@ static inline bool dif_vanishes(dif_lengths lengths) {
 }
 
 /* Sets `out` to HᵀHr, given the panel Hr. Its values grow in `pool`. */
-DIF_NODISCARD dif_status dif_pull_back(dif_ctx *ctx, dif_filter *filter, dif_panel diffused,
-                                       dif_pool *pool, dif_panel *out);
+DIF_NODISCARD dif_status dif_apply_adjoint(dif_ctx *ctx, dif_filter *filter, dif_panel diffused,
+                                           dif_pool *pool, dif_panel *out);
 
 /* A Euclidean distance needs no solve of its own: d² = ‖Hr‖² + ‖Hs‖² - 2 (HᵀHr)·s. Sets d² and a
  * bound on its error; false if the terms overflow or vanish. */

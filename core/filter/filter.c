@@ -1,6 +1,6 @@
 #include "core/filter/filter.h"
 
-#include "core/simd/kernels.h"
+#include "core/simd/operations.h"
 
 #include <math.h>
 
@@ -45,8 +45,8 @@ dif_status dif_filter_response(dif_ctx *ctx, const dif_filter_spec *spec, double
 static bool find_rescaling(const dif_ctx *ctx, dif_panel x, double *scale) {
     double squares[DIF_LANES];
     bool needed = false;
-    if (x.width == 1) squares[0] = ctx->kernels->vector->measure(x.values, NULL, x.rows, 2);
-    if (x.width > 1) ctx->kernels->panel[DIF_PANEL]->squares(x.rows, x.values, NULL, squares);
+    if (x.width == 1) squares[0] = dif_vectors(ctx)->measure(x.values, NULL, x.rows, 2);
+    if (x.width > 1) dif_panels(ctx, DIF_LANES)->squares(x.rows, x.values, NULL, squares);
     for (int l = 0; l < x.width; l++) {
         scale[l] = 1;
         if (squares[l] > 1e-60 && squares[l] < 1e60) continue;
@@ -62,7 +62,7 @@ static bool find_rescaling(const dif_ctx *ctx, dif_panel x, double *scale) {
 
 dif_status dif_filter_apply(dif_ctx *ctx, dif_filter *filter, dif_panel x, bool transposed,
                             dif_accuracy accuracy) {
-    const dif_panel_kernels *kernels = ctx->kernels->panel[dif_shape(x.width)];
+    const dif_panel_loops *loops = dif_panels(ctx, x.width);
     size_t nodes = filter->is_scalar ? 0 : filter->graph->nodes;
     if (filter->at_zero != 1)
         for (size_t i = nodes * (size_t)x.width; i < x.rows * (size_t)x.width; i++)
@@ -72,13 +72,13 @@ dif_status dif_filter_apply(dif_ctx *ctx, dif_filter *filter, dif_panel x, bool 
     x.rows = nodes;
     double scale[DIF_LANES];
     bool rescaled = find_rescaling(ctx, x, scale);
-    if (rescaled) kernels->scale_lanes(nodes, scale, x.values);
+    if (rescaled) loops->scale_lanes(nodes, scale, x.values);
     dif_laplacian laplacian =
         transposed ? dif_laplacian_transposed(filter->laplacian) : filter->laplacian;
     DIF_TRY(filter->ops->apply(ctx, filter, laplacian, x, accuracy));
     if (!rescaled) return DIF_OK;
     for (int l = 0; l < x.width; l++) scale[l] = 1 / scale[l];
-    kernels->scale_lanes(nodes, scale, x.values);
+    loops->scale_lanes(nodes, scale, x.values);
     return DIF_OK;
 }
 

@@ -4,7 +4,7 @@
 
 enum { FEWEST_SAMPLES = 1 << 12, MOST_SAMPLES = 1 << 16, MOST_HALVINGS = 1 << 16 };
 static const double LEAST_EIGENVALUE = 1e-150; /* Its square does not vanish. */
-static const double LARGEST_MISFIT = 1e-11;    /* Relative to the largest |f|. */
+static const double LARGEST_ERROR = 1e-11;     /* Relative to the largest |f|. */
 
 typedef struct {
     const dif_response *response;
@@ -60,26 +60,27 @@ static dif_status sample(dif_ctx *ctx, dif_pool *pool, fitting *fit, size_t coun
     return dif_expand_samples(ctx, pool, samples, count, &fit->sum);
 }
 
-static dif_status probe(dif_ctx *ctx, fitting *fit, double x) {
+static dif_status compare_at(dif_ctx *ctx, fitting *fit, double x) {
     if (!fit->agrees || !(x > 0)) return DIF_OK;
-    double misfit = 0;
+    double error = 0;
     DIF_TRY(dif_poll(ctx));
-    DIF_TRY(fit->response->at(ctx, fit->response->state, x, &misfit));
+    DIF_TRY(fit->response->at(ctx, fit->response->state, x, &error));
     double angle = 2 * asin(sqrt(DIF_MIN(x / fit->bound, 1)));
     for (size_t k = 0; k < fit->sum.end; k++)
-        misfit -= fit->sum.coefficient[k] * cos((double)k * angle);
-    fit->agrees = fabs(misfit) <= LARGEST_MISFIT * fit->largest;
+        error -= fit->sum.coefficient[k] * cos((double)k * angle);
+    fit->agrees = fabs(error) <= LARGEST_ERROR * fit->largest;
     return DIF_OK;
 }
 
-static dif_status probe_between_samples(dif_ctx *ctx, fitting *fit, size_t samples, bool *is_sure) {
+static dif_status compare_between_samples(dif_ctx *ctx, fitting *fit, size_t samples,
+                                          bool *is_sure) {
     DIF_SCRATCH(scratch);
     dif_landmarks marks;
     DIF_TRY(dif_find_landmarks(ctx, &scratch, fit->response, 0, fit->bound,
                                M_PI_2 * fit->bound / (double)samples, &marks));
     fit->agrees = *is_sure = marks.is_complete;
-    for (size_t i = 0; i < marks.count; i++) DIF_TRY(probe(ctx, fit, marks.points[i]));
-    return probe(ctx, fit, fit->bound);
+    for (size_t i = 0; i < marks.count; i++) DIF_TRY(compare_at(ctx, fit, marks.points[i]));
+    return compare_at(ctx, fit, fit->bound);
 }
 
 static dif_status refine(dif_ctx *ctx, dif_pool *pool, fitting *fit) {
@@ -87,7 +88,7 @@ static dif_status refine(dif_ctx *ctx, dif_pool *pool, fitting *fit) {
     for (size_t count = FEWEST_SAMPLES; is_sure && !fit->agrees && count <= MOST_SAMPLES;
          count *= 4) {
         DIF_TRY(sample(ctx, pool, fit, count));
-        if (fit->sum.end <= count / 2) DIF_TRY(probe_between_samples(ctx, fit, count, &is_sure));
+        if (fit->sum.end <= count / 2) DIF_TRY(compare_between_samples(ctx, fit, count, &is_sure));
     }
     return DIF_OK;
 }

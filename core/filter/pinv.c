@@ -5,7 +5,7 @@
  * sum over each cluster is exact: so flows are added up in twice the precision. */
 #include "core/filter/filter.h"
 #include "core/graph/null_space.h"
-#include "core/simd/kernels.h"
+#include "core/simd/operations.h"
 
 #include <math.h>
 
@@ -77,7 +77,7 @@ static dif_status find_residual(dif_ctx *ctx, const dif_graph *graph, dif_laplac
 static dif_status solve_refining(dif_ctx *ctx, dif_filter *filter, dif_laplacian laplacian,
                                  dif_panel x, dif_accuracy accuracy, double *levels) {
     const dif_graph *graph = filter->graph;
-    const dif_panel_kernels *kernels = ctx->kernels->panel[dif_shape(x.width)];
+    const dif_panel_loops *loops = dif_panels(ctx, x.width);
     const dif_laplacian currents = {laplacian.mass, laplacian.mass, NULL};
     const dif_laplacian potentials = dif_laplacian_transposed(currents);
     size_t cells = x.rows * (size_t)x.width;
@@ -88,7 +88,7 @@ static dif_status solve_refining(dif_ctx *ctx, dif_filter *filter, dif_laplacian
     DIF_TRY(scratch.status);
     dif_null_levels(ctx, graph, laplacian, x, input_levels);
     double input[DIF_LANES];
-    kernels->squares(x.rows, x.values, NULL, input);
+    loops->squares(x.rows, x.values, NULL, input);
     for (int round = 0; round < MOST_ROUNDS; round++) {
         DIF_TRY(find_residual(ctx, graph, laplacian, x, input_levels, potential, step.values));
         project(ctx, graph, currents, step, levels);
@@ -98,14 +98,14 @@ static dif_status solve_refining(dif_ctx *ctx, dif_filter *filter, dif_laplacian
         project(ctx, graph, potentials, (dif_panel){potential, x.rows, x.width}, levels);
         double moved[DIF_LANES];
         double size[DIF_LANES];
-        kernels->squares(x.rows, step.values, laplacian.left, moved);
-        kernels->squares(x.rows, potential, laplacian.left, size);
+        loops->squares(x.rows, step.values, laplacian.left, moved);
+        loops->squares(x.rows, potential, laplacian.left, size);
         bool settled = round > 0;
         for (int l = 0; l < x.width; l++)
             settled &= sqrt(moved[l]) <= DIF_MAX(accuracy.relative, DIF_ROUNDING) * sqrt(size[l]) +
                                              accuracy.absolute * sqrt(input[l]);
         if (!settled) continue;
-        kernels->gather(x.rows, potential, NULL, laplacian.left, x.values);
+        loops->gather(x.rows, potential, NULL, laplacian.left, x.values);
         return DIF_OK;
     }
     return dif_fail(ctx, DIF_NUMERIC,

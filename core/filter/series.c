@@ -1,6 +1,6 @@
 #include "core/filter/series.h"
 
-#include "core/simd/kernels.h"
+#include "core/simd/operations.h"
 
 #include <math.h>
 
@@ -62,7 +62,8 @@ static void multiply_term(const dif_ctx *ctx, const void *job, size_t k, size_t 
     double factor = multiplier(run, k);
     dif_product product = {-factor * run->series->slope, factor,           1 - factor,
                            run->term[1 - k % 2],         run->term[k % 2], run->width};
-    ctx->kernels->products[dif_shape(run->width)]->multiply(run->series->op, &product, first, end);
+    DIF_SHAPED_LOOPS(ctx, product, dif_shape(run->width))
+        ->multiply(run->series->op, &product, first, end);
     add_term(ctx, run, k, first, end);
 }
 

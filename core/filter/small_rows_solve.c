@@ -4,7 +4,7 @@
  * enough. */
 #include "core/filter/small_rows.h"
 
-#include "core/simd/kernels.h"
+#include "core/simd/operations.h"
 
 #include <math.h>
 
@@ -121,8 +121,7 @@ static dif_status solve_window(dif_ctx *ctx, const peeling *run, dif_solver *sol
         for (size_t i = 0; i < run->size; i++)
             memcpy(dif_scaled_row(potential, i) + first, panel.values + i * width,
                    count * sizeof(double));
-        ctx->kernels->panel[dif_shape(panel.width)]->squares(run->size, panel.values, NULL,
-                                                             squares);
+        dif_panels(ctx, panel.width)->squares(run->size, panel.values, NULL, squares);
         if (first == 0 && !has_factor) *error = DIF_ROUNDING * sqrt(squares[0]);
     }
     return DIF_OK;

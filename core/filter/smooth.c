@@ -2,7 +2,7 @@
 
 #include "core/filter/batch.h"
 #include "core/filter/small_rows.h"
-#include "core/simd/kernels.h"
+#include "core/simd/operations.h"
 
 #include <math.h>
 
@@ -21,8 +21,8 @@ static dif_status fill(dif_ctx *ctx, void *job, const dif_slice *slice) {
         if (row + PREFETCHED_ROWS < matrix->rows)
             __builtin_prefetch(cell(matrix, row + PREFETCHED_ROWS, slice->first));
         dif_vector part = {cell(matrix, row, slice->first), NULL, slice->count, matrix->type};
-        ctx->kernels->vector->convert(&part, DIF_FLOAT64,
-                                      slice->panel.values + row * (size_t)slice->panel.width);
+        dif_vectors(ctx)->convert(&part, DIF_FLOAT64,
+                                  slice->panel.values + row * (size_t)slice->panel.width);
     }
     return DIF_OK;
 }
@@ -34,7 +34,7 @@ static dif_status drain(dif_ctx *ctx, void *job, const dif_slice *slice) {
             __builtin_prefetch(cell(matrix, row + PREFETCHED_ROWS, slice->first), 1);
         dif_vector part = {slice->panel.values + row * (size_t)slice->panel.width, NULL,
                            slice->count, DIF_FLOAT64};
-        ctx->kernels->vector->convert(&part, matrix->type, cell(matrix, row, slice->first));
+        dif_vectors(ctx)->convert(&part, matrix->type, cell(matrix, row, slice->first));
     }
     return DIF_OK;
 }
@@ -74,7 +74,7 @@ static dif_status measure_rows(dif_ctx *ctx, void *job, size_t first, size_t end
     DIF_TRY(scratch.status);
     for (size_t row = first; row < end; row++) {
         dif_vector v = run->smoothed_norms ? dif_smoothed_row(run->matrix, row) : run->rows[row];
-        ctx->kernels->vector->convert(&v, DIF_FLOAT64, values);
+        dif_vectors(ctx)->convert(&v, DIF_FLOAT64, values);
         (run->smoothed_norms ? run->smoothed_norms : run->norms)[row] =
             dif_norm(ctx, values, NULL, (size_t)v.count, 2);
     }
@@ -96,11 +96,11 @@ static dif_status write_rows(dif_ctx *ctx, void *job, size_t first, size_t end) 
         dif_vector v = from->rows[row];
         size_t leading = v.index ? 0 : (size_t)v.count;
         memset(cell(matrix, row, leading), 0, (matrix->columns - leading) * size);
-        if (!v.index) ctx->kernels->vector->convert(&v, matrix->type, cell(matrix, row, 0));
+        if (!v.index) dif_vectors(ctx)->convert(&v, matrix->type, cell(matrix, row, 0));
         for (size_t i = 0; v.index && i < (size_t)v.count; i++) {
             dif_vector one = {(const char *)v.values + i * dif_type_size(v.type), NULL, 1, v.type};
-            ctx->kernels->vector->convert(&one, matrix->type,
-                                          cell(matrix, row, (size_t)from->column_of[v.index[i]]));
+            dif_vectors(ctx)->convert(&one, matrix->type,
+                                      cell(matrix, row, (size_t)from->column_of[v.index[i]]));
         }
     }
     return DIF_OK;
@@ -133,7 +133,7 @@ static dif_status refine_columns(dif_ctx *ctx, const smoothing *run, const dif_f
         DIF_TRY(dif_poll_sometimes(ctx, row));
         copy_input(run, row, first, input);
         *dif_scaled_row(output, row) = run->smoothed_norms[row];
-        ctx->kernels->vector->convert(&part, DIF_FLOAT64, dif_scaled_row(output, row) + 1);
+        dif_vectors(ctx)->convert(&part, DIF_FLOAT64, dif_scaled_row(output, row) + 1);
         is_small[row] = run->smoothed_norms[row] < least_norm;
     }
     DIF_TRY(dif_refine_small_rows(ctx, filter, input, output, is_small, tolerance));
@@ -142,8 +142,8 @@ static dif_status refine_columns(dif_ctx *ctx, const smoothing *run, const dif_f
         if (run->smoothed_norms[row] >= least_norm) continue;
         for (int32_t c = 0; c < count; c++)
             values[c] = ldexp(values[c], (int)DIF_MAX(output.exponent[row], INT16_MIN));
-        ctx->kernels->vector->convert(&(dif_vector){values, NULL, count, DIF_FLOAT64}, matrix->type,
-                                      cell(matrix, row, first));
+        dif_vectors(ctx)->convert(&(dif_vector){values, NULL, count, DIF_FLOAT64}, matrix->type,
+                                  cell(matrix, row, first));
     }
     return DIF_OK;
 }
@@ -173,28 +173,29 @@ dif_status dif_smooth(dif_ctx *ctx, dif_pool *pool, dif_filter *filter, const di
     DIF_TRY(each_row(ctx, &run, measure_rows));
     double least = INFINITY;
     for (size_t row = 0; row < n; row++) least = DIF_MIN(least, run.norms[row]);
-    double whole = dif_norm(ctx, run.norms, NULL, n, 2);
-    bool narrow = tolerance >= TOLERANCE_FOR_FLOATS && least > 1e-20 && whole < 1e20;
-    out->type = narrow ? DIF_FLOAT32 : DIF_FLOAT64;
+    double total_norm = dif_norm(ctx, run.norms, NULL, n, 2);
+    bool fits_float32 = tolerance >= TOLERANCE_FOR_FLOATS && least > 1e-20 && total_norm < 1e20;
+    out->type = fits_float32 ? DIF_FLOAT32 : DIF_FLOAT64;
     out->values = dif_take(ctx, pool, n * out->columns, dif_type_size(out->type));
     DIF_TRY(pool->status);
     DIF_TRY(each_row(ctx, &run, write_rows));
-    if (whole == 0) return DIF_OK;
+    if (total_norm == 0) return DIF_OK;
 
     /* The whole error could lie in the smallest row. Rounding takes a share of the tolerance. */
     tolerance /= 2;
     dif_batch batch = {.filter = filter,
                        .rows = n,
                        .count = out->columns,
-                       .accuracy = {0, tolerance * least / whole},
+                       .accuracy = {0, tolerance * least / total_norm},
                        .fill = fill,
                        .drain = drain,
                        .job = out,
                        .extra_work = dif_cost_scalar((double)n)};
     double error = 0;
     DIF_TRY(dif_filter_entry_error(ctx, filter, out->columns, &batch.accuracy.absolute, &error));
-    bool has_room = error <= tolerance * least / whole;
+    bool has_room = error <= tolerance * least / total_norm;
     DIF_TRY(dif_batch_run(ctx, &batch));
-    if (has_room || !dif_filter_is_positive(filter) || !isfinite(whole)) return DIF_OK;
-    return refine_small_rows(ctx, &scratch, &run, filter, error * whole / tolerance, tolerance);
+    if (has_room || !dif_filter_is_positive(filter) || !isfinite(total_norm)) return DIF_OK;
+    return refine_small_rows(ctx, &scratch, &run, filter, error * total_norm / tolerance,
+                             tolerance);
 }

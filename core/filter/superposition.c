@@ -7,7 +7,7 @@
 #include "core/base/parallel.h"
 #include "core/filter/exponential.h"
 #include "core/graph/null_space.h"
-#include "core/simd/kernels.h"
+#include "core/simd/operations.h"
 
 #include <math.h>
 

@@ -7,44 +7,44 @@ enum { CHUNK_ROWS = 8192 };
 static dif_status copy_rows(dif_ctx *ctx, void *job, size_t first, size_t end) {
     const dif_matrix *matrix = job;
     const dif_graph *graph = matrix->graph;
-    const dif_lists *lists = &matrix->layouts->lists;
+    const dif_csr *csr = &matrix->layouts->csr;
     (void)ctx;
     for (size_t node = first; node < end; node++) {
         int32_t row = matrix->row_of_node[node];
-        int64_t left = lists->start[row];
-        int64_t right = lists->start[row + 1];
+        int64_t left = csr->start[row];
+        int64_t right = csr->start[row + 1];
         for (int64_t e = graph->start[node]; e < graph->start[node + 1]; e++) {
             int32_t column = matrix->row_of_node[graph->neighbor[e]];
             int64_t is_left = column < row;
             int64_t to = right - 1 + is_left * (left - right + 1);
             left += is_left;
             right -= !is_left;
-            lists->column[to] = column;
+            csr->column[to] = column;
             if (!graph->weight) continue;
-            lists->weight[to] = graph->weight[e];
-            lists->narrow_weight[to] = (float)DIF_MIN(graph->weight[e], 1e38);
+            csr->weight[to] = graph->weight[e];
+            csr->weight_float32[to] = (float)DIF_MIN(graph->weight[e], 1e38);
         }
-        lists->middle[row] = left;
+        csr->middle[row] = left;
     }
     return DIF_OK;
 }
 
-static dif_status lay_out_lists(dif_ctx *ctx, dif_matrix matrix) {
+static dif_status lay_out_csr(dif_ctx *ctx, dif_matrix matrix) {
     const dif_graph *graph = matrix.graph;
-    dif_lists *lists = &matrix.layouts->lists;
+    dif_csr *csr = &matrix.layouts->csr;
     size_t n = graph->nodes;
     size_t entries = 2 * graph->edges;
-    DIF_TRY(dif_reserve(ctx, matrix.pool, &lists->start, n + 1));
-    DIF_TRY(dif_reserve(ctx, matrix.pool, &lists->middle, n));
-    DIF_TRY(dif_reserve(ctx, matrix.pool, &lists->column, entries));
+    DIF_TRY(dif_reserve(ctx, matrix.pool, &csr->start, n + 1));
+    DIF_TRY(dif_reserve(ctx, matrix.pool, &csr->middle, n));
+    DIF_TRY(dif_reserve(ctx, matrix.pool, &csr->column, entries));
     if (graph->weight) {
-        DIF_TRY(dif_reserve(ctx, matrix.pool, &lists->weight, entries));
-        DIF_TRY(dif_reserve(ctx, matrix.pool, &lists->narrow_weight, entries));
+        DIF_TRY(dif_reserve(ctx, matrix.pool, &csr->weight, entries));
+        DIF_TRY(dif_reserve(ctx, matrix.pool, &csr->weight_float32, entries));
     }
-    lists->start[0] = 0;
+    csr->start[0] = 0;
     for (size_t i = 0; i < n; i++) {
         int32_t node = graph->by_component[i];
-        lists->start[i + 1] = lists->start[i] + graph->start[node + 1] - graph->start[node];
+        csr->start[i + 1] = csr->start[i] + graph->start[node + 1] - graph->start[node];
     }
     return dif_parallel_ranges(ctx, n, CHUNK_ROWS, dif_cost_scattered((double)entries), copy_rows,
                                &matrix);
@@ -70,8 +70,8 @@ dif_status dif_matrix_prepare(dif_ctx *ctx, const dif_matrix *matrix, int width)
         dif_os_yield();
     }
     dif_status status = *ready      ? DIF_OK
-                        : width > 1 ? lay_out_lists(ctx, *matrix)
-                                    : dif_lay_out_bundles(ctx, matrix);
+                        : width > 1 ? lay_out_csr(ctx, *matrix)
+                                    : dif_lay_out_sell(ctx, matrix);
     *ready = status == DIF_OK;
     layouts->busy = false;
     return status;

@@ -1,6 +1,6 @@
 #include "core/graph/null_space.h"
 
-#include "core/simd/kernels.h"
+#include "core/simd/operations.h"
 
 /* On a component, L's null vector is S^a·1 and that of its transpose is S^(1-a)·1. */
 void dif_null_levels(const dif_ctx *ctx, const dif_graph *graph, dif_laplacian laplacian,
@@ -8,9 +8,8 @@ void dif_null_levels(const dif_ctx *ctx, const dif_graph *graph, dif_laplacian l
     size_t width = (size_t)x.width;
     if (graph->components == 1) {
         double total = 0;
-        ctx->kernels->panel[DIF_SINGLE]->totals(graph->nodes, laplacian.mass, NULL, &total);
-        ctx->kernels->panel[dif_shape(x.width)]->totals(graph->nodes, x.values, laplacian.right,
-                                                        levels);
+        dif_panels(ctx, 1)->totals(graph->nodes, laplacian.mass, NULL, &total);
+        dif_panels(ctx, x.width)->totals(graph->nodes, x.values, laplacian.right, levels);
         for (size_t l = 0; l < width; l++) levels[l] /= total;
         return;
     }
@@ -33,8 +32,7 @@ void dif_null_add(const dif_ctx *ctx, const dif_graph *graph, dif_laplacian lapl
     if (graph->components == 1) {
         double rise[DIF_LANES];
         for (size_t l = 0; l < width; l++) rise[l] = scale * levels[l];
-        ctx->kernels->panel[dif_shape(x.width)]->raise_by(graph->nodes, rise, laplacian.left,
-                                                          x.values);
+        dif_panels(ctx, x.width)->raise_by(graph->nodes, rise, laplacian.left, x.values);
         return;
     }
     for (size_t node = 0; node < graph->nodes; node++) {

@@ -1,7 +1,7 @@
 #include "core/graph/operator.h"
 
 #include "core/base/parallel.h"
-#include "core/simd/kernels.h"
+#include "core/simd/operations.h"
 
 enum { CHUNK_ROWS = 1024, CHUNKS_PER_THREAD = 3 };
 static const double LEAST_MASS = 1e-270; /* Dividing a signal by less could overflow. */
@@ -58,10 +58,10 @@ double *dif_operator_panel(dif_ctx *ctx, dif_pool *pool, const dif_operator *op,
 
 void dif_operator_enter(const dif_ctx *ctx, const dif_operator *op, const double *left, dif_panel x,
                         double *rows) {
-    const dif_panel_kernels *kernels = ctx->kernels->panel[dif_shape(x.width)];
+    const dif_panel_loops *loops = dif_panels(ctx, x.width);
     if (!left || left == op->mass) {
-        kernels->gather(op->matrix.rows, x.values, op->graph->by_component, left ? op->gain : NULL,
-                        rows);
+        loops->gather(op->matrix.rows, x.values, op->graph->by_component, left ? op->gain : NULL,
+                      rows);
         return;
     }
     for (size_t first = 0; first < op->matrix.rows; first += CHUNK_ROWS) {
@@ -69,14 +69,13 @@ void dif_operator_enter(const dif_ctx *ctx, const dif_operator *op, const double
         size_t count = DIF_MIN(op->matrix.rows - first, (size_t)CHUNK_ROWS);
         double scale[CHUNK_ROWS];
         for (size_t i = 0; i < count; i++) scale[i] = 1 / left[nodes[i]];
-        kernels->gather(count, x.values, nodes, scale, rows + first * (size_t)x.width);
+        loops->gather(count, x.values, nodes, scale, rows + first * (size_t)x.width);
     }
 }
 
 void dif_operator_leave(const dif_ctx *ctx, const dif_operator *op, const double *left,
                         const double *rows, dif_panel x) {
-    ctx->kernels->panel[dif_shape(x.width)]->gather(op->matrix.rows, rows, op->matrix.row_of_node,
-                                                    left, x.values);
+    dif_panels(ctx, x.width)->gather(op->matrix.rows, rows, op->matrix.row_of_node, left, x.values);
 }
 
 typedef struct {
@@ -122,8 +121,8 @@ static void multiply_rows(const dif_ctx *ctx, const void *job, size_t step, size
                           size_t end) {
     const multiplying *task = job;
     (void)step;
-    ctx->kernels->products[dif_shape(task->product->width)]->multiply(task->op, task->product,
-                                                                      first, end);
+    DIF_SHAPED_LOOPS(ctx, product, dif_shape(task->product->width))
+        ->multiply(task->op, task->product, first, end);
 }
 
 dif_status dif_operator_multiply(dif_ctx *ctx, const dif_operator *op, const dif_product *product) {

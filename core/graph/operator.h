@@ -6,8 +6,8 @@
 #ifndef DIF_OPERATOR_H
 #define DIF_OPERATOR_H
 
-#include "core/base/vector.h"
 #include "core/graph/matrix.h"
+#include "core/simd/dispatch.h"
 
 typedef struct {
     const dif_graph *graph;
@@ -53,8 +53,9 @@ DIF_NODISCARD dif_status dif_operator_recur(dif_ctx *ctx, const dif_operator *op
                                             size_t first, size_t end, dif_step *step,
                                             const void *job);
 
-typedef struct dif_product_kernels {
+typedef struct dif_product_loops {
     void (*multiply)(const dif_operator *op, const dif_product *product, size_t first, size_t end);
-} dif_product_kernels;
+} dif_product_loops;
+DIF_DECLARE_LOOPS(product);
 
 #endif

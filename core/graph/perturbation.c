@@ -4,7 +4,7 @@
 #include "core/base/lapack.h"
 #include "core/graph/laplacian.h"
 #include "core/graph/operator.h"
-#include "core/simd/kernels.h"
+#include "core/simd/operations.h"
 
 #include <math.h>
 
@@ -61,12 +61,12 @@ static dif_status find_changes(dif_ctx *ctx, dif_pool *pool, const dif_placed_gr
 }
 
 /* The largest magnitude among the eigenvalues of a symmetric tridiagonal matrix. */
-static dif_status tridiagonal_norm(dif_ctx *ctx, const double *diagonal, const double *beside,
+static dif_status tridiagonal_norm(dif_ctx *ctx, const double *diagonal, const double *off_diagonal,
                                    int size, double *norm) {
     size_t n = (size_t)size;
     DIF_SCRATCH(scratch);
     double *reals = dif_take(ctx, &scratch, 5 * n, sizeof *reals);
-    int *whole = dif_take(ctx, &scratch, 5 * n, sizeof *whole);
+    int *integer_work = dif_take(ctx, &scratch, 5 * n, sizeof *integer_work);
     DIF_TRY(scratch.status);
     DIF_USE_BLAS(ctx, 1);
     const int ranks[] = {1, size};
@@ -76,8 +76,9 @@ static dif_status tridiagonal_norm(dif_ctx *ctx, const double *diagonal, const d
         int found = 0;
         int blocks = 0;
         int info = 0;
-        dstebz_("I", "E", &size, &zero, &zero, &ranks[end], &ranks[end], &zero, diagonal, beside,
-                &found, &blocks, reals, whole, whole + n, reals + n, whole + 2 * n, &info, 1, 1);
+        dstebz_("I", "E", &size, &zero, &zero, &ranks[end], &ranks[end], &zero, diagonal,
+                off_diagonal, &found, &blocks, reals, integer_work, integer_work + n, reals + n,
+                integer_work + 2 * n, &info, 1, 1);
         if (info != 0) return dif_fail(ctx, DIF_NUMERIC, "LAPACK's dstebz failed (%d)", info);
         *norm = DIF_MAX(*norm, fabs(reals[0]));
     }
@@ -91,7 +92,7 @@ static dif_status lanczos_norm(dif_ctx *ctx, const dif_operator *op, double tole
                                double *norm) {
     size_t n = op->matrix.rows;
     double *diagonal = NULL;
-    double *beside = NULL;
+    double *off_diagonal = NULL;
     DIF_SCRATCH(scratch);
     double *current = dif_operator_panel(ctx, &scratch, op, 1);
     double *next = dif_operator_panel(ctx, &scratch, op, 1);
@@ -101,20 +102,20 @@ static dif_status lanczos_norm(dif_ctx *ctx, const dif_operator *op, double tole
     double before = 0;
     for (size_t k = 0, check = FIRST_CHECK;; k++) {
         DIF_TRY(dif_reserve(ctx, &scratch, &diagonal, k + 1));
-        DIF_TRY(dif_reserve(ctx, &scratch, &beside, k + 1));
-        ctx->kernels->panel[DIF_SINGLE]->scale_lanes(n, &(double){1 / length}, current);
+        DIF_TRY(dif_reserve(ctx, &scratch, &off_diagonal, k + 1));
+        dif_panels(ctx, 1)->scale_lanes(n, &(double){1 / length}, current);
         dif_product product = {.a = 1, .c = k ? -length : 0, .x = current, .y = next, .width = 1};
         DIF_TRY(dif_operator_multiply(ctx, op, &product));
         diagonal[k] = dif_dot(ctx, current, next, n);
         dif_add(ctx, current, -diagonal[k], next, n);
-        beside[k] = length = dif_norm(ctx, next, NULL, n, 2);
+        off_diagonal[k] = length = dif_norm(ctx, next, NULL, n, 2);
         double *spent = current;
         current = next;
         next = spent;
         bool exhausted = length < 1e-15;
         if (!exhausted && k < check) continue;
         double estimate = 0;
-        DIF_TRY(tridiagonal_norm(ctx, diagonal, beside, (int)k + 1, &estimate));
+        DIF_TRY(tridiagonal_norm(ctx, diagonal, off_diagonal, (int)k + 1, &estimate));
         double rise = exhausted ? length : fabs(estimate - before);
         *norm = DIF_MIN(1, estimate + rise);
         if (exhausted || *norm - estimate <= tolerance * estimate) return DIF_OK;

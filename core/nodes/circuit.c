@@ -7,7 +7,7 @@
 #include "core/nodes/circuit.h"
 
 #include "core/nodes/fringe.h"
-#include "core/simd/kernels.h"
+#include "core/simd/operations.h"
 
 #include <float.h>
 #include <math.h>
@@ -63,11 +63,12 @@ static bool is_accurate(estimate voltage, const flow *current) {
     return voltage.error <= current->tolerance * voltage.value && isfinite(voltage.value);
 }
 
-/* Pushes `x` through one strip, and returns the next on the way to the root. */
+/* Pushes `x` through one supernode, and returns the next on the way to the root. */
 static int32_t climb(const dif_ctx *ctx, const dif_factor *factor, int32_t at, double *x) {
-    const dif_strip *strip = &factor->strips[at];
-    ctx->kernels->strips[DIF_SINGLE]->forward(strip, 1, x);
-    return strip->below > 0 ? factor->strip_of_node[strip->nodes[strip->width]] : NONE;
+    const dif_supernode *supernode = &factor->supernodes[at];
+    DIF_SHAPED_LOOPS(ctx, supernode, DIF_SINGLE)->forward(supernode, 1, x);
+    return supernode->below > 0 ? factor->supernode_of_node[supernode->nodes[supernode->width]]
+                                : NONE;
 }
 
 /* Σ (entering - total v)(u - v) / pivot, where u, v and `entering` are (I - N)⁻¹ times e_a, e_b and
@@ -81,16 +82,16 @@ static estimate sum_along_paths(const dif_ctx *ctx, dif_circuit *circuit, const 
     double first_order = 0;
     double second_order = 0;
     double steps = 0;
-    int32_t next_a = factor->strip_of_node[current->a];
-    int32_t next_b = factor->strip_of_node[current->b];
+    int32_t next_a = factor->supernode_of_node[current->a];
+    int32_t next_b = factor->supernode_of_node[current->b];
     u[current->a] = v[current->b] = 1;
     for (int32_t at = DIF_MIN(next_a, next_b); at != NONE; at = DIF_MIN(next_a, next_b)) {
-        const dif_strip *strip = &factor->strips[at];
+        const dif_supernode *supernode = &factor->supernodes[at];
         if (next_a == at) next_a = climb(ctx, factor, at, u);
         if (next_b == at) next_b = climb(ctx, factor, at, v);
-        for (int c = 0; c < strip->width; c++) {
-            int32_t k = strip->nodes[c];
-            double inverse_pivot = strip->values[c * strip->width + c];
+        for (int c = 0; c < supernode->width; c++) {
+            int32_t k = supernode->nodes[c];
+            double inverse_pivot = supernode->values[c * supernode->width + c];
             double net = (entering[k] - current->total * v[k]) * inverse_pivot;
             double gross = (entering[k] + current->total * v[k]) * inverse_pivot;
             sum += net * (u[k] - v[k]);
@@ -98,7 +99,7 @@ static estimate sum_along_paths(const dif_ctx *ctx, dif_circuit *circuit, const 
             second_order += gross * (u[k] + v[k]);
             u[k] = v[k] = 0;
         }
-        steps += strip->width;
+        steps += supernode->width;
     }
     double rounding = DBL_EPSILON * (2 + sqrt(steps));
     return (estimate){sum, rounding * (first_order + rounding * second_order)};
@@ -111,8 +112,8 @@ static dif_status voltage_by_factor(dif_ctx *ctx, dif_circuit *circuit, const fl
         size_t n = circuit->graph->nodes;
         DIF_TRY(dif_reserve(ctx, &circuit->pool, &circuit->from_degrees, n));
         memcpy(circuit->from_degrees, circuit->graph->degree, n * sizeof(double));
-        ctx->kernels->strips[DIF_SINGLE]->forward(factor->strips, factor->count,
-                                                  circuit->from_degrees);
+        DIF_SHAPED_LOOPS(ctx, supernode, DIF_SINGLE)
+            ->forward(factor->supernodes, factor->count, circuit->from_degrees);
     }
     *voltage = sum_along_paths(ctx, circuit, current);
     return DIF_OK;

@@ -1,6 +1,6 @@
 #include "core/nodes/fringe.h"
 
-#include "core/simd/kernels.h"
+#include "core/simd/operations.h"
 
 #include <float.h>
 #include <math.h>

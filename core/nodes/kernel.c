@@ -10,7 +10,7 @@
 #include "core/nodes/light.h"
 #include "core/nodes/local_walk.h"
 #include "core/nodes/modes.h"
-#include "core/simd/kernels.h"
+#include "core/simd/operations.h"
 
 #include <math.h>
 

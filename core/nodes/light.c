@@ -5,7 +5,7 @@
  */
 #include "core/nodes/light.h"
 
-#include "core/simd/kernels.h"
+#include "core/simd/operations.h"
 #include "core/solve/solver.h"
 
 #include <math.h>

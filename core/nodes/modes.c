@@ -1,7 +1,7 @@
 #include "core/nodes/modes.h"
 
 #include "core/nodes/light.h"
-#include "core/simd/kernels.h"
+#include "core/simd/operations.h"
 
 #include <math.h>
 

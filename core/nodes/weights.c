@@ -15,10 +15,10 @@ dif_status dif_weight_root(dif_ctx *ctx, const dif_filter_spec *spec, double eig
     if (spec->kernel == DIF_WALK || response >= 0) return DIF_OK;
     /* An f that reaches 0 at this eigenvalue may have been handed one that is rounded past it. */
     for (int side = -1; side <= 1; side += 2) {
-        double beside = 0;
+        double nearby = 0;
         DIF_TRY(
-            dif_filter_response(ctx, spec, eigenvalue * (1 + side * EIGENVALUE_ERROR), &beside));
-        if (beside >= 0) return DIF_OK;
+            dif_filter_response(ctx, spec, eigenvalue * (1 + side * EIGENVALUE_ERROR), &nearby));
+        if (nearby >= 0) return DIF_OK;
     }
     return dif_fail(ctx, DIF_INVALID,
                     "f is %g at the eigenvalue %g, but the weights of a kernel must not be "

@@ -2,7 +2,7 @@
  * prune more. */
 #include "core/base/parallel.h"
 #include "core/search/tree.h"
-#include "core/simd/kernels.h"
+#include "core/simd/operations.h"
 
 enum { ITERATIONS = 4, ROWS_PER_STEP = 256, ROWS_PER_PART = 64, TYPICAL_SPREAD = 64 };
 
@@ -29,7 +29,7 @@ static void orthonormalize(const dif_ctx *ctx, const double (*raw)[DIF_AXES], si
     }
 }
 
-/* The arguments of the `multiply` kernel. */
+/* The arguments of the `multiply` loop. */
 typedef struct {
     const float *x;
     size_t apart, step, count, length;
@@ -41,8 +41,8 @@ static dif_status multiply_part(dif_ctx *ctx, void *job, size_t first, size_t en
     const product *p = job;
     size_t count = end - first;
     memset(p->out + first, 0, count * sizeof *p->out);
-    ctx->kernels->tree->multiply(p->x + first * p->apart, p->apart, p->step, count, p->length,
-                                 (const float(*)[DIF_AXES])p->factor, p->out + first);
+    DIF_LOOPS(ctx, tree)->multiply(p->x + first * p->apart, p->apart, p->step, count, p->length,
+                                   (const float(*)[DIF_AXES])p->factor, p->out + first);
     return DIF_OK;
 }
 
@@ -75,8 +75,8 @@ dif_status dif_basis_train(dif_ctx *ctx, dif_pool *pool, const dif_sample *sampl
         spread += dif_norm(ctx, sample->values + r * n, sample->mean, n, 2) / (double)count;
     basis->scale = spread > 1e-300 && isfinite(spread) ? TYPICAL_SPREAD / spread : 1;
     for (size_t r = 0; r < count; r++) {
-        ctx->kernels->tree->center(basis, (dif_panel){sample->values + r * n, n, 1}, 0, n,
-                                   centred + r * n, &unused);
+        DIF_LOOPS(ctx, tree)->center(basis, (dif_panel){sample->values + r * n, n, 1}, 0, n,
+                                     centred + r * n, &unused);
         for (size_t a = 0; a < DIF_AXES; a++) scores[r][a] = (float)dif_noise(r * DIF_AXES + a);
     }
     for (int iteration = 1;; iteration++) {
@@ -103,9 +103,9 @@ void dif_basis_project(const dif_ctx *ctx, const dif_basis *basis, dif_panel dif
     memset(sums, 0, (size_t)count * sizeof *sums);
     for (size_t first = 0; first < basis->dimension; first += ROWS_PER_STEP) {
         size_t length = DIF_MIN(basis->dimension - first, ROWS_PER_STEP);
-        ctx->kernels->tree->center(basis, diffused, first, length, centred, squares);
-        ctx->kernels->tree->multiply(centred, 1, (size_t)diffused.width, (size_t)count, length,
-                                     (const float(*)[DIF_AXES])basis->axes + first, sums);
+        DIF_LOOPS(ctx, tree)->center(basis, diffused, first, length, centred, squares);
+        DIF_LOOPS(ctx, tree)->multiply(centred, 1, (size_t)diffused.width, (size_t)count, length,
+                                       (const float(*)[DIF_AXES])basis->axes + first, sums);
     }
     for (int l = 0; l < count; l++) {
         /* Each stage ends with the length of what is left. That is found by subtraction, so near 0

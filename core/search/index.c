@@ -1,16 +1,16 @@
 #include "core/filter/batch.h"
-#include "core/search/screen.h"
-#include "core/simd/kernels.h"
+#include "core/search/bounds.h"
+#include "core/simd/operations.h"
 
 #include <math.h>
 
 /* In order of preference. The positions are part of the stored format. */
-enum { SCREEN_COUNT = 3 };
-static const dif_screen *const SCREENS[SCREEN_COUNT] = {&dif_tree_screen, &dif_copies_screen,
-                                                        &dif_scan_screen};
+enum { BOUNDS_COUNT = 3 };
+static const dif_bounds *const BOUNDS[BOUNDS_COUNT] = {&dif_tree_bounds, &dif_quantized_bounds,
+                                                       &dif_scan_bounds};
 
 enum {
-    FEWEST_SCREENED_ROWS = 64,
+    FEWEST_BOUNDED_ROWS = 64,
     ROWS_ALWAYS_SCANNED = 512,
     SETTLED_ROWS = 4096,     /* A screen trained on this many is kept as the table grows. */
     SPARSE_RATIO = 16,       /* Coordinates to values, from which dot products beat any screen. */
@@ -23,33 +23,33 @@ dif_status dif_index_new(dif_ctx *ctx, dif_pool *pool, dif_filter *filter, doubl
     index->filter = filter;
     index->norm = norm;
     index->rows = rows;
-    index->screen = &dif_scan_screen;
-    DIF_TRY(dif_subpool_new(ctx, &index->pool, &index->screen_pool));
+    index->bounds = &dif_scan_bounds;
+    DIF_TRY(dif_subpool_new(ctx, &index->pool, &index->bounds_pool));
     *out = dif_adopt(pool, &index);
     return DIF_OK;
 }
 
-static void drop_screen(dif_index *index) {
-    dif_pool_free(index->screen_pool);
+static void drop_bounds(dif_index *index) {
+    dif_pool_free(index->bounds_pool);
     index->state = NULL;
-    index->screen = &dif_scan_screen;
+    index->bounds = &dif_scan_bounds;
 }
 
-static dif_status choose_screen(dif_ctx *ctx, dif_index *index) {
+static dif_status choose_bounds(dif_ctx *ctx, dif_index *index) {
     const dif_rows *rows = index->rows;
     size_t held = rows->entries / DIF_MAX(rows->count, 1);
     bool sparse = held * SPARSE_RATIO < rows->dimension;
-    if (rows->count < FEWEST_SCREENED_ROWS || rows->dimension == 0) return DIF_OK;
+    if (rows->count < FEWEST_BOUNDED_ROWS || rows->dimension == 0) return DIF_OK;
     if (index->filter->is_scalar && held * VERY_SPARSE_RATIO < rows->dimension) return DIF_OK;
     if (dif_index_is_euclidean(index) && (sparse || rows->count < ROWS_ALWAYS_SCANNED))
         return DIF_OK;
     DIF_SCRATCH(scratch);
     dif_sample sample;
     DIF_TRY(dif_sample_init(ctx, &scratch, index, &sample));
-    for (size_t s = 0; s < SCREEN_COUNT && SCREENS[s]->train && !index->state; s++) {
-        drop_screen(index);
-        DIF_TRY(SCREENS[s]->train(ctx, index, &sample));
-        if (index->state) index->screen = SCREENS[s];
+    for (size_t s = 0; s < BOUNDS_COUNT && BOUNDS[s]->train && !index->state; s++) {
+        drop_bounds(index);
+        DIF_TRY(BOUNDS[s]->train(ctx, index, &sample));
+        if (index->state) index->bounds = BOUNDS[s];
     }
     return DIF_OK;
 }
@@ -68,8 +68,8 @@ static dif_status drain_rows(dif_ctx *ctx, void *job, const dif_slice *slice) {
     dif_index *index = job;
     size_t first = index->covered + slice->first;
     dif_weigh_panel(ctx, index, slice->panel, slice->count, index->lengths + first);
-    if (!index->screen->add) return DIF_OK;
-    return index->screen->add(ctx, index, first, slice->count, slice->panel);
+    if (!index->bounds->add) return DIF_OK;
+    return index->bounds->add(ctx, index, first, slice->count, slice->panel);
 }
 
 /* Without diffusion or a screen a row costs only its own entries, however large the dimension. */
@@ -81,7 +81,7 @@ static dif_status measure_undiffused(dif_ctx *ctx, dif_index *index) {
         DIF_TRY(dif_poll_sometimes(ctx, row));
         DIF_TRY(dif_rows_get(ctx, index->rows, (int32_t)row, &v));
         DIF_TRY(dif_reserve(ctx, &scratch, &values, (size_t)v.count));
-        ctx->kernels->vector->convert(&v, DIF_FLOAT64, values);
+        dif_vectors(ctx)->convert(&v, DIF_FLOAT64, values);
         double raw = dif_norm(ctx, values, NULL, (size_t)v.count, 2);
         index->lengths[row] = (dif_lengths){fabs(index->filter->at_zero) * raw, raw};
     }
@@ -89,7 +89,7 @@ static dif_status measure_undiffused(dif_ctx *ctx, dif_index *index) {
 }
 
 static dif_status diffuse_rows(dif_ctx *ctx, dif_index *index) {
-    if (index->screen->reserve) DIF_TRY(index->screen->reserve(ctx, index));
+    if (index->bounds->reserve) DIF_TRY(index->bounds->reserve(ctx, index));
     dif_batch batch = {.filter = index->filter,
                        .rows = index->rows->dimension,
                        .count = index->rows->count - index->covered,
@@ -103,7 +103,7 @@ static dif_status diffuse_rows(dif_ctx *ctx, dif_index *index) {
 }
 
 static dif_status add_rows(dif_ctx *ctx, dif_index *index) {
-    bool is_undiffused = !index->screen->add && index->filter->is_scalar;
+    bool is_undiffused = !index->bounds->add && index->filter->is_scalar;
     DIF_TRY(dif_reserve(ctx, &index->pool, &index->lengths, index->rows->count));
     return is_undiffused ? measure_undiffused(ctx, index) : diffuse_rows(ctx, index);
 }
@@ -112,13 +112,13 @@ static dif_status add_all(dif_ctx *ctx, dif_index *index) {
     size_t count = index->rows->count;
     if (count > 2 * index->covered ||
         (index->trained_on < SETTLED_ROWS && count > 2 * index->trained_on)) {
-        drop_screen(index);
+        drop_bounds(index);
         index->covered = 0;
         index->trained_on = count;
-        DIF_TRY(choose_screen(ctx, index));
+        DIF_TRY(choose_bounds(ctx, index));
     }
     DIF_TRY(add_rows(ctx, index));
-    return index->screen->finish ? index->screen->finish(ctx, index) : DIF_OK;
+    return index->bounds->finish ? index->bounds->finish(ctx, index) : DIF_OK;
 }
 
 static void cover_all(dif_index *index) {
@@ -133,24 +133,24 @@ dif_status dif_index_extend(dif_ctx *ctx, dif_index *index) {
     if (index->covered == index->rows->count) return DIF_OK;
     dif_status status = add_all(ctx, index);
     if (status == DIF_BUDGET) {
-        drop_screen(index);
+        drop_bounds(index);
         status = add_rows(ctx, index);
     }
     if (status == DIF_OK) cover_all(index);
     return status;
 }
 
-dif_status dif_index_transfer(dif_ctx *ctx, dif_index *index, dif_archive *archive) {
+dif_status dif_index_serialize(dif_ctx *ctx, dif_index *index, dif_archive *archive) {
     size_t count = index->rows->count;
     uint64_t header[2] = {0, index->trained_on};
-    while (header[0] < SCREEN_COUNT && SCREENS[header[0]] != index->screen) header[0]++;
+    while (header[0] < BOUNDS_COUNT && BOUNDS[header[0]] != index->bounds) header[0]++;
     DIF_TRY(archive->move(ctx, archive, header, sizeof header));
-    if (header[0] >= SCREEN_COUNT) return dif_damaged_index(ctx);
-    index->screen = SCREENS[header[0]];
+    if (header[0] >= BOUNDS_COUNT) return dif_damaged_index(ctx);
+    index->bounds = BOUNDS[header[0]];
     index->trained_on = header[1];
     DIF_TRY(dif_reserve(ctx, &index->pool, &index->lengths, count));
     DIF_TRY(archive->move(ctx, archive, index->lengths, count * sizeof *index->lengths));
-    if (index->screen->transfer) DIF_TRY(index->screen->transfer(ctx, index, archive));
+    if (index->bounds->serialize) DIF_TRY(index->bounds->serialize(ctx, index, archive));
     cover_all(index);
     return DIF_OK;
 }

@@ -1,7 +1,7 @@
 /* index.h: what exact search knows about the rows under one filter and norm.
  *
  * H is linear, so search is plain search among diffused rows. A *screen* gives cheap bounds on
- * their distances and so proposes a few candidates; probe.c then decides among those exactly. The
+ * their distances and so proposes a few candidates; query.c then decides among those exactly. The
  * screen is chosen from a sample and affects only speed. Cosine is searched as the Euclidean
  * distance (the chord) between diffused rows scaled to length 1. */
 #ifndef DIF_INDEX_H
@@ -20,9 +20,9 @@ typedef struct {
     size_t trained_on;    /* The row count when the screen was chosen. */
     dif_lengths *lengths; /* By row. */
     double noise;         /* The most that the filter's error can have moved any row. */
-    const struct dif_screen *screen;
-    dif_pool *screen_pool; /* Emptied when the screen is dropped. */
-    void *state;           /* The screen's, in `screen_pool`. */
+    const struct dif_bounds *bounds;
+    dif_pool *bounds_pool; /* Emptied when the screen is dropped. */
+    void *state;           /* The screen's, in `bounds_pool`. */
 } dif_index;
 
 /* Borrows `filter` and `rows`, and covers no row yet. */
@@ -34,7 +34,7 @@ DIF_NODISCARD dif_status dif_index_extend(dif_ctx *ctx, dif_index *index);
 
 /* Saves an index that covers all its rows, or loads one into a new index over the same rows.
  * DIF_INVALID if what was loaded makes no sense; the index must then be freed. */
-DIF_NODISCARD dif_status dif_index_transfer(dif_ctx *ctx, dif_index *index, dif_archive *archive);
+DIF_NODISCARD dif_status dif_index_serialize(dif_ctx *ctx, dif_index *index, dif_archive *archive);
 
 static inline bool dif_index_is_euclidean(const dif_index *index) {
     return index->norm == 2 || index->norm == DIF_COSINE;

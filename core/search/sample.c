@@ -1,6 +1,6 @@
 #include "core/filter/batch.h"
-#include "core/search/screen.h"
-#include "core/simd/kernels.h"
+#include "core/search/bounds.h"
+#include "core/simd/operations.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -5,7 +5,7 @@
 #include "core/search/tree.h"
 
 #include "core/base/parallel.h"
-#include "core/simd/kernels.h"
+#include "core/simd/operations.h"
 
 /* The screen pays if it lets through no more than this share of the sample. */
 static const double LARGEST_SURVIVING_SHARE = 0.02;
@@ -43,9 +43,9 @@ static dif_status train(dif_ctx *ctx, dif_index *index, const dif_sample *sample
     size_t tried = DIF_MIN(sample->count, TRIED_ROWS);
     float(*stages)[DIF_AXES] = dif_take(ctx, &scratch, tried, sizeof *stages);
     DIF_TRY(scratch.status);
-    dif_tree *tree = dif_take_zeroed(ctx, index->screen_pool, 1, sizeof *tree);
-    DIF_TRY(index->screen_pool->status);
-    DIF_TRY(dif_basis_train(ctx, index->screen_pool, sample, &tree->basis));
+    dif_tree *tree = dif_take_zeroed(ctx, index->bounds_pool, 1, sizeof *tree);
+    DIF_TRY(index->bounds_pool->status);
+    DIF_TRY(dif_basis_train(ctx, index->bounds_pool, sample, &tree->basis));
     for (size_t r = 0; r < tried; r++) {
         double spread = 0;
         dif_basis_project(ctx, &tree->basis, (dif_panel){sample->values + r * n, n, 1}, 1,
@@ -62,7 +62,7 @@ static dif_status train(dif_ctx *ctx, dif_index *index, const dif_sample *sample
 
 static dif_status reserve(dif_ctx *ctx, dif_index *index) {
     dif_tree *tree = index->state;
-    dif_pool *pool = index->screen_pool;
+    dif_pool *pool = index->bounds_pool;
     size_t blocks = dif_chunks(index->rows->count, DIF_FAN);
     size_t groups = dif_chunks(blocks, DIF_FAN);
     DIF_TRY(dif_reserve(ctx, pool, &tree->row_at, index->rows->count));
@@ -109,7 +109,7 @@ static dif_status finish(dif_ctx *ctx, dif_index *index) {
 
 typedef struct {
     const dif_tree *tree;
-    dif_probe *probe;
+    dif_query *query;
     const float *stages;
     double stretch, margin; /* bound ≤ stretch · distance + margin */
     /* A queue of rows, whose values load while other work goes on. */
@@ -117,14 +117,14 @@ typedef struct {
     size_t queued, measured;
 } descent;
 
-static float squared_reach(const descent *query) {
-    double reach = query->stretch * query->probe->limit + query->margin;
+static float squared_reach(const descent *walk) {
+    double reach = walk->stretch * walk->query->limit + walk->margin;
     return reach < 1e18 ? (float)(reach * reach) : INFINITY;
 }
 
 /* Moves those within the limit to the front, and counts them. */
-static size_t keep_reachable(const descent *query, dif_placed *bounds, size_t count) {
-    float reach = squared_reach(query);
+static size_t keep_reachable(const descent *walk, dif_placed *bounds, size_t count) {
+    float reach = squared_reach(walk);
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
         dif_placed next = bounds[i];
@@ -135,98 +135,97 @@ static size_t keep_reachable(const descent *query, dif_placed *bounds, size_t co
 }
 
 /* Measures the queue's rows until at most `left` wait. */
-static dif_status measure_loaded(dif_ctx *ctx, descent *query, size_t left) {
-    while (query->queued - query->measured > left) {
-        dif_keyed next = query->loading[query->measured++ % DIF_LOADING];
+static dif_status measure_loaded(dif_ctx *ctx, descent *walk, size_t left) {
+    while (walk->queued - walk->measured > left) {
+        dif_keyed next = walk->loading[walk->measured++ % DIF_LOADING];
         dif_candidate candidate = {next.key, INFINITY, next.item, false};
-        if (candidate.lower > query->probe->limit) continue;
-        DIF_TRY(dif_probe_measure(ctx, query->probe, &candidate));
-        DIF_TRY(dif_probe_offer(ctx, query->probe, candidate));
+        if (candidate.lower > walk->query->limit) continue;
+        DIF_TRY(dif_query_measure(ctx, walk->query, &candidate));
+        DIF_TRY(dif_query_offer(ctx, walk->query, candidate));
     }
     return DIF_OK;
 }
 
 /* Queues the rows that are within the limit. Here a `place` is a row. */
-static dif_status consider(dif_ctx *ctx, descent *query, dif_placed *rows, size_t count) {
-    dif_probe *probe = query->probe;
-    double shrink = 1 / query->stretch;
-    size_t kept = keep_reachable(query, rows, count);
+static dif_status consider(dif_ctx *ctx, descent *walk, dif_placed *rows, size_t count) {
+    dif_query *query = walk->query;
+    double shrink = 1 / walk->stretch;
+    size_t kept = keep_reachable(walk, rows, count);
     for (size_t i = 0; i < kept; i++)
-        __builtin_prefetch(&probe->index->rows->vectors[rows[i].place]);
+        __builtin_prefetch(&query->index->rows->vectors[rows[i].place]);
     for (size_t i = 0; i < kept; i++) {
-        double lower = (sqrtf(rows[i].key) - query->margin) * shrink;
+        double lower = (sqrtf(rows[i].key) - walk->margin) * shrink;
         if (!(lower > 0 && isfinite(lower))) lower = 0;
-        dif_index_prefetch(probe->index, rows[i].place);
-        DIF_TRY(measure_loaded(ctx, query, DIF_LOADING - 1));
-        query->loading[query->queued++ % DIF_LOADING] = (dif_keyed){lower, rows[i].place};
+        dif_index_prefetch(query->index, rows[i].place);
+        DIF_TRY(measure_loaded(ctx, walk, DIF_LOADING - 1));
+        walk->loading[walk->queued++ % DIF_LOADING] = (dif_keyed){lower, rows[i].place};
     }
     return DIF_OK;
 }
 
-static dif_status visit(dif_ctx *ctx, descent *query, const dif_placed *groups,
-                        size_t group_count) {
-    const dif_probe *probe = query->probe;
+static dif_status visit(dif_ctx *ctx, descent *walk, const dif_placed *groups, size_t group_count) {
+    const dif_query *query = walk->query;
     dif_placed rows[DIF_GROUPS_AT_ONCE * DIF_GROUP + 1];
-    size_t survivors = ctx->kernels->tree->sift(query->tree, groups, group_count, query->stages,
-                                                squared_reach(query), rows);
+    size_t survivors = DIF_LOOPS(ctx, tree)->sift(walk->tree, groups, group_count, walk->stages,
+                                                  squared_reach(walk), rows);
     size_t count = 0;
     for (size_t i = 0; i < survivors; i++) {
-        rows[count] = (dif_placed){rows[i].key, query->tree->row_at[rows[i].place]};
-        count += dif_probe_allows(probe, rows[count].place);
+        rows[count] = (dif_placed){rows[i].key, walk->tree->row_at[rows[i].place]};
+        count += dif_query_allows(query, rows[count].place);
     }
-    DIF_TRY(measure_loaded(ctx, query, 0));
+    DIF_TRY(measure_loaded(ctx, walk, 0));
     /* The first limit comes from the likeliest rows. */
-    size_t lacking = probe->search->k - probe->uppers.count;
+    size_t lacking = query->search->k - query->uppers.count;
     size_t first = lacking < count ? lacking : 0;
     if (first > 0) {
         dif_select_smallest(rows, count, first);
-        DIF_TRY(consider(ctx, query, rows, first));
-        DIF_TRY(measure_loaded(ctx, query, 0));
+        DIF_TRY(consider(ctx, walk, rows, first));
+        DIF_TRY(measure_loaded(ctx, walk, 0));
     }
-    return consider(ctx, query, rows + first, count - first);
+    return consider(ctx, walk, rows + first, count - first);
 }
 
 /* Visits the groups roughly nearest first, in rounds that grow as the limit settles. */
-static dif_status descend(dif_ctx *ctx, descent *query, float *reach, dif_placed *groups) {
-    size_t left = dif_chunks(query->tree->places, DIF_GROUP);
-    ctx->kernels->tree->reach_boxes(query->tree->group_boxes, dif_chunks(left, DIF_FAN),
-                                    query->stages, reach);
+static dif_status descend(dif_ctx *ctx, descent *walk, float *reach, dif_placed *groups) {
+    size_t left = dif_chunks(walk->tree->places, DIF_GROUP);
+    DIF_LOOPS(ctx, tree)->reach_boxes(walk->tree->group_boxes, dif_chunks(left, DIF_FAN),
+                                      walk->stages, reach);
     for (size_t g = 0; g < left; g++) groups[g] = (dif_placed){reach[g], (int32_t)g};
     for (size_t round = 1; left > 0; round = DIF_MIN(2 * round, left)) {
         dif_select_smallest(groups, left, round);
         for (size_t first = 0; first < round; first += DIF_GROUPS_AT_ONCE) {
             size_t count =
-                keep_reachable(query, groups + first, DIF_MIN(round - first, DIF_GROUPS_AT_ONCE));
+                keep_reachable(walk, groups + first, DIF_MIN(round - first, DIF_GROUPS_AT_ONCE));
             if (first > 0 && first % GROUPS_PER_POLL == 0) DIF_TRY(dif_poll(ctx));
-            DIF_TRY(visit(ctx, query, groups + first, count));
+            DIF_TRY(visit(ctx, walk, groups + first, count));
         }
         groups += round;
-        left = keep_reachable(query, groups, left - round);
+        left = keep_reachable(walk, groups, left - round);
     }
-    return measure_loaded(ctx, query, 0);
+    return measure_loaded(ctx, walk, 0);
 }
 
-static dif_status propose(dif_ctx *ctx, const dif_index *index, dif_probes *probes) {
+static dif_status propose(dif_ctx *ctx, const dif_index *index, dif_query_panel *queries) {
     const dif_tree *tree = index->state;
     size_t room = dif_chunks(tree->places, DIF_GROUP) + DIF_FAN;
     float stages[DIF_LANES][DIF_AXES];
     double spread[DIF_LANES];
-    DIF_TRY(dif_probes_unpack(ctx, probes));
-    DIF_TRY(dif_reserve(ctx, probes->pool, &probes->scratch[0], room * sizeof(float)));
-    DIF_TRY(dif_reserve(ctx, probes->pool, &probes->scratch[1], room * sizeof(dif_placed)));
-    dif_basis_project(ctx, &tree->basis, probes->diffused, probes->count, stages, spread);
+    DIF_TRY(dif_queries_unpack(ctx, queries));
+    DIF_TRY(dif_reserve(ctx, queries->pool, &queries->scratch[0], room * sizeof(float)));
+    DIF_TRY(dif_reserve(ctx, queries->pool, &queries->scratch[1], room * sizeof(dif_placed)));
+    dif_basis_project(ctx, &tree->basis, queries->diffused, queries->count, stages, spread);
     double stretch = (hypot(1, DIF_TREE_FLOOR) + DIF_TREE_SLACK) * tree->basis.scale;
-    for (int l = 0; l < probes->count; l++) {
-        double margin = DIF_TREE_SLACK * (2 * spread[l] + 1) + stretch * probes->probe[l].noise;
-        descent query = {tree, &probes->probe[l], stages[l], stretch, margin, .queued = 0};
+    for (int l = 0; l < queries->count; l++) {
+        double margin = DIF_TREE_SLACK * (2 * spread[l] + 1) + stretch * queries->lane[l].noise;
+        descent walk = {tree, &queries->lane[l], stages[l], stretch, margin, .queued = 0};
         DIF_TRY(
-            descend(ctx, &query, (float *)probes->scratch[0], (dif_placed *)probes->scratch[1]));
+            descend(ctx, &walk, (float *)queries->scratch[0], (dif_placed *)queries->scratch[1]));
     }
     return DIF_OK;
 }
 
-static dif_status transfer(dif_ctx *ctx, dif_index *index, dif_archive *archive) {
-    dif_pool *pool = index->screen_pool;
+static dif_status serialize(dif_ctx *ctx, dif_index *index, dif_archive *archive) {
+    dif_pool *pool = index->bounds_pool;
     size_t count = index->rows->count;
     if (archive->loading) index->state = dif_take_zeroed(ctx, pool, 1, sizeof(dif_tree));
     DIF_TRY(pool->status);
@@ -265,4 +264,4 @@ static const int32_t *rows_in_order(const dif_index *index) {
     return ((const dif_tree *)index->state)->row_at;
 }
 
-const dif_screen dif_tree_screen = {train, reserve, add, finish, propose, transfer, rows_in_order};
+const dif_bounds dif_tree_bounds = {train, reserve, add, finish, propose, serialize, rows_in_order};

@@ -1,8 +1,9 @@
-/* tree.h: the layout and kernels of the tree screen; tree.c explains it. */
+/* tree.h: the layout and loops of the tree screen; tree.c explains it. */
 #ifndef DIF_TREE_H
 #define DIF_TREE_H
 
-#include "core/search/screen.h"
+#include "core/search/bounds.h"
+#include "core/simd/dispatch.h"
 
 enum {
     DIF_FAN = 16,                    /* Rows in a block, blocks in a group, values in a stage. */
@@ -75,7 +76,7 @@ DIF_NODISCARD dif_status dif_tree_arrange(dif_ctx *ctx, dif_tree *tree, size_t p
 /* Recomputes the boxes that cover the places from `first` on. */
 void dif_tree_fit_boxes(dif_tree *tree, size_t first);
 
-typedef struct dif_tree_kernels {
+typedef struct dif_tree_loops {
     /* out[v][a] += Σ_i x[v * apart + i * step] * axes[i][a], for v < count and i < length. */
     void (*multiply)(const float *x, size_t apart, size_t step, size_t count, size_t length,
                      const float (*axes)[DIF_AXES], double (*out)[DIF_AXES]);
@@ -88,6 +89,7 @@ typedef struct dif_tree_kernels {
     /* Lists (squared bound, place) for the groups' places whose bound is at most `limit`. */
     size_t (*sift)(const dif_tree *tree, const dif_placed *groups, size_t count, const float *query,
                    float limit, dif_placed *out);
-} dif_tree_kernels;
+} dif_tree_loops;
+DIF_DECLARE_LOOPS(tree);
 
 #endif

@@ -1,8 +1,8 @@
 #include "core/search/verify.h"
 
 #include "core/filter/batch.h"
-#include "core/search/probe.h"
-#include "core/simd/kernels.h"
+#include "core/search/query.h"
+#include "core/simd/operations.h"
 
 enum { ROWS_SEARCHED_FOR = 256 };
 /* Far above what another solver or instruction set changes, relative to the row's length. */

@@ -1,66 +1,47 @@
-#include "core/simd/kernels.h"
+#include "core/simd/dispatch.h"
 
-#include <strings.h>
 #ifdef __x86_64__
 #include <cpuid.h>
 #endif
 
-#define DEFINE_KERNELS(isa)                                                                        \
-    extern const dif_vector_kernels dif_vector_##isa;                                              \
-    extern const struct dif_tree_kernels dif_tree_##isa;                                           \
-    extern const struct dif_copy_kernels dif_copies_##isa;                                         \
-    extern const struct dif_tile_kernels dif_tiles_##isa;                                          \
-    extern const struct dif_front_kernels dif_front_##isa;                                         \
-    extern const struct dif_block_kernels dif_blocks_##isa;                                        \
-    extern const dif_panel_kernels dif_panel_single_##isa, dif_panel_panel_##isa,                  \
-        dif_panel_block_##isa;                                                                     \
-    extern const struct dif_strip_kernels dif_strips_scalar_##isa, dif_strips_panel_##isa,         \
-        dif_strips_block_##isa;                                                                    \
-    extern const struct dif_gradient_kernels dif_gradients_single_##isa,                           \
-        dif_gradients_panel_##isa, dif_gradients_narrow_##isa;                                     \
-    extern const struct dif_product_kernels dif_products_single_##isa, dif_products_panel_##isa;   \
-    static const dif_kernels isa = {                                                               \
-        .name = #isa,                                                                              \
-        .vector = &dif_vector_##isa,                                                               \
-        .tree = &dif_tree_##isa,                                                                   \
-        .copies = &dif_copies_##isa,                                                               \
-        .tiles = &dif_tiles_##isa,                                                                 \
-        .front = &dif_front_##isa,                                                                 \
-        .blocks = &dif_blocks_##isa,                                                               \
-        .panel = {&dif_panel_single_##isa,                                                         \
-                  &dif_panel_panel_##isa, [DIF_BLOCK] = &dif_panel_block_##isa},                   \
-        .strips = {&dif_strips_scalar_##isa,                                                       \
-                   &dif_strips_panel_##isa, [DIF_BLOCK] = &dif_strips_block_##isa},                \
-        .gradients = {&dif_gradients_single_##isa, &dif_gradients_panel_##isa,                     \
-                      &dif_gradients_narrow_##isa},                                                \
-        .products = {&dif_products_single_##isa, &dif_products_panel_##isa},                       \
-    }
+/* The Makefile defines DIF_COMPILED_LOOPS as a LOOPS(name, VARIANT(name, shape, set) ...) for each
+ * file. These turn its words into positions. */
+enum { SET_portable = DIF_PORTABLE, SET_avx2 = DIF_AVX2, SET_avx512 = DIF_AVX512 };
+enum {
+    SHAPE_scalar = DIF_SINGLE,
+    SHAPE_single = DIF_SINGLE,
+    SHAPE_panel = DIF_PANEL,
+    SHAPE_float32 = DIF_FLOAT32_PANEL,
+    SHAPE_block = DIF_BLOCK,
+};
 
-DEFINE_KERNELS(portable);
+#define LOOPS(name, ...) __VA_ARGS__
+#define VARIANT(name, shape, set)                                                                  \
+    extern const struct dif_##name##_loops dif_##name##_##shape##_##set;
+DIF_COMPILED_LOOPS
+#undef LOOPS
+#undef VARIANT
+
+#define LOOPS(name, ...)                                                                           \
+    const struct dif_##name##_loops                                                                \
+        *const dif_##name##_variants[DIF_INSTRUCTION_SETS][DIF_SHAPES] = {__VA_ARGS__};
+#define VARIANT(name, shape, set) [SET_##set][SHAPE_##shape] = &dif_##name##_##shape##_##set,
+DIF_COMPILED_LOOPS
+
+const char *const dif_instruction_set_names[] = {"portable", "avx2", "avx512", NULL};
+
+dif_instruction_set dif_best_instruction_set(void) {
 #ifdef __x86_64__
-DEFINE_KERNELS(avx2);
-DEFINE_KERNELS(avx512);
-
-/* Not every compiler's __builtin_cpu_supports knows this one. */
-static bool has_f16c(void) {
     unsigned unused = 0;
     unsigned features = 0;
-    return __get_cpuid(1, &unused, &unused, &features, &unused) && (features & bit_F16C);
-}
+    /* Not every compiler's __builtin_cpu_supports knows F16C. */
+    bool has_f16c = __get_cpuid(1, &unused, &unused, &features, &unused) && (features & bit_F16C);
+    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") || !has_f16c)
+        return DIF_PORTABLE;
+    bool has_avx512 = __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
+                      __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512vnni");
+    return has_avx512 ? DIF_AVX512 : DIF_AVX2;
+#else
+    return DIF_PORTABLE;
 #endif
-
-static bool wanted(const dif_kernels *kernels, const char *name) {
-    return !name || strcasecmp(name, kernels->name) == 0;
-}
-
-const dif_kernels *dif_kernels_named(const char *name) {
-#ifdef __x86_64__
-    bool has_avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && has_f16c();
-    if (wanted(&avx512, name) && has_avx2 && __builtin_cpu_supports("avx512bw") &&
-        __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl") &&
-        __builtin_cpu_supports("avx512vnni"))
-        return &avx512;
-    if (wanted(&avx2, name) && has_avx2) return &avx2;
-#endif
-    return wanted(&portable, name) ? &portable : NULL;
 }

@@ -1,18 +1,16 @@
-/* lanes.h: DIF_LANES values as vector registers. Files in lanes/ are compiled for several shapes:
- * `panel` (one row of a panel), `narrow` (the same in floats), `single` (a bundle of rows of one
- * vector), and the smaller `block` (one row of DIF_BLOCK_WIDTH vectors) and `scalar` (one double).
- */
+/* lanes.h: DIF_LANES values held in vector registers. The same source compiles for these shapes:
+ *
+ *     panel     one row of a panel of DIF_LANES vectors
+ *     float32   the same in single precision
+ *     block     one row of DIF_BLOCK_WIDTH vectors
+ *     single    DIF_LANES rows of one vector
+ *     scalar    one row of one vector */
 #ifndef DIF_LANES_H
 #define DIF_LANES_H
 
 #include "core/simd/vec.h"
 
-#ifndef DIF_SHAPE
-#define DIF_SHAPE panel
-#endif
-#define DIF_FOR_SHAPE(name) DIF_FOR_ISA(DIF_JOIN(name, DIF_SHAPE))
-
-#ifdef DIF_SHAPE_narrow
+#ifdef DIF_SHAPE_float32
 typedef float real;
 typedef vfloat part;
 #else

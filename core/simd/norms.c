@@ -1,5 +1,5 @@
-/* Norms on top of the kernels, which rescale where squares would overflow or vanish. */
-#include "core/simd/kernels.h"
+/* Norms on top of the loops, which rescale where squares would overflow or vanish. */
+#include "core/simd/operations.h"
 
 #include <math.h>
 
@@ -24,8 +24,8 @@ static double scaled_norm(const double *x, const double *y, size_t count, size_t
 }
 
 double dif_norm(const dif_ctx *ctx, const double *x, const double *y, size_t count, double p) {
-    if (p == 1 || isinf(p)) return ctx->kernels->vector->measure(x, y, count, p);
-    double squares = p == 2 ? ctx->kernels->vector->measure(x, y, count, 2) : 0;
+    if (p == 1 || isinf(p)) return dif_vectors(ctx)->measure(x, y, count, p);
+    double squares = p == 2 ? dif_vectors(ctx)->measure(x, y, count, 2) : 0;
     return squares_are_safe(squares) ? sqrt(squares) : scaled_norm(x, y, count, 1, p);
 }
 
@@ -34,10 +34,10 @@ void dif_panel_norms(const dif_ctx *ctx, dif_panel panel, int count, double p, d
     if (panel.width == 1) {
         norms[0] = dif_norm(ctx, panel.values, NULL, panel.rows, p);
     } else if (p == 1 || isinf(p)) {
-        ctx->kernels->vector->magnitudes(panel.values, panel.rows, p == 1, sums);
+        dif_vectors(ctx)->magnitudes(panel.values, panel.rows, p == 1, sums);
         memcpy(norms, sums, (size_t)count * sizeof *norms);
     } else {
-        if (p == 2) ctx->kernels->panel[DIF_PANEL]->squares(panel.rows, panel.values, NULL, sums);
+        if (p == 2) dif_panels(ctx, DIF_LANES)->squares(panel.rows, panel.values, NULL, sums);
         for (int l = 0; l < count; l++)
             norms[l] = squares_are_safe(sums[l])
                            ? sqrt(sums[l])

@@ -1,9 +1,9 @@
-/* vec.h: vector types as wide as the instruction set that this kernel file is compiled for, and the
- * few operations that plain C operators cannot express. Only kernel files include it. */
+/* vec.h: vector types as wide as the instruction set that is being compiled for, and the few
+ * operations that C's operators cannot express. Only *_loops.c files include it. */
 #ifndef DIF_VEC_H
 #define DIF_VEC_H
 
-#include "core/simd/kernels.h"
+#include "core/simd/operations.h"
 
 #if defined(__AVX512F__)
 #include <immintrin.h>
@@ -21,10 +21,11 @@ typedef __m256i x86_bits;
 
 #define DIF_INLINE static inline __attribute__((always_inline))
 #define UNROLLED_FOR(...) _Pragma("GCC unroll 16") for (__VA_ARGS__)
-#define DIF_JOIN_(a, b) a##_##b
-#define DIF_JOIN(a, b) DIF_JOIN_(a, b)
-/* The name of this compilation's table of kernels. */
-#define DIF_FOR_ISA(name) DIF_JOIN(name, DIF_ISA)
+
+/* The struct of loops that this compilation defines. The Makefile sets DIF_ISA and DIF_SHAPE. */
+#define DIF_DEFINE_LOOPS(name) DIF_VARIANT(name, DIF_SHAPE, DIF_ISA)
+#define DIF_VARIANT(name, shape, set) DIF_VARIANT_EXPANDED(name, shape, set)
+#define DIF_VARIANT_EXPANDED(name, shape, set) const dif_##name##_loops dif_##name##_##shape##_##set
 
 #define VECTOR_OF(bytes) __attribute__((vector_size(bytes), aligned(1), may_alias))
 typedef double vdouble VECTOR_OF(VEC_BYTES);

@@ -13,17 +13,17 @@
 #include "core/solve/eliminate.h"
 
 #include "core/base/parallel.h"
-#include "core/simd/kernels.h"
+#include "core/simd/operations.h"
 #include "core/solve/fronts.h"
 
-enum { SUPERNODES_PER_PANEL = DIF_LANES / DIF_STRIP_WIDTH, ROWS_WORTH_A_POLL = 256 };
+enum { SUPERNODES_PER_PANEL = DIF_LANES / DIF_SUPERNODE_WIDTH, ROWS_WORTH_A_POLL = 256 };
 
 /* Rows and columns are numbered by step. */
 typedef struct {
     const dif_system *system;
     const int32_t *node_at;
     int32_t *step_of;
-    const dif_strip *strips;
+    const dif_supernode *supernodes;
     dif_front_plan plan;
     double *mass, *pivot;
     atomic_size_t *is_finished; /* Of each front. */
@@ -62,12 +62,12 @@ static void load_edges(const elimination *job, workspace *front, const int32_t *
 
 /* Adds what `count` finished supernodes contribute through their last `rows` rows. */
 static void add_updates(const dif_ctx *ctx, const elimination *job, const workspace *front,
-                        const dif_strip *strips, int count, int32_t rows) {
-    const int32_t *steps = strips->nodes + strips->width + strips->below - rows;
-    const double *pivot = job->pivot + *strips->nodes;
-    const double *mass = job->mass + *strips->nodes;
+                        const dif_supernode *supernodes, int count, int32_t rows) {
+    const int32_t *steps = supernodes->nodes + supernodes->width + supernodes->below - rows;
+    const double *pivot = job->pivot + *supernodes->nodes;
+    const double *mass = job->mass + *supernodes->nodes;
     int32_t *target = front->target;
-    int width = (count - 1) * DIF_STRIP_WIDTH + strips[count - 1].width;
+    int width = (count - 1) * DIF_SUPERNODE_WIDTH + supernodes[count - 1].width;
     for (int32_t r = 0; r < rows; r++) target[r] = front->row_of_step[steps[r]];
     for (int32_t first = 0, r = 0; r < rows && target[r] < front->columns; first = r) {
         int32_t end = DIF_MIN((target[first] / DIF_LANES + 1) * DIF_LANES, front->columns);
@@ -76,47 +76,48 @@ static void add_updates(const dif_ctx *ctx, const elimination *job, const worksp
         for (; r < rows && target[r] < end; r++) {
             double gained = 0;
             for (int s = 0, k = 0; s < count; s++) {
-                const double *multiplier = dif_last_rows(&strips[s], rows - r);
-                for (int c = 0; c < strips[s].width; c++, k++) {
+                const double *multiplier = dif_last_rows(&supernodes[s], rows - r);
+                for (int c = 0; c < supernodes[s].width; c++, k++) {
                     scaled[k][target[r] % DIF_LANES] = multiplier[c] * pivot[k];
                     gained += multiplier[c] * mass[k];
                 }
             }
             job->mass[steps[r]] += gained;
         }
-        ctx->kernels->front->update(strips, count, rows - first, target + first,
-                                    (const double(*)[DIF_LANES])scaled,
-                                    panel_of(front, target[first]));
+        DIF_LOOPS(ctx, front)
+            ->update(supernodes, count, rows - first, target + first,
+                     (const double(*)[DIF_LANES])scaled, panel_of(front, target[first]));
     }
 }
 
-static double *entry_of(const dif_strip *strips, int row, int column) {
-    const dif_strip *own = &strips[column / DIF_STRIP_WIDTH];
-    return own->values + (size_t)((row - (column - column % DIF_STRIP_WIDTH)) * own->width +
-                                  column % DIF_STRIP_WIDTH);
+static double *entry_of(const dif_supernode *supernodes, int row, int column) {
+    const dif_supernode *own = &supernodes[column / DIF_SUPERNODE_WIDTH];
+    return own->values + (size_t)((row - (column - column % DIF_SUPERNODE_WIDTH)) * own->width +
+                                  column % DIF_SUPERNODE_WIDTH);
 }
 
 /* Eliminates the columns of one panel, whose rows from the diagonal on are `weights`. The pivots
  * need only the sums of the rows below the square on the diagonal. So that square is eliminated
  * alone, and the rows below then take one product with `transform` = (I - N)⁻ᵀ diag(1 / pivot). */
-static void eliminate_panel(const dif_ctx *ctx, const elimination *job, const dif_strip *strips,
-                            int count, double (*weights)[DIF_LANES]) {
-    int columns = (count - 1) * DIF_STRIP_WIDTH + strips[count - 1].width;
-    int32_t rows = strips[count - 1].below;
-    double *mass = job->mass + *strips->nodes;
+static void eliminate_panel(const dif_ctx *ctx, const elimination *job,
+                            const dif_supernode *supernodes, int count,
+                            double (*weights)[DIF_LANES]) {
+    int columns = (count - 1) * DIF_SUPERNODE_WIDTH + supernodes[count - 1].width;
+    int32_t rows = supernodes[count - 1].below;
+    double *mass = job->mass + *supernodes->nodes;
     double below[DIF_LANES];
     _Alignas(64) double transform[DIF_LANES][DIF_LANES];
-    ctx->kernels->panel[DIF_PANEL]->totals((size_t)rows, weights[columns], NULL, below);
+    dif_panels(ctx, DIF_LANES)->totals((size_t)rows, weights[columns], NULL, below);
     memset(transform, 0, (size_t)columns * sizeof *transform);
     for (int c = 0; c < columns; c++) {
         double pivot = mass[c] + below[c];
         for (int r = c + 1; r < columns; r++) pivot += weights[r][c];
         double inverse = pivot > 0 ? 1 / pivot : 0;
-        job->pivot[*strips->nodes + c] = pivot;
-        *entry_of(strips, c, c) = inverse;
+        job->pivot[*supernodes->nodes + c] = pivot;
+        *entry_of(supernodes, c, c) = inverse;
         transform[c][c] = 1;
         for (int r = c + 1; r < columns; r++) {
-            double multiplier = *entry_of(strips, r, c) = weights[r][c] * inverse;
+            double multiplier = *entry_of(supernodes, r, c) = weights[r][c] * inverse;
             mass[r] += multiplier * mass[c];
             below[r] += multiplier * below[c];
             for (int j = c + 1; j < r; j++) weights[r][j] += multiplier * weights[j][c];
@@ -124,32 +125,32 @@ static void eliminate_panel(const dif_ctx *ctx, const elimination *job, const di
         }
         for (int k = 0; k <= c; k++) transform[k][c] *= inverse;
     }
-    ctx->kernels->front->store(strips, count, rows, (const double(*)[DIF_LANES])transform,
-                               weights[columns]);
+    DIF_LOOPS(ctx, front)
+        ->store(supernodes, count, rows, (const double(*)[DIF_LANES])transform, weights[columns]);
 }
 
 static dif_status eliminate_front(dif_ctx *ctx, const elimination *job, workspace *front,
                                   int32_t number) {
     const dif_front_plan *plan = &job->plan;
-    const dif_strip *strips = job->strips + plan->fronts[number].first;
+    const dif_supernode *supernodes = job->supernodes + plan->fronts[number].first;
     int count = plan->fronts[number].count;
-    front->height = strips->width + strips->below;
-    front->columns = front->height - strips[count - 1].below;
-    load_edges(job, front, strips->nodes);
+    front->height = supernodes->width + supernodes->below;
+    front->columns = front->height - supernodes[count - 1].below;
+    load_edges(job, front, supernodes->nodes);
     for (size_t s = plan->first_source[number]; s < plan->first_source[number + 1]; s++) {
         dif_source source = plan->sources[s];
         dif_front from = plan->fronts[source.front];
         DIF_TRY(dif_wait_for(ctx, &job->is_finished[source.front], true));
         if (source.rows > ROWS_WORTH_A_POLL) DIF_TRY(dif_poll(ctx));
-        add_updates(ctx, job, front, job->strips + from.first, from.count, source.rows);
+        add_updates(ctx, job, front, job->supernodes + from.first, from.count, source.rows);
     }
     for (int s = 0; s < count; s += SUPERNODES_PER_PANEL) {
-        int32_t column = s * DIF_STRIP_WIDTH;
+        int32_t column = s * DIF_SUPERNODE_WIDTH;
         int own = DIF_MIN(count - s, SUPERNODES_PER_PANEL);
-        eliminate_panel(ctx, job, strips + s, own,
+        eliminate_panel(ctx, job, supernodes + s, own,
                         (double(*)[DIF_LANES])panel_of(front, column) + column);
         if (s + own < count)
-            add_updates(ctx, job, front, strips + s, own, strips[s + own - 1].below);
+            add_updates(ctx, job, front, supernodes + s, own, supernodes[s + own - 1].below);
     }
     atomic_store_explicit(&job->is_finished[number], true, memory_order_release);
     return DIF_OK;
@@ -177,11 +178,11 @@ static dif_status run_task(dif_ctx *ctx, dif_worker *worker, void *argument, siz
 }
 
 dif_status dif_eliminate(dif_ctx *ctx, const dif_system *system, const int32_t *node_at,
-                         const dif_strip *strips, size_t count) {
+                         const dif_supernode *supernodes, size_t count) {
     size_t n = system->graph->nodes;
     DIF_SCRATCH(scratch);
-    elimination job = {system, node_at, .strips = strips};
-    DIF_TRY(dif_plan_fronts(ctx, &scratch, strips, count, n, &job.plan));
+    elimination job = {system, node_at, .supernodes = supernodes};
+    DIF_TRY(dif_plan_fronts(ctx, &scratch, supernodes, count, n, &job.plan));
     job.step_of = dif_take(ctx, &scratch, n, sizeof *job.step_of);
     job.mass = dif_take(ctx, &scratch, n, sizeof *job.mass);
     job.pivot = dif_take(ctx, &scratch, n, sizeof *job.pivot);

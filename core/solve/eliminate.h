@@ -7,7 +7,7 @@
 
 /* The supernodes' `nodes` must hold steps, which `node_at` turns into nodes. */
 DIF_NODISCARD dif_status dif_eliminate(dif_ctx *ctx, const dif_system *system,
-                                       const int32_t *node_at, const dif_strip *strips,
+                                       const int32_t *node_at, const dif_supernode *supernodes,
                                        size_t count);
 
 #endif

@@ -1,9 +1,9 @@
 #include "core/solve/factor.h"
 
-#include "core/simd/kernels.h"
+#include "core/simd/operations.h"
 #include "core/solve/eliminate.h"
 
-enum { STRIPS_PER_POLL = 2048 };
+enum { SUPERNODES_PER_POLL = 2048 };
 
 double dif_factor_bytes(dif_factor_size size) {
     return 10 * size.entries + 64 * size.nodes;
@@ -15,13 +15,13 @@ static void split_supernodes(const dif_structure *structure, double *values, dif
     for (size_t s = 0; s < structure->supernodes; s++) {
         int32_t row = structure->first_row[s];
         for (int32_t column = structure->first_column[s]; column < structure->first_column[s + 1];
-             column += DIF_STRIP_WIDTH, row += DIF_STRIP_WIDTH) {
-            int32_t width = DIF_MIN(structure->first_column[s + 1] - column, DIF_STRIP_WIDTH);
+             column += DIF_SUPERNODE_WIDTH, row += DIF_SUPERNODE_WIDTH) {
+            int32_t width = DIF_MIN(structure->first_column[s + 1] - column, DIF_SUPERNODE_WIDTH);
             int32_t height = structure->first_row[s + 1] - row;
             for (int32_t c = 0; values && c < width; c++)
-                factor->strip_of_node[structure->node_at[column + c]] = (int32_t)factor->count;
+                factor->supernode_of_node[structure->node_at[column + c]] = (int32_t)factor->count;
             if (values)
-                factor->strips[factor->count] = (dif_strip){
+                factor->supernodes[factor->count] = (dif_supernode){
                     width, height - width, structure->rows + row, values + factor->entries};
             factor->count++;
             factor->entries += (size_t)height * (size_t)width;
@@ -38,11 +38,11 @@ dif_status dif_factor_new(dif_ctx *ctx, dif_pool *pool, const dif_system *system
     DIF_TRY(dif_analyze(ctx, &factor->pool, &scratch, system->graph, ordering, &structure));
     split_supernodes(&structure, NULL, factor);
     double *values = dif_take(ctx, &factor->pool, factor->entries, sizeof *values);
-    factor->strips = dif_take(ctx, &factor->pool, factor->count, sizeof *factor->strips);
-    factor->strip_of_node = dif_take(ctx, &factor->pool, system->graph->nodes, sizeof(int32_t));
+    factor->supernodes = dif_take(ctx, &factor->pool, factor->count, sizeof *factor->supernodes);
+    factor->supernode_of_node = dif_take(ctx, &factor->pool, system->graph->nodes, sizeof(int32_t));
     DIF_TRY(factor->pool.status);
     split_supernodes(&structure, values, factor);
-    DIF_TRY(dif_eliminate(ctx, system, structure.node_at, factor->strips, factor->count));
+    DIF_TRY(dif_eliminate(ctx, system, structure.node_at, factor->supernodes, factor->count));
     /* Solves work on nodes rather than steps, so that they need not permute their vectors. */
     for (int32_t r = 0; r < structure.first_row[structure.supernodes]; r++)
         structure.rows[r] = structure.node_at[structure.rows[r]];
@@ -51,16 +51,16 @@ dif_status dif_factor_new(dif_ctx *ctx, dif_pool *pool, const dif_system *system
 }
 
 dif_status dif_factor_solve(dif_ctx *ctx, const dif_factor *factor, dif_panel x) {
-    const dif_strip_kernels *kernels = ctx->kernels->strips[dif_shape(x.width)];
-    for (size_t first = 0; first < factor->count; first += STRIPS_PER_POLL) {
+    const dif_supernode_loops *loops = DIF_SHAPED_LOOPS(ctx, supernode, dif_shape(x.width));
+    for (size_t first = 0; first < factor->count; first += SUPERNODES_PER_POLL) {
         if (first > 0) DIF_TRY(dif_poll(ctx));
-        kernels->forward(factor->strips + first,
-                         DIF_MIN(factor->count - first, (size_t)STRIPS_PER_POLL), x.values);
+        loops->forward(factor->supernodes + first,
+                       DIF_MIN(factor->count - first, (size_t)SUPERNODES_PER_POLL), x.values);
     }
     for (size_t end = factor->count; end > 0;) {
-        size_t count = DIF_MIN(end, (size_t)STRIPS_PER_POLL);
+        size_t count = DIF_MIN(end, (size_t)SUPERNODES_PER_POLL);
         end -= count;
-        kernels->backward(factor->strips + end, count, x.values);
+        loops->backward(factor->supernodes + end, count, x.values);
         if (end > 0) DIF_TRY(dif_poll(ctx));
     }
     return DIF_OK;

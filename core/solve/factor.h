@@ -16,8 +16,8 @@
 typedef struct {
     dif_pool pool;
     size_t count, entries;
-    dif_strip *strips; /* In elimination order. */
-    int32_t *strip_of_node;
+    dif_supernode *supernodes; /* In elimination order. */
+    int32_t *supernode_of_node;
 } dif_factor;
 
 /* Borrows `system` and `ordering` for this call only. */

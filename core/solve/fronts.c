@@ -4,35 +4,35 @@ enum { NONE = -1, BRANCHES_PER_THREAD = 16 };
 
 typedef struct {
     dif_front_plan *plan;
-    const dif_strip *strips;
+    const dif_supernode *supernodes;
     int32_t *front_of_step;
 } planning;
 
 static void group_supernodes(const planning *job, size_t count) {
     dif_front_plan *plan = job->plan;
     for (size_t s = 0; s < count; s++) {
-        const dif_strip *strip = &job->strips[s];
-        bool shares_rows = s > 0 && strip[-1].below > 0 &&
-                           strip->nodes == strip[-1].nodes + DIF_STRIP_WIDTH &&
-                           strip[-1].width == DIF_STRIP_WIDTH;
+        const dif_supernode *supernode = &job->supernodes[s];
+        bool shares_rows = s > 0 && supernode[-1].below > 0 &&
+                           supernode->nodes == supernode[-1].nodes + DIF_SUPERNODE_WIDTH &&
+                           supernode[-1].width == DIF_SUPERNODE_WIDTH;
         if (!shares_rows ||
-            plan->fronts[plan->count - 1].count == DIF_FRONT_WIDTH / DIF_STRIP_WIDTH)
+            plan->fronts[plan->count - 1].count == DIF_FRONT_WIDTH / DIF_SUPERNODE_WIDTH)
             plan->fronts[plan->count++] = (dif_front){(int32_t)s, 0};
         plan->fronts[plan->count - 1].count++;
-        plan->tallest = DIF_MAX(plan->tallest, (size_t)(strip->width + strip->below));
-        for (int32_t c = 0; c < strip->width; c++)
-            job->front_of_step[strip->nodes[c]] = (int32_t)plan->count - 1;
+        plan->tallest = DIF_MAX(plan->tallest, (size_t)(supernode->width + supernode->below));
+        for (int32_t c = 0; c < supernode->width; c++)
+            job->front_of_step[supernode->nodes[c]] = (int32_t)plan->count - 1;
     }
 }
 
-static const dif_strip *last_supernode(const planning *job, size_t front) {
-    return &job->strips[job->plan->fronts[front].first + job->plan->fronts[front].count - 1];
+static const dif_supernode *last_supernode(const planning *job, size_t front) {
+    return &job->supernodes[job->plan->fronts[front].first + job->plan->fronts[front].count - 1];
 }
 
 /* Advances next[target] for each source, and writes the source there if `out` is set. */
 static dif_status list_sources(dif_ctx *ctx, const planning *job, size_t *next, dif_source *out) {
     for (size_t f = 0; f < job->plan->count; f++) {
-        const dif_strip *last = last_supernode(job, f);
+        const dif_supernode *last = last_supernode(job, f);
         int32_t previous = NONE;
         DIF_TRY(dif_poll_sometimes(ctx, f));
         for (int32_t r = 0; r < last->below; r++) {
@@ -47,12 +47,12 @@ static dif_status list_sources(dif_ctx *ctx, const planning *job, size_t *next, 
 }
 
 static int32_t parent_of(const planning *job, size_t front) {
-    const dif_strip *last = last_supernode(job, front);
+    const dif_supernode *last = last_supernode(job, front);
     return last->below > 0 ? job->front_of_step[last->nodes[last->width]] : NONE;
 }
 
 static dif_work work_of(const planning *job, size_t front) {
-    const dif_strip *head = &job->strips[job->plan->fronts[front].first];
+    const dif_supernode *head = &job->supernodes[job->plan->fronts[front].first];
     double height = head->width + head->below;
     double columns = height - last_supernode(job, front)->below;
     return dif_cost_factor((dif_factor_size){columns, columns * height, columns * height * height});
@@ -82,10 +82,10 @@ static void cut_tasks(const planning *job, int threads, dif_work *subtree) {
     }
 }
 
-dif_status dif_plan_fronts(dif_ctx *ctx, dif_pool *pool, const dif_strip *strips, size_t count,
-                           size_t steps, dif_front_plan *plan) {
+dif_status dif_plan_fronts(dif_ctx *ctx, dif_pool *pool, const dif_supernode *supernodes,
+                           size_t count, size_t steps, dif_front_plan *plan) {
     DIF_SCRATCH(scratch);
-    planning job = {plan, strips, dif_take(ctx, &scratch, steps, sizeof(int32_t))};
+    planning job = {plan, supernodes, dif_take(ctx, &scratch, steps, sizeof(int32_t))};
     dif_work *subtree = dif_take_zeroed(ctx, &scratch, count, sizeof *subtree);
     DIF_TRY(scratch.status);
     *plan = (dif_front_plan){.fronts = dif_take(ctx, pool, count, sizeof(dif_front))};

@@ -1,7 +1,7 @@
 #include "core/solve/solver.h"
 
-#include "core/simd/kernels.h"
-#include "core/solve/gradients.h"
+#include "core/simd/operations.h"
+#include "core/solve/pcg.h"
 
 /* Graphs this small are factored at once: no choice could save more than a few milliseconds. */
 enum { SMALL_GRAPH_NODES = 1024, SMALL_GRAPH_EDGES = 16384 };
@@ -15,7 +15,7 @@ struct dif_solver {
     dif_method method;
     dif_work iterative_work[2]; /* For one vector, and for a panel. */
     _Atomic(dif_factor *) factor;
-    _Atomic(dif_gradients *) gradients;
+    _Atomic(dif_pcg *) pcg;
     atomic_uint_fast64_t work_so_far;      /* Of iteration. */
     atomic_bool busy;                      /* Held while building either method; guards the rest. */
     dif_ordering by_degree, by_dissection; /* Each is found when first needed. */
@@ -31,8 +31,8 @@ dif_status dif_solver_new(dif_ctx *ctx, dif_pool *pool, const dif_system *system
     DIF_NEW(ctx, dif_solver, solver);
     solver->system = *system;
     solver->method = method;
-    solver->iterative_work[0] = dif_gradients_work(ctx, system, 1);
-    solver->iterative_work[1] = dif_gradients_work(ctx, system, DIF_LANES);
+    solver->iterative_work[0] = dif_pcg_work(ctx, system, 1);
+    solver->iterative_work[1] = dif_pcg_work(ctx, system, DIF_LANES);
     *out = dif_adopt(pool, &solver);
     return DIF_OK;
 }
@@ -121,10 +121,10 @@ static dif_status choose_while_busy(dif_ctx *ctx, dif_solver *solver, bool neede
         if (status != DIF_BUDGET || !optional) DIF_TRY(status);
         if (status == DIF_BUDGET) solver->refused_limit = ctx->budget->limit;
     }
-    if (solver->factor || solver->gradients) return DIF_OK;
-    dif_gradients *gradients = NULL;
-    DIF_TRY(dif_gradients_new(ctx, &solver->pool, &solver->system, &gradients));
-    solver->gradients = gradients;
+    if (solver->factor || solver->pcg) return DIF_OK;
+    dif_pcg *pcg = NULL;
+    DIF_TRY(dif_pcg_new(ctx, &solver->pool, &solver->system, &pcg));
+    solver->pcg = pcg;
     return DIF_OK;
 }
 
@@ -136,7 +136,7 @@ static dif_status choose(dif_ctx *ctx, dif_solver *solver, bool needed, double p
             solver->busy = false;
             return status;
         }
-        if (solver->gradients && !needed) break;
+        if (solver->pcg && !needed) break;
         DIF_TRY(dif_poll(ctx));
         dif_os_sleep_briefly();
     }
@@ -182,17 +182,16 @@ static dif_status count_work(dif_ctx *ctx, void *watcher, dif_work work) {
 dif_status dif_solver_solve(dif_ctx *ctx, dif_solver *solver, const dif_solve *solve) {
     dif_panel x = solve->panel;
     size_t n = solver->system.graph->nodes;
-    if (ctx->keeps_iterating && solver->gradients)
-        return dif_gradients_solve(ctx, solver->gradients, solve, NULL, NULL);
+    if (ctx->keeps_iterating && solver->pcg)
+        return dif_pcg_solve(ctx, solver->pcg, solve, NULL, NULL);
     DIF_TRY(dif_solver_expect(ctx, solver, 1, x.width));
     if (!solver->factor) {
         watched_solve watched = {solver, x.width};
-        dif_status status =
-            dif_gradients_solve(ctx, solver->gradients, solve, count_work, &watched);
+        dif_status status = dif_pcg_solve(ctx, solver->pcg, solve, count_work, &watched);
         if (status != DIF_NUMERIC || solver->method == DIF_ITERATIVE) return status;
         DIF_TRY(choose(ctx, solver, true, 1, x.width));
     }
-    const dif_panel_kernels *panels = ctx->kernels->panel[dif_shape(x.width)];
+    const dif_panel_loops *panels = dif_panels(ctx, x.width);
     if (solve->in) panels->gather(n, x.values, NULL, solve->in, x.values);
     DIF_TRY(dif_factor_solve(ctx, solver->factor, x));
     if (solve->out) panels->gather(n, x.values, NULL, solve->out, x.values);
@@ -208,12 +207,12 @@ const dif_factor *dif_solver_factor(const dif_solver *solver) {
 }
 
 const dif_matrix *dif_solver_matrix(const dif_solver *solver) {
-    const dif_gradients *gradients = solver->gradients;
-    return gradients && !solver->factor ? &gradients->matrix : NULL;
+    const dif_pcg *pcg = solver->pcg;
+    return pcg && !solver->factor ? &pcg->matrix : NULL;
 }
 
 bool dif_solver_is_direct(const dif_solver *solver) {
-    return solver->factor || (!solver->gradients && starts_direct(solver));
+    return solver->factor || (!solver->pcg && starts_direct(solver));
 }
 
 dif_work dif_solver_work(const dif_solver *solver, int width) {

@@ -1,5 +1,5 @@
 /* From a call's SQL values to tables, models, nodes and numbers. */
-#include "core/simd/kernels.h"
+#include "core/simd/operations.h"
 #include "ext/calls/function.h"
 #include "ext/model/stored_index.h"
 
@@ -40,10 +40,10 @@ dif_status call_count(call *self, int argument, size_t *out) {
     return DIF_OK;
 }
 
-dif_status call_node(call *self, const model *with, int argument, int32_t *out) {
+dif_status call_node(call *self, const graph_model *model, int argument, int32_t *out) {
     key node;
     DIF_TRY(key_require(self->conn, self->arg[argument], "a node", &node));
-    *out = keyset_find(&with->network->nodes, node);
+    *out = keyset_find(&model->keyed->nodes, node);
     if (*out >= 0) return DIF_OK;
     return fail(self->conn, "node %s is not in the graph; diff_nodes lists those that are",
                 show_key(node).text);
@@ -51,37 +51,37 @@ dif_status call_node(call *self, const model *with, int argument, int32_t *out) 
 
 /* A node that left the graph stays, as an isolated one, in the tables whose rows have it. */
 static dif_status table_has_node(void *owner, key node, bool *tolerated) {
-    model *self = owner;
-    SCOPED_LEASE(held);
+    graph_model *self = owner;
+    SCOPED_PIN(held);
     corpus *rows = NULL;
-    DIF_TRY(lease_open(self->conn, self->schema, self->name, &held));
+    DIF_TRY(pin_table(self->conn, self->schema, self->name, &held));
     if (!held || !held->table->kind->holds_signals) return DIF_OK;
     DIF_TRY(corpus_get(held->table, self, NULL, &rows));
-    *tolerated = keyset_find(&rows->where.met, node) >= 0;
+    *tolerated = keyset_find(&rows->space.met, node) >= 0;
     cache_release(self->conn, rows);
     return DIF_OK;
 }
 
-space call_space(call *self, model *with) {
-    space where = model_space(with, &self->pool);
-    where.tolerates = with->is_signals ? table_has_node : NULL;
-    where.owner = with;
-    return where;
+node_space call_space(call *self, graph_model *model) {
+    node_space space = model_space(model, &self->pool);
+    space.tolerates = model->is_signals ? table_has_node : NULL;
+    space.owner = model;
+    return space;
 }
 
-dif_status call_difference(call *self, model *with, int first, int second, space *where,
+dif_status call_difference(call *self, graph_model *model, int first, int second, node_space *space,
                            dif_panel *out) {
     dif_vector r;
     dif_vector s = {"", NULL, 0, DIF_UINT8};
-    *where = call_space(self, with);
-    DIF_TRY(space_read(where, &self->pool, self->arg[first], NULL, &r));
-    if (second >= 0) DIF_TRY(space_read(where, &self->pool, self->arg[second], NULL, &s));
+    *space = call_space(self, model);
+    DIF_TRY(space_read(space, &self->pool, self->arg[first], NULL, &r));
+    if (second >= 0) DIF_TRY(space_read(space, &self->pool, self->arg[second], NULL, &s));
     *out =
-        (dif_panel){dif_take_zeroed(self->ctx, &self->pool, space_dimension(where), sizeof(double)),
-                    space_dimension(where), 1};
+        (dif_panel){dif_take_zeroed(self->ctx, &self->pool, space_dimension(space), sizeof(double)),
+                    space_dimension(space), 1};
     DIF_TRY(self->pool.status);
-    self->ctx->kernels->vector->add(&r, 1, *out, 0);
-    self->ctx->kernels->vector->add(&s, -1, *out, 0);
+    dif_vectors(self->ctx)->add(&r, 1, *out, 0);
+    dif_vectors(self->ctx)->add(&s, -1, *out, 0);
     if (isfinite(dif_norm(self->ctx, out->values, NULL, out->rows, INFINITY))) return DIF_OK;
     return fail(self->conn, "the signals differ by more than 1e308; scale them down");
 }
@@ -124,20 +124,20 @@ dif_status call_signal(call *self, int argument, signal_view *out) {
     return DIF_OK;
 }
 
-static void close_lease(connection *conn, void *held) {
+static void release_pin(connection *conn, void *held) {
     (void)conn;
-    lease_close(held);
+    pin_release(held);
 }
 
 dif_status call_table(call *self, int argument, const table_kind *kind, table **out) {
     span name;
-    lease *held = NULL;
+    pin *held = NULL;
     DIF_TRY(call_text(self, argument, &name));
     bool is_first = self->subject == self->function->name;
     const char *subject = self->subject;
     self->subject = name.bytes;
-    if (strlen(name.bytes) == name.count) DIF_TRY(lease_open(self->conn, NULL, name.bytes, &held));
-    if (held) DIF_TRY(call_defer(self, close_lease, held));
+    if (strlen(name.bytes) == name.count) DIF_TRY(pin_table(self->conn, NULL, name.bytes, &held));
+    if (held) DIF_TRY(call_defer(self, release_pin, held));
     if (!held || !is_first) self->subject = subject;
     if (!held)
         return fail(self->conn, "there is no %s table named %s; check the name, or create it",
@@ -153,8 +153,9 @@ static void stop_reading(connection *conn, void *rows) {
     cache_release(conn, rows);
 }
 
-dif_status call_corpus(call *self, table *source, model *with, bool for_search, corpus **out) {
-    DIF_TRY(corpus_get(source, with, for_search ? stored_index_load : NULL, out));
+dif_status call_corpus(call *self, table *source, graph_model *model, bool for_search,
+                       corpus **out) {
+    DIF_TRY(corpus_get(source, model, for_search ? stored_index_load : NULL, out));
     (*out)->readers++;
     return call_defer(self, stop_reading, *out);
 }
@@ -162,7 +163,7 @@ dif_status call_corpus(call *self, table *source, model *with, bool for_search, 
 /* A scalar function leaves its model with the statement, to spare the next row the look-ups. SQLite
  * keeps it only while the graph argument is constant, and a new view outdates it. */
 typedef struct remembered_model {
-    model *with;
+    graph_model *model;
     uint64_t view;
     int argument;
     int options_type;
@@ -170,7 +171,7 @@ typedef struct remembered_model {
 } remembered_model;
 
 static void forget_model(void *remembered) {
-    model_free(((remembered_model *)remembered)->with);
+    model_free(((remembered_model *)remembered)->model);
 }
 
 static void free_model(connection *conn, void *held) {
@@ -179,7 +180,7 @@ static void free_model(connection *conn, void *held) {
 }
 
 dif_status call_table_model(call *self, table *source, sqlite3_value *list,
-                            const model_rules *rules, model **out) {
+                            const model_rules *rules, graph_model **out) {
     DIF_TRY(model_new(source, list, rules, out));
     return call_defer(self, free_model, *out);
 }
@@ -191,7 +192,7 @@ void call_remember_model(call *self) {
 }
 
 dif_status call_model(call *self, int graph, int options_argument, const model_rules *rules,
-                      model **out) {
+                      graph_model **out) {
     sqlite3_value *list = options_argument >= 0 ? self->arg[options_argument] : NULL;
     bool may_remember = !self->function->columns && !self->remembered;
     double number = 0;
@@ -209,8 +210,8 @@ dif_status call_model(call *self, int graph, int options_argument, const model_r
     if (kept && kept->view == wanted.view && kept->options_type == wanted.options_type &&
         kept->options.count == wanted.options.count &&
         memcmp(kept->options.bytes, wanted.options.bytes, wanted.options.count) == 0) {
-        if (self->subject == self->function->name) self->subject = kept->with->name;
-        *out = kept->with;
+        if (self->subject == self->function->name) self->subject = kept->model->name;
+        *out = kept->model;
         return DIF_OK;
     }
 
@@ -223,7 +224,7 @@ dif_status call_model(call *self, int graph, int options_argument, const model_r
     DIF_TRY((*out)->pool.status);
     self->cleanups--; /* The statement frees it instead. */
     *keep = wanted;
-    keep->with = *out;
+    keep->model = *out;
     keep->view = self->conn->view;
     keep->options.bytes = memcpy(keep + 1, wanted.options.bytes, wanted.options.count);
     self->remembered = keep;

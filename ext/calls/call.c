@@ -106,10 +106,10 @@ dif_status call_return_signal(call *self, signal_view signal) {
     return DIF_OK;
 }
 
-dif_status call_return_vector(call *self, const space *where, const dif_vector *vector) {
+dif_status call_return_vector(call *self, const node_space *space, const dif_vector *vector) {
     DIF_SCRATCH(scratch);
     signal_view signal;
-    DIF_TRY(space_unbind(where, &scratch, vector, &signal));
+    DIF_TRY(space_unbind(space, &scratch, vector, &signal));
     return call_return_signal(self, signal);
 }
 

@@ -31,7 +31,7 @@ static dif_status choose_candidates(finder *self, sqlite3_value *among, bool onl
                                 .row_limit = count,
                                 .allowed_count = allowed,
                                 .radius = INFINITY,
-                                .tolerance = self->with->tolerance};
+                                .tolerance = self->model->tolerance};
     return DIF_OK;
 }
 
@@ -40,20 +40,21 @@ dif_status finder_open(call *owner, int options_argument, int among_argument, bo
     cached *index = NULL;
     self->owner = owner;
     DIF_TRY(call_table(owner, 0, &signals_kind, &self->source));
-    DIF_TRY(call_table_model(owner, self->source, owner->arg[options_argument], NULL, &self->with));
-    DIF_TRY(call_corpus(owner, self->source, self->with, true, &self->rows));
-    DIF_TRY(corpus_index(self->rows, self->with, &index));
+    DIF_TRY(
+        call_table_model(owner, self->source, owner->arg[options_argument], NULL, &self->model));
+    DIF_TRY(call_corpus(owner, self->source, self->model, true, &self->rows));
+    DIF_TRY(corpus_index(self->rows, self->model, &index));
     DIF_TRY(call_defer(owner, cache_release, index));
     self->index = index->value;
     return choose_candidates(self, owner->arg[among_argument], only_labelled);
 }
 
 dif_status finder_read_query(finder *self, int argument) {
-    space where = model_space(self->with, &self->owner->pool);
-    where.stored = &self->rows->where.met;
-    DIF_TRY(space_read(&where, &self->owner->pool, self->owner->arg[argument], NULL, &self->query));
-    self->search.dimension = space_dimension(&where);
-    self->query_extras = where.met.count;
+    node_space space = model_space(self->model, &self->owner->pool);
+    space.stored = &self->rows->space.met;
+    DIF_TRY(space_read(&space, &self->owner->pool, self->owner->arg[argument], NULL, &self->query));
+    self->search.dimension = space_dimension(&space);
+    self->query_extras = space.met.count;
     return DIF_OK;
 }
 
@@ -117,7 +118,7 @@ dif_status finder_vote(finder *self, size_t query, dif_verdict *out) {
     DIF_TRY(owner->pool.status);
     *out = dif_vote(search->matches + query * search->k, search->found[query],
                     self->rows->label_of_row,
-                    options_choice(&self->with->options, OPT_VOTE) == VOTE_DISTANCE, self->tally);
+                    options_choice(&self->model->options, OPT_VOTE) == VOTE_DISTANCE, self->tally);
     return DIF_OK;
 }
 

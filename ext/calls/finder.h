@@ -2,15 +2,15 @@
 #ifndef EXT_FINDER_H
 #define EXT_FINDER_H
 
+#include "core/learn/vote.h"
 #include "core/search/search.h"
-#include "core/search/vote.h"
 #include "ext/calls/function.h"
 
 /* Lives in the call's state. Later writes to the table do not change what it finds. */
 typedef struct {
     call *owner;
     table *source;
-    model *with;
+    graph_model *model;
     corpus *rows;
     dif_index *index;
     dif_vector query;

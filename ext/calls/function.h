@@ -97,15 +97,16 @@ DIF_NODISCARD dif_status call_table(call *self, int argument, const table_kind *
 /* The model for a graph argument, which may name a signals table, and an options argument (or -1).
  */
 DIF_NODISCARD dif_status call_model(call *self, int graph, int options_argument,
-                                    const model_rules *rules, model **out);
+                                    const model_rules *rules, graph_model **out);
 /* The same for a table that the call holds; `list` may be NULL. */
 DIF_NODISCARD dif_status call_table_model(call *self, table *source, sqlite3_value *list,
-                                          const model_rules *rules, model **out);
+                                          const model_rules *rules, graph_model **out);
 /* As corpus_get, held as a snapshot until the call ends. */
-DIF_NODISCARD dif_status call_corpus(call *self, table *source, model *with, bool for_search,
+DIF_NODISCARD dif_status call_corpus(call *self, table *source, graph_model *model, bool for_search,
                                      corpus **out);
 /* A node of the model's graph. */
-DIF_NODISCARD dif_status call_node(call *self, const model *with, int argument, int32_t *out);
+DIF_NODISCARD dif_status call_node(call *self, const graph_model *model, int argument,
+                                   int32_t *out);
 /* A whole number >= 0. */
 DIF_NODISCARD dif_status call_count(call *self, int argument, size_t *out);
 /* One of a NULL-terminated list of keywords. */
@@ -113,11 +114,11 @@ DIF_NODISCARD dif_status call_choice(call *self, int argument, const char *const
 /* For a scalar function: as signal_read_alone, but constant JSON is parsed once for all rows. */
 DIF_NODISCARD dif_status call_signal(call *self, int argument, signal_view *out);
 /* A fresh space for the call's signals. */
-space call_space(call *self, model *with);
+node_space call_space(call *self, graph_model *model);
 /* The signal `first`, less the signal `second` unless that is -1, as one value for each coordinate
  * of `*where`, which this sets up. */
-DIF_NODISCARD dif_status call_difference(call *self, model *with, int first, int second,
-                                         space *where, dif_panel *out);
+DIF_NODISCARD dif_status call_difference(call *self, graph_model *model, int first, int second,
+                                         node_space *space, dif_panel *out);
 /* As cache_get, but gives the entry's `value`, and holds the entry until the call ends. */
 DIF_NODISCARD dif_status call_cached(call *self, const cache_address *address, void *argument,
                                      void *out);
@@ -150,7 +151,7 @@ DIF_NODISCARD dif_status call_return_finite(call *self, double value, const char
 DIF_NODISCARD dif_status call_measure_signal(call *self, dif_pool *pool, signal_view *signal,
                                              size_t *bytes);
 DIF_NODISCARD dif_status call_return_signal(call *self, signal_view signal);
-DIF_NODISCARD dif_status call_return_vector(call *self, const space *where,
+DIF_NODISCARD dif_status call_return_vector(call *self, const node_space *space,
                                             const dif_vector *vector);
 DIF_NODISCARD dif_status call_return_text(call *self, sqlite3_str *text); /* Frees `text`. */
 

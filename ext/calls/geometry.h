@@ -8,7 +8,7 @@
 
 /* The arguments (graph, a, b). */
 typedef struct {
-    model *with;
+    graph_model *model;
     int32_t a, b;
 } node_pair;
 DIF_NODISCARD dif_status call_node_pair(call *self, int options_argument, const model_rules *rules,
@@ -18,12 +18,12 @@ DIF_NODISCARD dif_status call_node_pair(call *self, int options_argument, const 
 model_rules node_kernel_rules(unsigned extra);
 
 /* Both are cached with the graph, share one solver, and are held until the call ends. */
-DIF_NODISCARD dif_status call_circuit(call *self, model *with, dif_circuit **out);
-DIF_NODISCARD dif_status call_modes(call *self, model *with, dif_modes *out);
+DIF_NODISCARD dif_status call_circuit(call *self, graph_model *model, dif_circuit **out);
+DIF_NODISCARD dif_status call_modes(call *self, graph_model *model, dif_modes *out);
 
 /* Fails if the Laplacian is a walk's and the node has degree 0. */
-DIF_NODISCARD dif_status require_walkable(const model *with, int32_t node);
+DIF_NODISCARD dif_status require_walkable(const graph_model *model, int32_t node);
 /* The same for every node. */
-DIF_NODISCARD dif_status require_all_walkable(const model *with);
+DIF_NODISCARD dif_status require_all_walkable(const graph_model *model);
 
 #endif

@@ -1,6 +1,6 @@
 #include "ext/calls/recall.h"
 
-#include "core/simd/kernels.h"
+#include "core/simd/operations.h"
 #include "ext/calls/shared_blob.h"
 
 /* Data attached under a negative argument number belongs to the whole statement, as for SQLite's

@@ -29,7 +29,7 @@ void result_unpin_all(result **list) {
 
 /* Rows that were solved for by iteration would come out with other last bits once the solver has
  * factored, so they are kept in case the call comes again. */
-static void pin(result *self) {
+static void pin_result(result *self) {
     size_t count = 0;
     size_t bytes = 0;
     for (const result *each = *self->list; each; each = each->next) {
@@ -108,7 +108,7 @@ static dif_status start(result *self, const request *asked, row_limits limits) {
     running->ctx->has_iterated = false;
     DIF_TRY(call_run(running, &ran));
     bool is_search = asked->spec->limits.rank || asked->spec->limits.id;
-    if (running->ctx->has_iterated && !is_search) pin(self);
+    if (running->ctx->has_iterated && !is_search) pin_result(self);
     self->view = conn->view;
     self->is_complete = !ran || !asked->spec->more;
     return DIF_OK;

@@ -1,32 +1,32 @@
 /* Settings of the connection: diff_config and diff_version. */
 #include "core/base/parallel.h"
-#include "core/simd/kernels.h"
+#include "core/simd/dispatch.h"
 #include "ext/calls/function.h"
 
 enum { NAME, VALUE };
 enum { THREADS, MEMORY_MB, PROGRESS, SIMD };
 static const char *const SETTINGS[] = {"threads", "memory_mb", "progress", "simd", NULL};
-static const char *const INSTRUCTION_SETS[] = {"portable", "avx2", "avx512", NULL};
 static const char *const SWITCHES[] = {"off", "on", "false", "true", "0", "1", NULL};
 static const struct {
     size_t least, most;
 } RANGES[] = {
     [THREADS] = {1, DIF_MAX_THREADS}, [MEMORY_MB] = {1, (size_t)1 << 40}, [PROGRESS] = {0, 1}};
 
-static dif_status choose_kernels(call *self) {
+static dif_status choose_instruction_set(call *self) {
+    const char *const *names = dif_instruction_set_names;
+    int best = dif_best_instruction_set();
     int choice = 0;
-    DIF_TRY(call_choice(self, VALUE, INSTRUCTION_SETS, &choice));
-    const dif_kernels *kernels = dif_kernels_named(INSTRUCTION_SETS[choice]);
-    if (!kernels)
-        return fail(self->conn, "this processor cannot run %s; its best is %s",
-                    INSTRUCTION_SETS[choice], dif_kernels_named(NULL)->name);
-    self->ctx->kernels = kernels;
+    DIF_TRY(call_choice(self, VALUE, names, &choice));
+    if (choice > best)
+        return fail(self->conn, "this processor cannot run %s; its best is %s", names[choice],
+                    names[best]);
+    self->ctx->instruction_set = choice;
     return DIF_OK;
 }
 
 static dif_status change(call *self, int setting) {
     size_t value = 0;
-    if (setting == SIMD) return choose_kernels(self);
+    if (setting == SIMD) return choose_instruction_set(self);
     if (setting == PROGRESS && sqlite3_value_type(self->arg[VALUE]) == SQLITE_TEXT) {
         int choice = 0;
         DIF_TRY(call_choice(self, VALUE, SWITCHES, &choice));
@@ -56,7 +56,8 @@ static dif_status config_run(call *self) {
         sqlite3_result_int64(self->result, (int64_t)(self->conn->budget.limit >> 20));
     if (setting == PROGRESS) sqlite3_result_int(self->result, self->conn->shows_progress);
     if (setting == SIMD)
-        sqlite3_result_text(self->result, self->ctx->kernels->name, -1, SQLITE_STATIC);
+        sqlite3_result_text(self->result, dif_instruction_set_names[self->ctx->instruction_set], -1,
+                            SQLITE_STATIC);
     return DIF_OK;
 }
 

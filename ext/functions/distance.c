@@ -1,6 +1,6 @@
 /* diff_distance, diff_norm and diff_apply. */
 #include "core/filter/memo.h"
-#include "core/simd/kernels.h"
+#include "core/simd/operations.h"
 #include "ext/calls/recall.h"
 
 enum { GRAPH, FIRST, SECOND };
@@ -12,14 +12,14 @@ static dif_status build_memo(connection *conn, cached *entry, void *unused) {
 
 static const cache_kind MEMO = {sizeof(cached), .build = build_memo};
 
-static dif_status return_norm_of_difference(call *self, model *with, dif_filter *filter,
+static dif_status return_norm_of_difference(call *self, graph_model *model, dif_filter *filter,
                                             int second) {
-    space where;
+    node_space space;
     dif_panel x;
-    DIF_TRY(call_difference(self, with, FIRST, second, &where, &x));
-    self->is_repeatable = dif_filter_is_repeatable(filter) && x.rows == with->graph->nodes;
-    DIF_TRY(dif_diffuse(self->ctx, filter, x, with->norm, with->tolerance));
-    return call_return_finite(self, dif_norm(self->ctx, x.values, NULL, x.rows, with->norm),
+    DIF_TRY(call_difference(self, model, FIRST, second, &space, &x));
+    self->is_repeatable = dif_filter_is_repeatable(filter) && x.rows == model->graph->nodes;
+    DIF_TRY(dif_diffuse(self->ctx, filter, x, model->norm, model->tolerance));
+    return call_return_finite(self, dif_norm(self->ctx, x.values, NULL, x.rows, model->norm),
                               SCALE_SIGNALS_DOWN);
 }
 
@@ -31,27 +31,27 @@ typedef struct {
     dif_vector vector;
 } operand;
 
-static dif_status look_up(call *self, const model *with, dif_memo *memo, int argument,
+static dif_status look_up(call *self, const graph_model *model, dif_memo *memo, int argument,
                           operand *out) {
     int type = sqlite3_value_type(self->arg[argument]);
     span given = {"", 0};
     if (type == SQLITE_TEXT || type == SQLITE_BLOB)
         DIF_TRY(sql_bytes(self->conn, self->arg[argument], &given.bytes, &given.count));
-    int meaning = type + 8 * options_choice(&with->options, OPT_DENSE) +
-                  16 * options_choice(&with->options, OPT_UNKNOWN);
+    int meaning = type + 8 * options_choice(&model->options, OPT_DENSE) +
+                  16 * options_choice(&model->options, OPT_UNKNOWN);
     out->digest = dif_digest_of(self->ctx, given.bytes, given.count, (uint64_t)meaning);
     out->diffused = dif_memo_find(memo, out->digest, &out->seen);
     return DIF_OK;
 }
 
 /* Diffuses the operands that the memo lacks. It holds only signals that lie within the graph. */
-static dif_status diffuse_missing(call *self, model *with, dif_filter *filter, dif_memo *memo,
-                                  operand *pair) {
-    space where = call_space(self, with);
+static dif_status diffuse_missing(call *self, graph_model *model, dif_filter *filter,
+                                  dif_memo *memo, operand *pair) {
+    node_space space = call_space(self, model);
     for (int o = 0; o < 2; o++)
         if (!pair[o].diffused)
-            DIF_TRY(space_read(&where, &self->pool, self->arg[FIRST + o], NULL, &pair[o].vector));
-    size_t rows = space_dimension(&where);
+            DIF_TRY(space_read(&space, &self->pool, self->arg[FIRST + o], NULL, &pair[o].vector));
+    size_t rows = space_dimension(&space);
     for (int o = 0; o < 2; o++) {
         const dif_diffused *known = pair[o].diffused;
         if (known && known->rows == rows) continue;
@@ -64,10 +64,10 @@ static dif_status diffuse_missing(call *self, model *with, dif_filter *filter, d
                                .lengths = known->lengths};
             continue;
         }
-        self->ctx->kernels->vector->add(&pair[o].vector, 1, x, 0);
+        dif_vectors(self->ctx)->add(&pair[o].vector, 1, x, 0);
         DIF_TRY(dif_diffused_init(self->ctx, filter, x, &pair[o].fresh));
-        pair[o].fresh.is_repeatable &= rows == with->graph->nodes;
-        if (rows == with->graph->nodes && rows > 0)
+        pair[o].fresh.is_repeatable &= rows == model->graph->nodes;
+        if (rows == model->graph->nodes && rows > 0)
             DIF_TRY(dif_memo_keep(self->ctx, memo, pair[o].digest, pair[o].seen, &pair[o].fresh));
     }
     return DIF_OK;
@@ -81,41 +81,41 @@ static bool is_worth_keeping(const dif_filter *filter, const operand *pair) {
 }
 
 /* Only the formula for kept signals is repeatable: once they are kept, it is the one in use. */
-static dif_status measure_pair(call *self, model *with, dif_filter *filter, dif_memo *memo,
+static dif_status measure_pair(call *self, graph_model *model, dif_filter *filter, dif_memo *memo,
                                operand *pair) {
     bool are_kept = false;
-    if (with->norm == DIF_COSINE || is_worth_keeping(filter, pair)) {
+    if (model->norm == DIF_COSINE || is_worth_keeping(filter, pair)) {
         double distance = 0;
         if (!pair[0].diffused || !pair[1].diffused)
-            DIF_TRY(diffuse_missing(self, with, filter, memo, pair));
+            DIF_TRY(diffuse_missing(self, model, filter, memo, pair));
         are_kept = pair[0].diffused->is_repeatable && pair[1].diffused->is_repeatable;
         self->is_repeatable = are_kept;
-        if (dif_diffused_distance(self->ctx, pair[0].diffused, pair[1].diffused, with->norm,
-                                  with->tolerance, &distance))
+        if (dif_diffused_distance(self->ctx, pair[0].diffused, pair[1].diffused, model->norm,
+                                  model->tolerance, &distance))
             return call_return_finite(self, distance, SCALE_SIGNALS_DOWN);
     }
-    DIF_TRY(return_norm_of_difference(self, with, filter, SECOND));
+    DIF_TRY(return_norm_of_difference(self, model, filter, SECOND));
     self->is_repeatable &= are_kept;
     return DIF_OK;
 }
 
 static dif_status distance_run(call *self) {
-    model *with = NULL;
+    graph_model *model = NULL;
     dif_filter *filter = NULL;
     dif_memo *memo = NULL;
     operand pair[2];
     recall_key asked;
     bool is_recalled = false;
-    DIF_TRY(call_model(self, GRAPH, 3, NULL, &with));
-    DIF_TRY(model_filter(with, &filter));
+    DIF_TRY(call_model(self, GRAPH, 3, NULL, &model));
+    DIF_TRY(model_filter(model, &filter));
     DIF_TRY(
-        call_cached(self, &(cache_address){.kind = &MEMO, .parent = {with->filter}}, NULL, &memo));
+        call_cached(self, &(cache_address){.kind = &MEMO, .parent = {model->filter}}, NULL, &memo));
     DIF_TRY(dif_memo_prepare(self->ctx, memo));
-    for (int o = 0; o < 2; o++) DIF_TRY(look_up(self, with, memo, FIRST + o, &pair[o]));
+    for (int o = 0; o < 2; o++) DIF_TRY(look_up(self, model, memo, FIRST + o, &pair[o]));
     DIF_TRY(
         recall_find(self, (dif_digest[]){pair[0].digest, pair[1].digest}, &asked, &is_recalled));
     if (is_recalled) return call_return_finite(self, self->peeked.real, SCALE_SIGNALS_DOWN);
-    DIF_TRY(measure_pair(self, with, filter, memo, pair));
+    DIF_TRY(measure_pair(self, model, filter, memo, pair));
     return recall_keep(self, &asked, self->peeked.real);
 }
 
@@ -123,14 +123,14 @@ const function diff_distance = {
     "diff_distance", {"graph", "r?", "s?", "[options]"}, .run = distance_run};
 
 static dif_status norm_run(call *self) {
-    model *with = NULL;
+    graph_model *model = NULL;
     dif_filter *filter = NULL;
-    DIF_TRY(call_model(self, GRAPH, 2, NULL, &with));
-    if (with->norm == DIF_COSINE)
+    DIF_TRY(call_model(self, GRAPH, 2, NULL, &model));
+    if (model->norm == DIF_COSINE)
         return fail(self->conn,
                     "norm=cosine compares two signals; give diff_norm a norm from 1 to inf");
-    DIF_TRY(model_filter(with, &filter));
-    return return_norm_of_difference(self, with, filter, -1);
+    DIF_TRY(model_filter(model, &filter));
+    return return_norm_of_difference(self, model, filter, -1);
 }
 
 const function diff_norm = {
@@ -139,20 +139,20 @@ const function diff_norm = {
 /* A statement cannot keep every result, so it notes which calls were solved by iteration, and
  * those iterate again even if there is a factor by then. */
 static dif_status apply_run(call *self) {
-    model *with = NULL;
+    graph_model *model = NULL;
     dif_filter *filter = NULL;
-    space where;
+    node_space space;
     dif_panel x;
     signal_view signal;
     recall_key asked;
     bool was_iterated = false;
     DIF_TRY(recall_find(self, NULL, &asked, &was_iterated));
     if (recall_signal(self, &asked)) return DIF_OK;
-    DIF_TRY(call_model(self, GRAPH, 2, NULL, &with));
-    dif_accuracy accuracy = {with->tolerance / 2, DIF_MAX(with->tolerance / 2, DIF_ROUNDING)};
+    DIF_TRY(call_model(self, GRAPH, 2, NULL, &model));
+    dif_accuracy accuracy = {model->tolerance / 2, DIF_MAX(model->tolerance / 2, DIF_ROUNDING)};
     do { /* Again if it changed to a factor part of the way through. */
-        DIF_TRY(call_difference(self, with, FIRST, -1, &where, &x));
-        DIF_TRY(model_filter(with, &filter));
+        DIF_TRY(call_difference(self, model, FIRST, -1, &space, &x));
+        DIF_TRY(model_filter(model, &filter));
         DIF_TRY(dif_filter_expect(self->ctx, filter, 1, 1));
         self->is_repeatable = was_iterated || dif_filter_is_repeatable(filter);
         self->ctx->keeps_iterating = was_iterated;
@@ -161,7 +161,7 @@ static dif_status apply_run(call *self) {
         DIF_TRY(status);
     } while (!self->is_repeatable && dif_filter_is_repeatable(filter));
     DIF_TRY(recall_keep(self, &asked, 0));
-    DIF_TRY(space_unbind(&where, &self->pool,
+    DIF_TRY(space_unbind(&space, &self->pool,
                          &(dif_vector){x.values, NULL, (int32_t)x.rows, DIF_FLOAT64}, &signal));
     return recall_return_signal(self, &asked, signal);
 }

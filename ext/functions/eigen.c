@@ -13,7 +13,7 @@ typedef struct {
 typedef struct {
     dif_modes modes;
     size_t count;
-    space where;
+    node_space space;
     cached_pairs *pairs;
 } listing;
 
@@ -36,17 +36,17 @@ static bool reaches_lone_node(const dif_graph *graph, size_t count) {
 
 static dif_status run(call *self) {
     listing *state = self->state;
-    model *with = NULL;
-    DIF_TRY(call_model(self, GRAPH, OPTIONS, NULL, &with));
+    graph_model *model = NULL;
+    DIF_TRY(call_model(self, GRAPH, OPTIONS, NULL, &model));
     DIF_TRY(call_count(self, COUNT, &state->count));
-    state->count = DIF_MIN(state->count, with->graph->nodes);
-    if (reaches_lone_node(with->graph, state->count)) DIF_TRY(require_all_walkable(with));
-    DIF_TRY(call_modes(self, with, &state->modes));
-    double identity[] = {(double)state->count, with->spec.laplacian, with->spec.method,
-                         with->tolerance};
-    cache_address address = {&PAIRS, {&with->network->entry}, identity, sizeof identity};
+    state->count = DIF_MIN(state->count, model->graph->nodes);
+    if (reaches_lone_node(model->graph, state->count)) DIF_TRY(require_all_walkable(model));
+    DIF_TRY(call_modes(self, model, &state->modes));
+    double identity[] = {(double)state->count, model->spec.laplacian, model->spec.method,
+                         model->tolerance};
+    cache_address address = {&PAIRS, {&model->keyed->entry}, identity, sizeof identity};
     DIF_TRY(call_cached(self, &address, state, &state->pairs));
-    state->where = model_space(with, &self->pool);
+    state->space = model_space(model, &self->pool);
     self->rows = state->count;
     return DIF_OK;
 }
@@ -61,7 +61,7 @@ static dif_status column(call *self, size_t row, int number) {
     if (number == COL_EIGENVALUE) sqlite3_result_double(self->result, pairs->values[at]);
     if (number != COL_SIGNAL) return DIF_OK;
     dif_vector vector = {pairs->vectors + at * n, NULL, (int32_t)n, DIF_FLOAT64};
-    return call_return_vector(self, &state->where, &vector);
+    return call_return_vector(self, &state->space, &vector);
 }
 
 const function diff_eigen = {"diff_eigen",

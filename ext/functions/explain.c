@@ -1,7 +1,7 @@
 /* diff_explain: which nodes make up a distance. */
 #include "core/base/heap.h"
 #include "core/filter/distance.h"
-#include "core/simd/kernels.h"
+#include "core/simd/operations.h"
 #include "ext/calls/function.h"
 
 #include <math.h>
@@ -10,7 +10,7 @@
 enum { COL_NODE, COL_DIFFERENCE, COL_SHARE };
 
 typedef struct {
-    space where;
+    node_space space;
     dif_panel difference;
     double distance, p;
     /* Few rows are usually read, so they are sorted as they are asked for. Each item is a
@@ -18,10 +18,10 @@ typedef struct {
     dif_heap waiting;
 } explanation;
 
-static int in_key_order(const void *left, const void *right, void *where) {
+static int in_key_order(const void *left, const void *right, void *space) {
     const dif_keyed *a = left;
     const dif_keyed *b = right;
-    return key_compare(space_key(where, (size_t)a->item), space_key(where, (size_t)b->item));
+    return key_compare(space_key(space, (size_t)a->item), space_key(space, (size_t)b->item));
 }
 
 static double next_share(const explanation *state) {
@@ -43,23 +43,23 @@ static dif_status more(call *self) {
     } while (waiting->count > 0 && next_share(state) >= share * (1 - 1e-12));
     if (self->rows > first + 1)
         dif_os_sort(call_record(self, first), self->rows - first, sizeof(dif_keyed), in_key_order,
-                    &state->where);
+                    &state->space);
     return DIF_OK;
 }
 
 static dif_status run(call *self) {
     explanation *state = self->state;
-    model *with = NULL;
+    graph_model *model = NULL;
     dif_filter *filter = NULL;
-    DIF_TRY(call_model(self, 0, 3, NULL, &with));
-    double p = with->norm;
+    DIF_TRY(call_model(self, 0, 3, NULL, &model));
+    double p = model->norm;
     if (p == DIF_COSINE || isinf(p))
         return fail(self->conn, "norm=%s has no shares; use a finite norm, such as norm=2",
                     isinf(p) ? "inf" : "cosine");
-    DIF_TRY(call_difference(self, with, 1, 2, &state->where, &state->difference));
-    DIF_TRY(model_filter(with, &filter));
+    DIF_TRY(call_difference(self, model, 1, 2, &state->space, &state->difference));
+    DIF_TRY(model_filter(model, &filter));
     dif_panel x = state->difference;
-    DIF_TRY(dif_diffuse(self->ctx, filter, x, p, with->tolerance));
+    DIF_TRY(dif_diffuse(self->ctx, filter, x, p, model->tolerance));
     state->waiting.entries = dif_take(self->ctx, &self->pool, x.rows, sizeof(dif_keyed));
     DIF_TRY(self->pool.status);
     for (size_t i = 0; i < x.rows; i++)
@@ -75,7 +75,7 @@ static dif_status run(call *self) {
 static dif_status column(call *self, size_t row, int number) {
     const explanation *state = self->state;
     dif_keyed share = *(dif_keyed *)call_record(self, row);
-    if (number == COL_NODE) call_return_key(self, space_key(&state->where, (size_t)share.item));
+    if (number == COL_NODE) call_return_key(self, space_key(&state->space, (size_t)share.item));
     if (number == COL_DIFFERENCE)
         sqlite3_result_double(self->result, state->difference.values[share.item]);
     if (number == COL_SHARE) sqlite3_result_double(self->result, share.key);

@@ -2,8 +2,8 @@
 #include "core/nodes/geodesic.h"
 #include "ext/calls/geometry.h"
 
-static dif_status build(connection *conn, cached *entry, void *with) {
-    return dif_geodesics_new(&conn->ctx, &entry->pool, ((model *)with)->graph,
+static dif_status build(connection *conn, cached *entry, void *model) {
+    return dif_geodesics_new(&conn->ctx, &entry->pool, ((graph_model *)model)->graph,
                              (dif_geodesics **)&entry->value);
 }
 
@@ -14,10 +14,11 @@ static dif_status run(call *self) {
     dif_geodesics *searches = NULL;
     double length = 0;
     DIF_TRY(call_node_pair(self, -1, NULL, &pair));
-    cache_address address = {.kind = &SEARCHES, .parent = {&pair.with->network->entry}};
-    DIF_TRY(call_cached(self, &address, pair.with, &searches));
+    cache_address address = {.kind = &SEARCHES, .parent = {&pair.model->keyed->entry}};
+    DIF_TRY(call_cached(self, &address, pair.model, &searches));
     DIF_TRY(dif_geodesic(self->ctx, searches, pair.a, pair.b, &length));
-    self->is_repeatable = !pair.with->graph->weight; /* Other sums depend on where searches meet. */
+    self->is_repeatable =
+        !pair.model->graph->weight; /* Other sums depend on where searches meet. */
     call_return_real(self, length);
     return DIF_OK;
 }

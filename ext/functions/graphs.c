@@ -5,17 +5,17 @@
 enum { COL_NODE, COL_POSITION, COL_DEGREE, COL_COMPONENT, COL_STATIONARY };
 
 static dif_status nodes_run(call *self) {
-    model **with = self->state;
-    DIF_TRY(call_model(self, 0, -1, NULL, with));
-    self->rows = (*with)->graph->nodes;
-    self->has_text_numbers = keyset_has_text_numbers(&(*with)->network->nodes);
+    graph_model **model = self->state;
+    DIF_TRY(call_model(self, 0, -1, NULL, model));
+    self->rows = (*model)->graph->nodes;
+    self->has_text_numbers = keyset_has_text_numbers(&(*model)->keyed->nodes);
     return DIF_OK;
 }
 
 static dif_status nodes_column(call *self, size_t row, int column) {
-    const model *with = *(model **)self->state;
-    const dif_graph *graph = with->graph;
-    if (column == COL_NODE) call_return_key(self, keyset_at(&with->network->nodes, row));
+    const graph_model *model = *(graph_model **)self->state;
+    const dif_graph *graph = model->graph;
+    if (column == COL_NODE) call_return_key(self, keyset_at(&model->keyed->nodes, row));
     if (column == COL_POSITION) call_return_integer(self, row);
     if (column == COL_DEGREE) sqlite3_result_double(self->result, graph->degree[row]);
     if (column == COL_COMPONENT) sqlite3_result_int(self->result, graph->component[row]);
@@ -28,7 +28,7 @@ static dif_status nodes_column(call *self, size_t row, int column) {
 const function diff_nodes = {
     "diff_nodes",
     {"graph"},
-    .state_bytes = sizeof(model *),
+    .state_bytes = sizeof(graph_model *),
     .run = nodes_run,
     .columns = "node, position INTEGER, degree REAL, component INTEGER, stationary REAL",
     .key_columns.keys = COLUMN_BIT(COL_NODE),
@@ -82,7 +82,7 @@ const function diff_grid = {"diff_grid",
 
 enum { FIRST_SOURCES = 16, PAIRS_AT_ONCE = 1 << 18 };
 typedef struct {
-    model *with;
+    graph_model *model;
     double threshold;
     size_t next_source, sources;
     dif_edge *pairs;
@@ -91,12 +91,12 @@ typedef struct {
 static dif_status paths_run(call *self) {
     paths *state = self->state;
     bool is_number = false;
-    DIF_TRY(call_model(self, 0, -1, NULL, &state->with));
+    DIF_TRY(call_model(self, 0, -1, NULL, &state->model));
     DIF_TRY(value_to_number(self->conn, self->arg[1], &state->threshold, &is_number));
     if (!is_number || state->threshold <= 0)
         return fail(self->conn, "threshold is %s; use a number > 0", show_value(self->arg[1]).text);
-    const dif_graph *graph = state->with->graph;
-    const keyset *nodes = &state->with->network->nodes;
+    const dif_graph *graph = state->model->graph;
+    const keyset *nodes = &state->model->keyed->nodes;
     for (size_t i = 0; i < graph->nodes; i++) {
         dif_edge heaviest = {(int32_t)i, (int32_t)i, graph->loop[i]};
         for (int64_t e = graph->start[i]; graph->weight && e < graph->start[i + 1]; e++)
@@ -117,7 +117,7 @@ static dif_status paths_run(call *self) {
 
 static dif_status paths_more(call *self) {
     paths *state = self->state;
-    const dif_graph *graph = state->with->graph;
+    const dif_graph *graph = state->model->graph;
     size_t count = 0;
     dif_edge *records = NULL;
     while (count == 0 && state->next_source < graph->nodes) {
@@ -137,7 +137,7 @@ static dif_status paths_column(call *self, size_t row, int column) {
     dif_edge pair = *(dif_edge *)call_record(self, row);
     if (column == COL_WEIGHT) sqlite3_result_double(self->result, pair.weight);
     if (column != COL_WEIGHT)
-        call_return_key(self, keyset_at(&state->with->network->nodes,
+        call_return_key(self, keyset_at(&state->model->keyed->nodes,
                                         (size_t)(column == COL_SRC ? pair.a : pair.b)));
     return DIF_OK;
 }

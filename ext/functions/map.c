@@ -14,14 +14,14 @@ typedef struct {
 } cached_map;
 
 typedef struct {
-    model *with;
+    graph_model *model;
     dif_map_request request;
     cached_map *held;
 } mapping;
 
 static dif_status build(connection *conn, cached *entry, void *argument) {
     mapping *state = argument;
-    const dif_graph *graph = state->with->graph;
+    const dif_graph *graph = state->model->graph;
     cached_map *built = entry->value = entry;
     DIF_TRY(dif_map_init(&conn->ctx, &entry->pool, &state->request, &built->map));
     built->node_of_row = dif_take(&conn->ctx, &entry->pool, built->map.nodes, sizeof(int32_t));
@@ -34,12 +34,12 @@ static dif_status build(connection *conn, cached *entry, void *argument) {
 
 static const cache_kind MAP = {.size = sizeof(cached_map), .build = build};
 
-static dif_status refuse_components(const model *with) {
-    const dif_graph *graph = with->graph;
+static dif_status refuse_components(const graph_model *model) {
+    const dif_graph *graph = model->graph;
     shown sizes = {""};
     for (size_t c = 0; c < DIF_MIN(graph->components, (size_t)SIZES_SHOWN); c++)
         shown_append(&sizes, show_number((double)dif_component_size(graph, c)).text);
-    return fail(with->conn,
+    return fail(model->conn,
                 "the graph has %zu components, of %s%s nodes; use component=largest to map the "
                 "first, or component=all",
                 graph->components, sizes.text, graph->components > SIZES_SHOWN ? ", ..." : "");
@@ -49,28 +49,29 @@ static dif_status run(call *self) {
     mapping *state = self->state;
     dif_map_request *request = &state->request;
     model_rules rules = node_kernel_rules(OPT_BIT(OPT_ORDER) | OPT_BIT(OPT_COMPONENT));
-    DIF_TRY(call_model(self, GRAPH, OPTIONS, &rules, &state->with));
+    DIF_TRY(call_model(self, GRAPH, OPTIONS, &rules, &state->model));
     DIF_TRY(call_count(self, DIMENSIONS, &request->dimensions));
-    model *with = state->with;
-    int component = options_choice(&with->options, OPT_COMPONENT);
-    if (component == COMPONENT_ERROR && with->graph->components > 1) return refuse_components(with);
-    if (component == COMPONENT_ALL && with->graph->nodes > 1) DIF_TRY(require_all_walkable(with));
-    DIF_TRY(call_modes(self, with, &request->modes));
+    graph_model *model = state->model;
+    int component = options_choice(&model->options, OPT_COMPONENT);
+    if (component == COMPONENT_ERROR && model->graph->components > 1)
+        return refuse_components(model);
+    if (component == COMPONENT_ALL && model->graph->nodes > 1) DIF_TRY(require_all_walkable(model));
+    DIF_TRY(call_modes(self, model, &request->modes));
     if (request->modes.kind == DIF_FORWARD) request->modes.kind = DIF_BACKWARD;
-    request->spec = &with->spec;
-    request->by_weight = options_choice(&with->options, OPT_ORDER) == ORDER_WEIGHT;
+    request->spec = &model->spec;
+    request->by_weight = options_choice(&model->options, OPT_ORDER) == ORDER_WEIGHT;
     request->largest_only = component == COMPONENT_LARGEST;
-    uint64_t identity[] = {model_filter_fingerprint(with),
-                           with->spec.method,
+    uint64_t identity[] = {model_filter_fingerprint(model),
+                           model->spec.method,
                            request->dimensions,
                            request->by_weight,
                            request->largest_only,
                            0};
-    memcpy(&identity[DIF_COUNT(identity) - 1], &with->tolerance, sizeof(double));
-    cache_address address = {&MAP, {&with->network->entry}, identity, sizeof identity};
+    memcpy(&identity[DIF_COUNT(identity) - 1], &model->tolerance, sizeof(double));
+    cache_address address = {&MAP, {&model->keyed->entry}, identity, sizeof identity};
     DIF_TRY(call_cached(self, &address, state, &state->held));
     self->rows = state->held->map.nodes;
-    self->has_text_numbers = keyset_has_text_numbers(&with->network->nodes);
+    self->has_text_numbers = keyset_has_text_numbers(&model->keyed->nodes);
     return DIF_OK;
 }
 
@@ -84,7 +85,7 @@ static dif_status column(call *self, size_t row, int number) {
     }
     if (number == COL_NODE) {
         size_t node = (size_t)state->held->node_of_row[row];
-        call_return_key(self, keyset_at(&state->with->network->nodes, node));
+        call_return_key(self, keyset_at(&state->model->keyed->nodes, node));
     } else if ((size_t)(number - COL_X) < map->dimensions) {
         sqlite3_result_double(self->result, place[number - COL_X]);
     }

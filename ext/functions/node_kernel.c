@@ -10,18 +10,18 @@ static const char RAISE_WEIGHTS[] = "raise the smallest weights";
 
 typedef struct {
     call *self;
-    model *with;
+    graph_model *model;
 } asker;
 
 static dif_status build(connection *conn, cached *entry, void *argument) {
     const asker *from = argument;
-    model *with = from->with;
+    graph_model *model = from->model;
     dif_modes modes;
-    if (with->spec.kernel == DIF_CUSTOM) { /* The others' weights are never negative. */
-        DIF_TRY(call_modes(from->self, with, &modes));
-        DIF_TRY(dif_weights_check(&conn->ctx, &modes, &with->spec));
+    if (model->spec.kernel == DIF_CUSTOM) { /* The others' weights are never negative. */
+        DIF_TRY(call_modes(from->self, model, &modes));
+        DIF_TRY(dif_weights_check(&conn->ctx, &modes, &model->spec));
     }
-    return dif_node_kernel_new(&conn->ctx, &entry->pool, with->graph, &with->spec,
+    return dif_node_kernel_new(&conn->ctx, &entry->pool, model->graph, &model->spec,
                                (dif_node_kernel **)&entry->value);
 }
 
@@ -30,14 +30,14 @@ static const cache_kind KERNEL = {sizeof(cached), .build = build};
 static dif_status read_pair(call *self, node_pair *pair) {
     model_rules rules = node_kernel_rules(0);
     DIF_TRY(call_node_pair(self, OPTIONS, &rules, pair));
-    DIF_TRY(require_walkable(pair->with, pair->a));
-    return require_walkable(pair->with, pair->b);
+    DIF_TRY(require_walkable(pair->model, pair->a));
+    return require_walkable(pair->model, pair->b);
 }
 
-static dif_status find_kernel(call *self, model *with, dif_node_kernel **out) {
-    uint64_t identity[] = {model_filter_fingerprint(with), with->spec.method};
-    cache_address address = {&KERNEL, {&with->network->entry}, identity, sizeof identity};
-    return call_cached(self, &address, &(asker){self, with}, out);
+static dif_status find_kernel(call *self, graph_model *model, dif_node_kernel **out) {
+    uint64_t identity[] = {model_filter_fingerprint(model), model->spec.method};
+    cache_address address = {&KERNEL, {&model->keyed->entry}, identity, sizeof identity};
+    return call_cached(self, &address, &(asker){self, model}, out);
 }
 
 static dif_status kernel_run(call *self) {
@@ -45,8 +45,8 @@ static dif_status kernel_run(call *self) {
     dif_node_kernel *kernel = NULL;
     double value = 0;
     DIF_TRY(read_pair(self, &pair));
-    DIF_TRY(find_kernel(self, pair.with, &kernel));
-    DIF_TRY(dif_node_kernel_at(self->ctx, kernel, pair.a, pair.b, pair.with->tolerance, &value));
+    DIF_TRY(find_kernel(self, pair.model, &kernel));
+    DIF_TRY(dif_node_kernel_at(self->ctx, kernel, pair.a, pair.b, pair.model->tolerance, &value));
     return call_return_finite(self, value, RAISE_WEIGHTS);
 }
 
@@ -54,11 +54,11 @@ static dif_status kernel_run(call *self) {
 static dif_status distance_by_resistance(call *self, node_pair pair) {
     dif_circuit *circuit = NULL;
     double resistance = 0;
-    DIF_TRY(call_circuit(self, pair.with, &circuit));
+    DIF_TRY(call_circuit(self, pair.model, &circuit));
     DIF_TRY(dif_circuit_measure(self->ctx, circuit, DIF_RESISTANCE, pair.a, pair.b,
-                                pair.with->tolerance, &resistance));
+                                pair.model->tolerance, &resistance));
     self->is_repeatable = dif_circuit_was_repeatable(circuit);
-    double scale = dif_is_walk(pair.with->spec.laplacian) ? pair.with->graph->total_degree : 1;
+    double scale = dif_is_walk(pair.model->spec.laplacian) ? pair.model->graph->total_degree : 1;
     return call_return_finite(self, sqrt(scale) * sqrt(resistance), RAISE_WEIGHTS);
 }
 
@@ -67,13 +67,14 @@ static dif_status distance_run(call *self) {
     dif_node_kernel *kernel = NULL;
     double value = 0;
     DIF_TRY(read_pair(self, &pair));
-    const model *with = pair.with;
-    if (with->spec.kernel == DIF_PINV && with->spec.laplacian != DIF_NORMALIZED &&
-        with->graph->component[pair.a] == with->graph->component[pair.b])
+    const graph_model *model = pair.model;
+    if (model->spec.kernel == DIF_PINV && model->spec.laplacian != DIF_NORMALIZED &&
+        model->graph->component[pair.a] == model->graph->component[pair.b])
         return distance_by_resistance(self, pair);
-    DIF_TRY(find_kernel(self, pair.with, &kernel));
-    DIF_TRY(dif_node_distance(self->ctx, kernel, pair.a, pair.b, with->tolerance, &value));
-    self->is_repeatable = with->spec.kernel == DIF_WALK; /* It takes no solve, and keeps nothing. */
+    DIF_TRY(find_kernel(self, pair.model, &kernel));
+    DIF_TRY(dif_node_distance(self->ctx, kernel, pair.a, pair.b, model->tolerance, &value));
+    self->is_repeatable =
+        model->spec.kernel == DIF_WALK; /* It takes no solve, and keeps nothing. */
     return call_return_finite(self, value, RAISE_WEIGHTS);
 }
 

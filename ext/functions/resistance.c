@@ -6,8 +6,8 @@ static dif_status measure(call *self, dif_circuit_quantity quantity) {
     dif_circuit *circuit = NULL;
     double value = 0;
     DIF_TRY(call_node_pair(self, -1, NULL, &pair));
-    DIF_TRY(call_circuit(self, pair.with, &circuit));
-    DIF_TRY(dif_circuit_measure(self->ctx, circuit, quantity, pair.a, pair.b, pair.with->tolerance,
+    DIF_TRY(call_circuit(self, pair.model, &circuit));
+    DIF_TRY(dif_circuit_measure(self->ctx, circuit, quantity, pair.a, pair.b, pair.model->tolerance,
                                 &value));
     self->is_repeatable = dif_circuit_was_repeatable(circuit);
     call_return_real(self, value);

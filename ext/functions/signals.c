@@ -1,5 +1,5 @@
 /* Making signals and taking them apart. */
-#include "core/simd/kernels.h"
+#include "core/simd/operations.h"
 #include "ext/calls/function.h"
 #include "ext/model/features.h"
 #include "ext/values/raw.h"
@@ -127,23 +127,23 @@ const function diff_json = {"diff_json", {"signal?"}, PURE, .run = json_run};
 static dif_status spread_out(call *self, size_t nodes, dif_vector *vector) {
     dif_panel all = {dif_take_zeroed(self->ctx, &self->pool, nodes, sizeof(double)), nodes, 1};
     DIF_TRY(self->pool.status);
-    self->ctx->kernels->vector->add(vector, 1, all, 0);
+    dif_vectors(self->ctx)->add(vector, 1, all, 0);
     *vector = (dif_vector){all.values, NULL, (int32_t)nodes, DIF_FLOAT64};
     return DIF_OK;
 }
 
 /* Without a graph, the nodes are those of the table's signals. */
-static dif_status read_on_features(call *self, model *with, dif_vector *x) {
+static dif_status read_on_features(call *self, graph_model *model, dif_vector *x) {
     table *source = NULL;
     corpus *rows = NULL;
     feature_list *features = NULL;
     DIF_TRY(call_table(self, 0, NULL, &source));
-    DIF_TRY(call_corpus(self, source, with, false, &rows));
+    DIF_TRY(call_corpus(self, source, model, false, &rows));
     DIF_TRY(features_get(rows, &features));
     DIF_TRY(call_defer(self, cache_release, features));
-    space where = model_space(with, &self->pool);
-    where.stored = &rows->where.met;
-    DIF_TRY(space_read(&where, &self->pool, self->arg[1], NULL, x));
+    node_space space = model_space(model, &self->pool);
+    space.stored = &rows->space.met;
+    DIF_TRY(space_read(&space, &self->pool, self->arg[1], NULL, x));
     double *values = dif_take_zeroed(self->ctx, &self->pool, features->count, sizeof *values);
     DIF_TRY(self->pool.status);
     for (size_t i = 0; i < (size_t)x->count; i++) {
@@ -155,35 +155,35 @@ static dif_status read_on_features(call *self, model *with, dif_vector *x) {
             return fail(self->conn,
                         "node %s is in none of the table's signals, so it has no place in the "
                         "blob; store the signal first",
-                        show_key(space_key(&where, coordinate)).text);
+                        show_key(space_key(&space, coordinate)).text);
     }
     *x = (dif_vector){values, NULL, (int32_t)features->count, DIF_FLOAT64};
     return DIF_OK;
 }
 
-static dif_status read_on_graph(call *self, model *with, dif_vector *x) {
-    space where = call_space(self, with);
-    size_t n = with->graph->nodes;
-    DIF_TRY(space_read(&where, &self->pool, self->arg[1], NULL, x));
-    if (space_dimension(&where) > n)
+static dif_status read_on_graph(call *self, graph_model *model, dif_vector *x) {
+    node_space space = call_space(self, model);
+    size_t n = model->graph->nodes;
+    DIF_TRY(space_read(&space, &self->pool, self->arg[1], NULL, x));
+    if (space_dimension(&space) > n)
         return fail(self->conn,
                     "node %s is not in the graph, so it has no place in the blob; add it, or set "
                     "unknown=ignore",
-                    show_key(space_key(&where, n)).text);
+                    show_key(space_key(&space, n)).text);
     return x->index || (size_t)x->count < n ? spread_out(self, n, x) : DIF_OK;
 }
 
 static dif_status blob_run(call *self) {
     static const char *const FLOAT_TYPES[] = {"float32", "float64", NULL};
-    const dif_vector_kernels *kernels = self->ctx->kernels->vector;
-    model *with = NULL;
+    const dif_vector_loops *loops = dif_vectors(self->ctx);
+    graph_model *model = NULL;
     dif_vector x;
     int wide = false;
-    DIF_TRY(call_model(self, 0, -1, NULL, &with));
+    DIF_TRY(call_model(self, 0, -1, NULL, &model));
     if (self->arg[2]) DIF_TRY(call_choice(self, 2, FLOAT_TYPES, &wide));
-    DIF_TRY(with->graph_name ? read_on_graph(self, with, &x) : read_on_features(self, with, &x));
+    DIF_TRY(model->graph_name ? read_on_graph(self, model, &x) : read_on_features(self, model, &x));
     size_t n = (size_t)x.count;
-    if (!wide && x.type == DIF_FLOAT64 && !kernels->is_within(&x, FLT_MAX)) {
+    if (!wide && x.type == DIF_FLOAT64 && !loops->is_within(&x, FLT_MAX)) {
         DIF_TRY(spread_out(self, n, &x)); /* Aligns it. */
         return fail(self->conn, "the value %s is too large for float32; use 'float64'",
                     show_number(dif_norm(self->ctx, x.values, NULL, n, INFINITY)).text);
@@ -191,7 +191,7 @@ static dif_status blob_run(call *self) {
     dif_type type = wide ? DIF_FLOAT64 : DIF_FLOAT32;
     void *blob = sqlite3_malloc64(n * dif_type_size(type) + 1);
     if (!blob) return fail_no_memory(self->conn);
-    kernels->convert(&x, type, blob);
+    loops->convert(&x, type, blob);
     sqlite3_result_blob64(self->result, blob, n * dif_type_size(type), sqlite3_free);
     return DIF_OK;
 }
@@ -284,8 +284,8 @@ static dif_status dot_run(call *self) {
         dif_panel wide = {dif_take(self->ctx, &self->pool, (size_t)s.vector.count, sizeof(double)),
                           0, 1};
         DIF_TRY(self->pool.status);
-        self->ctx->kernels->vector->convert(&s.vector, DIF_FLOAT64, wide.values);
-        self->ctx->kernels->vector->dot(&r.vector, wide, &sum);
+        dif_vectors(self->ctx)->convert(&s.vector, DIF_FLOAT64, wide.values);
+        dif_vectors(self->ctx)->dot(&r.vector, wide, &sum);
     }
     return call_return_finite(self, sum, SCALE_SIGNALS_DOWN);
 }

@@ -19,7 +19,7 @@ typedef struct {
  */
 static dif_status read_samples(call *self, smoothing *state) {
     table *source = NULL;
-    model *plain = NULL;
+    graph_model *plain = NULL;
     DIF_TRY(call_table(self, SIGNALS, &signals_kind, &source));
     DIF_TRY(call_table_model(self, source, NULL, &(model_rules){.as_stored = true}, &plain));
     DIF_TRY(call_corpus(self, source, plain, false, &state->samples));
@@ -32,10 +32,10 @@ static dif_status read_samples(call *self, smoothing *state) {
         source->name, self->ctx->budget->limit >> 20);
 }
 
-static dif_status match_nodes(call *self, model *with, smoothing *state) {
+static dif_status match_nodes(call *self, graph_model *model, smoothing *state) {
     const corpus *samples = state->samples;
-    const keyset *nodes = &with->network->nodes;
-    int unknown = model_space(with, NULL).unknown;
+    const keyset *nodes = &model->keyed->nodes;
+    int unknown = model_space(model, NULL).unknown;
     state->sample_at =
         dif_take(self->ctx, &self->pool, nodes->count + samples->living, sizeof(int32_t));
     state->order = dif_take(self->ctx, &self->pool, samples->living, sizeof(int32_t));
@@ -71,14 +71,14 @@ static dif_status match_nodes(call *self, model *with, smoothing *state) {
 static dif_status choose_feature(connection *conn, void *argument, sqlite3_value *name,
                                  sqlite3_value *member) {
     const smoothing *state = argument;
-    const space *where = &state->samples->where;
+    const node_space *space = &state->samples->space;
     key feature;
     (void)name;
     DIF_TRY(key_require(conn, member, "a feature", &feature));
-    int32_t numbered = keyset_find(where->nodes, feature);
-    int32_t named = keyset_find(&where->met, feature);
+    int32_t numbered = keyset_find(space->nodes, feature);
+    int32_t named = keyset_find(&space->met, feature);
     if (numbered >= 0) state->is_chosen[numbered] = true;
-    if (named >= 0) state->is_chosen[where->nodes->count + (size_t)named] = true;
+    if (named >= 0) state->is_chosen[space->nodes->count + (size_t)named] = true;
     return DIF_OK;
 }
 
@@ -89,7 +89,7 @@ static dif_status read_features(call *self, smoothing *state) {
         return fail(self->conn, "features is %s; use a JSON array, as json_group_array makes",
                     show_value(self->arg[FEATURES]).text);
     state->is_chosen = dif_take_zeroed(self->ctx, &self->pool,
-                                       space_dimension(&state->samples->where), sizeof(bool));
+                                       space_dimension(&state->samples->space), sizeof(bool));
     DIF_TRY(self->pool.status);
     return json_visit(self->conn, json, "features", choose_feature, state);
 }
@@ -113,12 +113,12 @@ static dif_status keep_chosen(call *self, const bool *is_chosen, dif_arena *aren
 
 static dif_status run(call *self) {
     smoothing *state = self->state;
-    model *with = NULL;
+    graph_model *model = NULL;
     dif_filter *filter = NULL;
-    DIF_TRY(call_model(self, GRAPH, OPTIONS, &(model_rules){.walks_backward = true}, &with));
+    DIF_TRY(call_model(self, GRAPH, OPTIONS, &(model_rules){.walks_backward = true}, &model));
     DIF_TRY(read_samples(self, state));
-    DIF_TRY(match_nodes(self, with, state));
-    DIF_TRY(model_filter(with, &filter));
+    DIF_TRY(match_nodes(self, model, state));
+    DIF_TRY(model_filter(model, &filter));
     if (self->arg[FEATURES]) DIF_TRY(read_features(self, state));
     state->inputs = dif_take(self->ctx, &self->pool, self->rows, sizeof *state->inputs);
     DIF_TRY(self->pool.status);
@@ -131,7 +131,7 @@ static dif_status run(call *self) {
     }
     self->has_text_numbers = keyset_has_text_numbers(&state->samples->ids);
     return dif_smooth(self->ctx, &self->pool, filter, state->inputs, state->samples->rows.dimension,
-                      with->tolerance, &state->matrix);
+                      model->tolerance, &state->matrix);
 }
 
 static dif_status column(call *self, size_t turn, int number) {
@@ -145,7 +145,7 @@ static dif_status column(call *self, size_t turn, int number) {
     if (number != COL_SIGNAL) return DIF_OK;
     dif_vector vector =
         row < state->matrix.rows ? dif_smoothed_row(&state->matrix, row) : state->inputs[row];
-    return call_return_vector(self, &samples->where, &vector);
+    return call_return_vector(self, &samples->space, &vector);
 }
 
 const function diff_smooth = {"diff_smooth",

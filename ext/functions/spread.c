@@ -8,8 +8,8 @@ enum { COL_NODE, COL_LABEL, COL_CONFIDENCE };
 
 typedef struct {
     call *owner;
-    model *with;
-    space where;
+    graph_model *model;
+    node_space space;
     keyset labels;
     int32_t *given;          /* Each node's label, or -1. */
     int32_t *by_rank;        /* The labels in their order. */
@@ -26,7 +26,7 @@ static dif_status read_label(connection *conn, void *argument, sqlite3_value *na
     DIF_TRY(key_require(conn, name, "a node", &node));
     DIF_TRY(label_read(conn, member, &label));
     if (label.kind == KEY_NONE) return DIF_OK;
-    DIF_TRY(space_place(&state->where, node, false, &at));
+    DIF_TRY(space_place(&state->space, node, false, &at));
     if (at < 0) return DIF_OK;
     DIF_TRY(keyset_add(&conn->ctx, &state->owner->pool, &state->labels, label, &number));
     int32_t *given = &state->given[at];
@@ -46,7 +46,7 @@ static dif_status rank_labels(call *self, spreading *state) {
     for (size_t i = 0; i < count; i++) state->by_rank[i] = (int32_t)i;
     DIF_TRY(keyset_sort(self->ctx, &state->labels, state->by_rank, count));
     for (size_t i = 0; i < count; i++) rank_of[state->by_rank[i]] = (int32_t)i;
-    for (size_t i = 0; i < state->with->graph->nodes; i++)
+    for (size_t i = 0; i < state->model->graph->nodes; i++)
         if (state->given[i] >= 0) state->given[i] = rank_of[state->given[i]];
     return DIF_OK;
 }
@@ -56,15 +56,15 @@ static dif_status run(call *self) {
     dif_filter *filter = NULL;
     json_value json;
     state->owner = self;
-    DIF_TRY(call_model(self, GRAPH, OPTIONS, NULL, &state->with));
-    dif_kernel kernel = state->with->spec.kernel;
+    DIF_TRY(call_model(self, GRAPH, OPTIONS, NULL, &state->model));
+    dif_kernel kernel = state->model->spec.kernel;
     if (kernel == DIF_PINV || kernel == DIF_CUSTOM)
         return fail(self->conn,
                     "kernel=%s can give negative scores; spread labels with resolvent, heat, walk "
                     "or restart",
                     kernel == DIF_PINV ? "pinv" : "custom");
-    size_t n = state->with->graph->nodes;
-    state->where = call_space(self, state->with);
+    size_t n = state->model->graph->nodes;
+    state->space = call_space(self, state->model);
     state->given = dif_take(self->ctx, &self->pool, n, sizeof *state->given);
     state->found = dif_take(self->ctx, &self->pool, n, sizeof *state->found);
     DIF_TRY(self->pool.status);
@@ -77,10 +77,10 @@ static dif_status run(call *self) {
             show_value(self->arg[LABELS]).text);
     DIF_TRY(json_visit(self->conn, json, "labels", read_label, state));
     DIF_TRY(rank_labels(self, state));
-    DIF_TRY(model_filter(state->with, &filter));
-    DIF_TRY(dif_spread(self->ctx, filter, state->given, state->labels.count, state->with->tolerance,
-                       state->found));
-    self->has_text_numbers = keyset_has_text_numbers(&state->with->network->nodes);
+    DIF_TRY(model_filter(state->model, &filter));
+    DIF_TRY(dif_spread(self->ctx, filter, state->given, state->labels.count,
+                       state->model->tolerance, state->found));
+    self->has_text_numbers = keyset_has_text_numbers(&state->model->keyed->nodes);
     self->rows = n;
     return DIF_OK;
 }
@@ -88,7 +88,7 @@ static dif_status run(call *self) {
 static dif_status column(call *self, size_t row, int number) {
     const spreading *state = self->state;
     const dif_spread_label *node = &state->found[row];
-    if (number == COL_NODE) call_return_key(self, keyset_at(&state->with->network->nodes, row));
+    if (number == COL_NODE) call_return_key(self, keyset_at(&state->model->keyed->nodes, row));
     if (node->label < 0) return DIF_OK;
     if (number == COL_LABEL)
         call_return_key(self, keyset_at(&state->labels, (size_t)state->by_rank[node->label]));

@@ -3,16 +3,16 @@
 #include "ext/model/features.h"
 
 /* The table's signals, and how many nodes outside the graph they name. */
-static dif_status count_signals(call *self, table *source, model *with, size_t *signals,
+static dif_status count_signals(call *self, table *source, graph_model *model, size_t *signals,
                                 size_t *strangers) {
     corpus *rows = NULL;
-    options_set(&with->options, OPT_UNKNOWN, UNKNOWN_ISOLATED);
-    DIF_TRY(call_corpus(self, source, with, false, &rows));
+    options_set(&model->options, OPT_UNKNOWN, UNKNOWN_ISOLATED);
+    DIF_TRY(call_corpus(self, source, model, false, &rows));
     *signals = rows->living;
-    if (!with->graph_name) return DIF_OK;
+    if (!model->graph_name) return DIF_OK;
     feature_list *features = NULL;
     DIF_TRY(features_get(rows, &features));
-    *strangers = features->count - with->graph->nodes;
+    *strangers = features->count - model->graph->nodes;
     cache_release(self->conn, features);
     return DIF_OK;
 }
@@ -23,19 +23,19 @@ static void append_route(sqlite3_str *out, const char *name, const char *route) 
 
 static dif_status info_run(call *self) {
     table *source = NULL;
-    model *with = NULL;
+    graph_model *model = NULL;
     dif_filter *filter = NULL;
     size_t signals = 0;
     size_t strangers = 0;
     DIF_TRY(call_table(self, 0, NULL, &source));
-    DIF_TRY(call_table_model(self, source, NULL, NULL, &with));
-    DIF_TRY(model_filter(with, &filter));
-    if (with->is_signals) DIF_TRY(count_signals(self, source, with, &signals, &strangers));
-    const dif_graph *graph = with->graph;
+    DIF_TRY(call_table_model(self, source, NULL, NULL, &model));
+    DIF_TRY(model_filter(model, &filter));
+    if (model->is_signals) DIF_TRY(count_signals(self, source, model, &signals, &strangers));
+    const dif_graph *graph = model->graph;
     size_t edges = graph->edges;
     for (size_t i = 0; i < graph->nodes; i++) edges += graph->loop[i] > 0;
     bool is_direct = filter->solver ? dif_solver_is_direct(filter->solver)
-                                    : with->spec.method != DIF_ITERATIVE && filter->is_scalar;
+                                    : model->spec.method != DIF_ITERATIVE && filter->is_scalar;
     sqlite3_str *out = sqlite3_str_new(self->conn->db);
     sqlite3_str_appendf(
         out,
@@ -44,12 +44,12 @@ static dif_status info_run(call *self) {
         (long long)graph->nodes, (long long)edges, (long long)graph->components,
         show_number(graph->total_degree / (double)DIF_MAX(graph->nodes, 1)).text,
         is_direct ? "direct" : "iterative", (long long)graph->routes->factorizations,
-        (long long)cache_bytes_under(self->conn, &source->home->entry, &with->network->entry));
+        (long long)cache_bytes_under(self->conn, &source->home->entry, &model->keyed->entry));
     append_route(out, "ordering", graph->routes->ordering);
     sqlite3_str_appendf(out, ",\"factor_entries\":%lld", (long long)graph->routes->factor_entries);
     append_route(out, "eigen_method", graph->routes->eigen_method);
-    if (with->is_signals) append_route(out, "search_index", source->home->search_index);
-    if (with->is_signals)
+    if (model->is_signals) append_route(out, "search_index", source->home->search_index);
+    if (model->is_signals)
         sqlite3_str_appendf(out, ",\"signals\":%lld,\"unknown_nodes\":%lld", (long long)signals,
                             (long long)strangers);
     sqlite3_str_appendall(out, "}");
@@ -59,11 +59,11 @@ static dif_status info_run(call *self) {
 const function diff_info = {"diff_info", {"table"}, .run = info_run};
 
 /* The kernel in use may be the graph's. A graph that is missing is reported later. */
-static dif_status keep_parameters(table *source, options *own, lease **graph) {
+static dif_status keep_parameters(table *source, options *own, pin **graph) {
     options in_use = {0};
     if (!options_give(own, OPT_KERNEL)) return DIF_OK;
     if (options_give(&source->options, OPT_GRAPH)) {
-        dif_status status = model_lease_graph(source, source->options.graph, graph);
+        dif_status status = model_pin_graph(source, source->options.graph, graph);
         if (status != DIF_INVALID) DIF_TRY(status);
         if (status == DIF_OK) in_use = (*graph)->table->options;
     }
@@ -74,7 +74,7 @@ static dif_status keep_parameters(table *source, options *own, lease **graph) {
 
 static dif_status change_options(table *source, void *changes) {
     DIF_SCRATCH(scratch);
-    SCOPED_LEASE(graph);
+    SCOPED_PIN(graph);
     options own = {0};
     options list = source->options;
     DIF_TRY(options_read(source->conn, &scratch, changes, source->kind->allowed_options, &own));

@@ -1,6 +1,6 @@
 #include "ext/host/connection.h"
 
-#include "core/simd/kernels.h"
+#include "core/simd/operations.h"
 #include "ext/host/cache.h"
 #include "ext/host/statements.h"
 
@@ -59,7 +59,7 @@ connection *connection_new(sqlite3 *db) {
     dif_os_limits allowed = dif_os_read_limits();
     conn->budget.limit = DIF_MAX(allowed.bytes / 2 >> 20, 1) << 20;
     conn->ctx = (dif_ctx){.budget = &conn->budget,
-                          .kernels = dif_kernels_named(NULL),
+                          .instruction_set = dif_best_instruction_set(),
                           .host = &conn->host,
                           .threads = allowed.cores};
     conn->shows_progress = dif_os_stderr_is_terminal();

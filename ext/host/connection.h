@@ -35,8 +35,8 @@ typedef struct connection {
     bool has_keeper; /* See statements.c. */
     sqlite3_stmt *ping, *json_members;
     double last_ping;
-    struct lease *idle_leases;
-    void (*discard_leases)(struct connection *conn);
+    struct pin *idle_pins;
+    void (*discard_pins)(struct connection *conn);
     struct shared_blob *shared_blobs;
     struct cached *cache;
     uint64_t cache_clock;

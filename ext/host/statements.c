@@ -138,7 +138,7 @@ static int keeper_disconnect(sqlite3_vtab *vtab) {
     sqlite3_finalize(conn->ping);
     sqlite3_finalize(conn->json_members);
     conn->ping = conn->json_members = NULL;
-    if (conn->discard_leases) conn->discard_leases(conn);
+    if (conn->discard_pins) conn->discard_pins(conn);
     connection_release(conn);
     sqlite3_free(vtab);
     return SQLITE_OK;

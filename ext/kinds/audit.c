@@ -112,13 +112,13 @@ static dif_status find_repeated_neighbor(dif_ctx *ctx, const dif_graph *graph, b
     "b.src = a.src AND b.dst IS a.dst AND b.rowid > a.rowid "
 
 /* Building the graph vouches for the edges much sooner than SQL does, but cannot name a bad row. */
-static dif_status check_edge_rows(table *self, network *built, bool *fits) {
+static dif_status check_edge_rows(table *self, keyed_graph *built, bool *fits) {
     bool is_doubtful = false;
-    dif_status status = network_from_rows(self, built);
+    dif_status status = keyed_graph_from_rows(self, built);
     *fits = status != DIF_BUDGET;
     if (status == DIF_OK)
         status = find_repeated_neighbor(&self->conn->ctx, built->graph, &is_doubtful);
-    DIF_TRY(parts_forgive(self, status));
+    DIF_TRY(chunks_forgive(self, status));
     if (status == DIF_OK && !is_doubtful && !built->has_zero_weights)
         return check_each(self, SAME_ROWS "WHERE a.dst IS NULL", "row", refuse_repeat);
     DIF_TRY(check_each(self, self->kind->scan, "row", check_edge));
@@ -130,7 +130,7 @@ static dif_status check_edge_rows(table *self, network *built, bool *fits) {
 }
 
 static dif_status check_edges(table *self, bool is_quick) {
-    network built = {0};
+    keyed_graph built = {0};
     bool fits = false;
     if (self->version.step != 1)
         return fail_corrupt(self->conn, "its log has the entry %lld, but should have only entry 1",

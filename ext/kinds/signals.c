@@ -8,10 +8,10 @@
 #include "ext/tables/snapshot.h"
 
 static dif_status check_options(table *self, const options *list, unsigned changed) {
-    SCOPED_LEASE(graph);
+    SCOPED_PIN(graph);
     options merged = {0};
     if (options_give(list, OPT_GRAPH)) {
-        DIF_TRY(model_lease_graph(self, list->graph, &graph));
+        DIF_TRY(model_pin_graph(self, list->graph, &graph));
         merged = graph->table->options;
     }
     options_override(&merged, list);
@@ -20,10 +20,10 @@ static dif_status check_options(table *self, const options *list, unsigned chang
 
 /* Rows can be read while the graph is missing or damaged; their nodes are then as stored. */
 static dif_status node_style(table *self, key_style *style) {
-    SCOPED_LEASE(graph);
+    SCOPED_PIN(graph);
     *style = KEYS_WRITTEN;
     if (!options_give(&self->options, OPT_GRAPH)) return DIF_OK;
-    dif_status status = model_lease_graph(self, self->options.graph, &graph);
+    dif_status status = model_pin_graph(self, self->options.graph, &graph);
     if (status == DIF_OK) *style = table_key_style(graph->table);
     return status == DIF_INVALID || is_corruption(self->conn, status) ? DIF_OK : status;
 }
@@ -128,29 +128,29 @@ static dif_status read_without_graph(table *self, dif_pool *pool, sqlite3_value 
     return is_free || !is_dense ? DIF_OK : space_refuse_length(self->conn, count, (int32_t)*length);
 }
 
-static dif_status bind_to_nodes(model *with, dif_pool *pool, sqlite3_value *value,
+static dif_status bind_to_nodes(graph_model *model, dif_pool *pool, sqlite3_value *value,
                                 signal_view *signal) {
     dif_vector vector;
-    space where = model_space(with, pool);
-    if (where.unknown == UNKNOWN_IGNORE)
-        where.unknown = UNKNOWN_ISOLATED; /* Keep the whole signal. */
-    DIF_TRY(space_read(&where, pool, value, signal, &vector));
-    return space_unbind(&where, pool, &vector, signal);
+    node_space space = model_space(model, pool);
+    if (space.unknown == UNKNOWN_IGNORE)
+        space.unknown = UNKNOWN_ISOLATED; /* Keep the whole signal. */
+    DIF_TRY(space_read(&space, pool, value, signal, &vector));
+    return space_unbind(&space, pool, &vector, signal);
 }
 
 /* Checks the signal against the graph and binds it to node keys. The table does not hold its model
  * meanwhile: a statement of ours that fails can roll back the transaction, which would free it. */
 static dif_status read_on_graph(table *self, dif_pool *pool, sqlite3_value *value,
                                 signal_view *signal) {
-    model *with = self->writer;
+    graph_model *model = self->writer;
     uint64_t rollbacks = self->conn->rollbacks;
     self->writer = NULL;
-    if (!with) DIF_TRY(model_new(self, NULL, NULL, &with));
-    dif_status status = bind_to_nodes(with, pool, value, signal);
+    if (!model) DIF_TRY(model_new(self, NULL, NULL, &model));
+    dif_status status = bind_to_nodes(model, pool, value, signal);
     if (rollbacks == self->conn->rollbacks) {
-        self->writer = with;
+        self->writer = model;
     } else {
-        model_free(with);
+        model_free(model);
     }
     return status;
 }

@@ -37,7 +37,7 @@ static dif_status read_list(connection *conn, cached *entry, void *json) {
 static const cache_kind ID_LIST = {.size = sizeof(id_list), .build = read_list};
 
 dif_status among_mark(corpus *rows, sqlite3_value *among, uint64_t *set, size_t *count) {
-    connection *conn = rows->where.conn;
+    connection *conn = rows->space.conn;
     json_value json;
     DIF_TRY(json_open(conn, among, &json));
     if (json.opening != '[')

@@ -20,8 +20,8 @@ bool corpus_is_at(const corpus *self, table_version version) {
     return corpus_version(self).token == version.token && corpus_version(self).step == version.step;
 }
 
-bool corpus_ignores_unknown(const model *with) {
-    return with->graph_name && options_choice(&with->options, OPT_UNKNOWN) == UNKNOWN_IGNORE;
+bool corpus_ignores_unknown(const graph_model *model) {
+    return model->graph_name && options_choice(&model->options, OPT_UNKNOWN) == UNKNOWN_IGNORE;
 }
 
 enum { ID, SIGNAL, LABEL, SPELLING }; /* The values of a stored row. */
@@ -37,19 +37,20 @@ static dif_status read_id(connection *conn, sqlite3_value **row, key *out) {
 }
 
 /* The vector borrows from the statement's row, or lives in `pool`. */
-static dif_status read_signal(space *where, dif_pool *pool, sqlite3_value **row, dif_vector *out) {
-    connection *conn = where->conn;
+static dif_status read_signal(node_space *space, dif_pool *pool, sqlite3_value **row,
+                              dif_vector *out) {
+    connection *conn = space->conn;
     signal_view signal;
     dif_status status = signal_read_stored(conn, row[SIGNAL], &signal);
-    if (status == DIF_OK) status = space_bind(where, pool, &signal, out);
+    if (status == DIF_OK) status = space_bind(space, pool, &signal, out);
     return as_corruption(conn, status, row[ID]);
 }
 
 /* The same for a row that we have seen before, which can bring no new node. */
 static dif_status reread_signal(corpus *self, dif_pool *pool, sqlite3_value **row,
                                 dif_vector *out) {
-    space frozen = self->where;
-    frozen.stored = &self->where.met;
+    node_space frozen = self->space;
+    frozen.stored = &self->space.met;
     frozen.met = (keyset){0};
     if (frozen.unknown == UNKNOWN_ISOLATED) frozen.unknown = UNKNOWN_ERROR;
     return read_signal(&frozen, pool, row, out);
@@ -58,7 +59,7 @@ static dif_status reread_signal(corpus *self, dif_pool *pool, sqlite3_value **ro
 static dif_status keep(corpus *self, dif_vector vector, int32_t row) {
     void *copy = NULL;
     size_t bytes = dif_vector_bytes(&vector);
-    DIF_TRY(dif_arena_take(&self->where.conn->ctx, &self->entry.pool, &self->arena, bytes, &copy));
+    DIF_TRY(dif_arena_take(&self->space.conn->ctx, &self->entry.pool, &self->arena, bytes, &copy));
     self->rows.vectors[row] = dif_vector_copy(&vector, copy);
     self->rows.absent--;
     self->resident_bytes += bytes;
@@ -67,14 +68,14 @@ static dif_status keep(corpus *self, dif_vector vector, int32_t row) {
 
 /* Signals are the first thing to do without: the index and the work need the rest. */
 static bool has_room(const corpus *self) {
-    const dif_budget *budget = &self->where.conn->budget;
+    const dif_budget *budget = &self->space.conn->budget;
     size_t bookkeeping = BYTES_PER_ROW * DIF_MAX(self->expected_rows, self->rows.count);
     return self->resident_bytes + bookkeeping < budget->limit / 3;
 }
 
 /* A rollback under a cursor takes from the table only the rows that its undone entries brought. */
 static dif_status require_not_rolled_back(corpus *self, int32_t row) {
-    connection *conn = self->where.conn;
+    connection *conn = self->space.conn;
     bool stands = self->rollbacks_seen == conn->rollbacks;
     while (!stands) {
         size_t kept = self->history_count - self->undone;
@@ -93,7 +94,7 @@ static dif_status require_not_rolled_back(corpus *self, int32_t row) {
 
 static dif_status fetch(dif_ctx *ctx, dif_rows *rows, int32_t row, dif_vector *out) {
     corpus *self = corpus_of(rows);
-    connection *conn = self->where.conn;
+    connection *conn = self->space.conn;
     bool found = false;
     DIF_TRY(require_not_rolled_back(self, row));
     SQL_BORROWED(stored);
@@ -118,15 +119,15 @@ static int compare_rows(const dif_rows *rows, int32_t a, int32_t b) {
 
 dif_status corpus_sort(const corpus *self, int32_t *rows, size_t count) {
     for (size_t i = 0; i < count; i++) rows[i] = self->id_of_row[rows[i]];
-    DIF_TRY(keyset_sort(&self->where.conn->ctx, &self->ids, rows, count));
+    DIF_TRY(keyset_sort(&self->space.conn->ctx, &self->ids, rows, count));
     for (size_t i = 0; i < count; i++) rows[i] = self->row_of_id[rows[i]];
     return DIF_OK;
 }
 
 dif_status corpus_reserve(corpus *self, size_t rows, size_t ids) {
-    dif_ctx *ctx = &self->where.conn->ctx;
+    dif_ctx *ctx = &self->space.conn->ctx;
     dif_pool *pool = &self->entry.pool;
-    if (rows > INT32_MAX) return fail(self->where.conn, "over the limit of 2147483647 signals");
+    if (rows > INT32_MAX) return fail(self->space.conn, "over the limit of 2147483647 signals");
     DIF_TRY(dif_reserve(ctx, pool, &self->rows.vectors, rows));
     DIF_TRY(dif_reserve(ctx, pool, &self->id_of_row, rows));
     DIF_TRY(dif_reserve(ctx, pool, &self->label_of_row, rows));
@@ -137,7 +138,7 @@ dif_status corpus_reserve(corpus *self, size_t rows, size_t ids) {
 static dif_status number_id(corpus *self, key id, int32_t *number) {
     size_t before = self->ids.count;
     DIF_TRY(corpus_reserve(self, self->rows.count + 1, before + 1));
-    DIF_TRY(keyset_add(&self->where.conn->ctx, &self->entry.pool, &self->ids, id, number));
+    DIF_TRY(keyset_add(&self->space.conn->ctx, &self->entry.pool, &self->ids, id, number));
     if (self->ids.count > before) self->row_of_id[*number] = -1;
     return DIF_OK;
 }
@@ -159,9 +160,9 @@ static dif_status take_row(corpus *self, key id_key, key label_key, dif_vector v
     int32_t label = -1;
     DIF_TRY(number_id(self, id_key, &id));
     if (label_key.kind != KEY_NONE)
-        DIF_TRY(keyset_add(&self->where.conn->ctx, &self->entry.pool, &self->labels, label_key,
+        DIF_TRY(keyset_add(&self->space.conn->ctx, &self->entry.pool, &self->labels, label_key,
                            &label));
-    self->rows.dimension = space_dimension(&self->where);
+    self->rows.dimension = space_dimension(&self->space);
     keyset_respell(&self->ids, id, id_key);
     if (label >= 0) keyset_respell(&self->labels, label, label_key);
 
@@ -188,14 +189,14 @@ static dif_status take_row(corpus *self, key id_key, key label_key, dif_vector v
 
 static dif_status absorb(void *state, sqlite3_value **stored) {
     corpus *self = state;
-    connection *conn = self->where.conn;
+    connection *conn = self->space.conn;
     DIF_SCRATCH(scratch);
     key id;
     key label;
     dif_vector vector = {0};
     DIF_TRY(read_id(conn, stored, &id));
     DIF_TRY(as_corruption(conn, label_read(conn, stored[LABEL], &label), stored[ID]));
-    DIF_TRY(read_signal(&self->where, &scratch, stored, &vector));
+    DIF_TRY(read_signal(&self->space, &scratch, stored, &vector));
     return take_row(self, id, label, vector);
 }
 
@@ -211,7 +212,7 @@ static dif_status read_all(corpus *self) {
 
 static dif_status keep_if_absent(void *state, sqlite3_value **stored) {
     corpus *self = state;
-    connection *conn = self->where.conn;
+    connection *conn = self->space.conn;
     DIF_SCRATCH(scratch);
     key id;
     dif_vector vector;
@@ -259,7 +260,7 @@ static dif_status reread(corpus *self, int32_t id) {
 }
 
 static dif_status apply_log(corpus *self, int64_t last_step) {
-    connection *conn = self->where.conn;
+    connection *conn = self->space.conn;
     SQL_BORROWED(log);
     bool has_row = false;
     DIF_TRY(
@@ -313,43 +314,43 @@ dif_status corpus_catch_up(corpus *self, bool *is_current) {
 
 static dif_status start(connection *conn, cached *entry, void *argument) {
     corpus *self = (corpus *)entry;
-    const model *with = argument;
-    self->where =
-        (space){.conn = conn,
-                .pool = &entry->pool,
-                .nodes = &with->network->nodes,
-                .graph_name = "",
-                .unknown = corpus_ignores_unknown(with) ? UNKNOWN_IGNORE : UNKNOWN_ISOLATED};
+    const graph_model *model = argument;
+    self->space =
+        (node_space){.conn = conn,
+                     .pool = &entry->pool,
+                     .nodes = &model->keyed->nodes,
+                     .graph_name = "",
+                     .unknown = corpus_ignores_unknown(model) ? UNKNOWN_IGNORE : UNKNOWN_ISOLATED};
     self->rows =
-        (dif_rows){.dimension = with->graph->nodes, .fetch = fetch, .compare = compare_rows};
+        (dif_rows){.dimension = model->graph->nodes, .fetch = fetch, .compare = compare_rows};
     DIF_TRY(dif_subpool_new(&conn->ctx, &entry->pool, &self->fetched));
     return corpus_reserve(self, 0, 0);
 }
 
 static const cache_kind CORPUS = {sizeof(corpus), .build = start};
 
-dif_status corpus_new_private(table *source, model *with, corpus **out) {
-    cache_address address = {&CORPUS, {&source->home->entry, &with->network->entry}, NULL, 0};
-    DIF_TRY(cache_get(source->conn, &address, with, out));
+dif_status corpus_new_private(table *source, graph_model *model, corpus **out) {
+    cache_address address = {&CORPUS, {&source->home->entry, &model->keyed->entry}, NULL, 0};
+    DIF_TRY(cache_get(source->conn, &address, model, out));
     (*out)->source = source;
     (*out)->rollbacks_seen = source->conn->rollbacks;
     return DIF_OK;
 }
 
-dif_status corpus_get(table *source, model *with, corpus_loader *load, corpus **out) {
+dif_status corpus_get(table *source, graph_model *model, corpus_loader *load, corpus **out) {
     enum { FROM_CACHE, FROM_STORED_INDEX, FROM_ROWS };
     connection *conn = source->conn;
-    bool ignores = corpus_ignores_unknown(with);
+    bool ignores = corpus_ignores_unknown(model);
     cache_address address = {
-        &CORPUS, {&source->home->entry, &with->network->entry}, &ignores, sizeof ignores};
+        &CORPUS, {&source->home->entry, &model->keyed->entry}, &ignores, sizeof ignores};
     corpus *self = (corpus *)cache_find(conn, &address);
     for (int origin = self ? FROM_CACHE : FROM_STORED_INDEX;; origin++) {
         if (origin == FROM_STORED_INDEX && !load) continue;
-        if (origin != FROM_CACHE) DIF_TRY(cache_get(conn, &address, with, &self));
+        if (origin != FROM_CACHE) DIF_TRY(cache_get(conn, &address, model, &self));
         self->source = source;
         bool usable = true;
         dif_status status = origin == FROM_ROWS           ? read_all(self)
-                            : origin == FROM_STORED_INDEX ? load(self, with, &usable)
+                            : origin == FROM_STORED_INDEX ? load(self, model, &usable)
                                                           : DIF_OK;
         if (status == DIF_OK && usable) status = corpus_catch_up(self, &usable);
         if (status == DIF_OK && usable) break;

@@ -13,7 +13,7 @@
 typedef struct {
     cached entry;
     dif_rows rows;
-    space where; /* `met` holds the rows' nodes that are not in the graph. */
+    node_space space; /* `met` holds the rows' nodes that are not in the graph. */
     keyset ids, labels;
     int32_t *id_of_row;
     int32_t *label_of_row; /* -1 for none. */
@@ -31,7 +31,7 @@ typedef struct {
     size_t history_count;
     size_t undone; /* How many of the last ones are known to be rolled back. */
 
-    table *source; /* Where absent rows come from; set it, under a lease, before each use. */
+    table *source; /* Where absent rows come from; set it, under a pin, before each use. */
     int readers;   /* Cursors that hold a snapshot. */
     uint64_t rollbacks_seen;
     size_t fetches, searches;
@@ -41,18 +41,19 @@ typedef struct {
 } corpus;
 
 /* Fills an empty corpus from the stored index. If not `*usable`, the corpus is dropped. */
-typedef dif_status corpus_loader(corpus *empty, model *with, bool *usable);
+typedef dif_status corpus_loader(corpus *empty, graph_model *model, bool *usable);
 
 /* The table's rows as of now; `source` must be refreshed. A connection that has not got them tries
  * `load` first, unless it is NULL. The caller releases `*out`. */
-DIF_NODISCARD dif_status corpus_get(table *source, model *with, corpus_loader *load, corpus **out);
+DIF_NODISCARD dif_status corpus_get(table *source, graph_model *model, corpus_loader *load,
+                                    corpus **out);
 /* An empty one that corpus_get never finds. The caller drops and releases `*out`. */
-DIF_NODISCARD dif_status corpus_new_private(table *source, model *with, corpus **out);
+DIF_NODISCARD dif_status corpus_new_private(table *source, graph_model *model, corpus **out);
 /* Undoes what the log no longer has, then applies what is new; unless starting over is cheaper. */
 DIF_NODISCARD dif_status corpus_catch_up(corpus *self, bool *is_current);
 table_version corpus_version(const corpus *self);
 bool corpus_is_at(const corpus *self, table_version version);
-bool corpus_ignores_unknown(const model *with);
+bool corpus_ignores_unknown(const graph_model *model);
 
 /* Reads all absent signals, as far as the budget allows. */
 DIF_NODISCARD dif_status corpus_make_resident(corpus *self);

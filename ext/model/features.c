@@ -14,16 +14,16 @@ static dif_status mark_used(dif_ctx *ctx, corpus *rows, bool *is_used) {
     return DIF_OK;
 }
 
-static int in_key_order(const void *left, const void *right, void *where) {
-    return key_compare(space_key(where, (size_t) * (const int32_t *)left),
-                       space_key(where, (size_t) * (const int32_t *)right));
+static int in_key_order(const void *left, const void *right, void *space) {
+    return key_compare(space_key(space, (size_t) * (const int32_t *)left),
+                       space_key(space, (size_t) * (const int32_t *)right));
 }
 
 static dif_status build(connection *conn, cached *entry, void *argument) {
     feature_list *self = (feature_list *)entry;
     corpus *rows = argument;
-    size_t nodes = rows->where.nodes->count;
-    self->dimension = space_dimension(&rows->where);
+    size_t nodes = rows->space.nodes->count;
+    self->dimension = space_dimension(&rows->space);
     DIF_SCRATCH(scratch);
     bool *is_used = dif_take_zeroed(&conn->ctx, &scratch, self->dimension, sizeof *is_used);
     int32_t *used = dif_take(&conn->ctx, &scratch, self->dimension, sizeof *used);
@@ -35,7 +35,7 @@ static dif_status build(connection *conn, cached *entry, void *argument) {
         if (c < nodes || is_used[c]) used[self->count++] = (int32_t)c;
     }
     if (self->count > nodes)
-        dif_os_sort(used, self->count, sizeof *used, in_key_order, &rows->where);
+        dif_os_sort(used, self->count, sizeof *used, in_key_order, &rows->space);
     for (size_t i = 0; i < self->count; i++) self->position[used[i]] = (int32_t)i;
     return DIF_OK;
 }
@@ -43,7 +43,7 @@ static dif_status build(connection *conn, cached *entry, void *argument) {
 static const cache_kind FEATURES = {.size = sizeof(feature_list), .build = build};
 
 dif_status features_get(corpus *rows, feature_list **out) {
-    connection *conn = rows->where.conn;
+    connection *conn = rows->space.conn;
     table_version version = corpus_version(rows);
     cache_address address = {&FEATURES, {&rows->entry}, &version, sizeof version};
     *out = (feature_list *)cache_find(conn, &address);

@@ -4,14 +4,14 @@
 
 #include "core/base/digest.h"
 
-dif_status model_lease_graph(table *signals, const char *name, lease **out) {
+dif_status model_pin_graph(table *signals, const char *name, pin **out) {
     connection *conn = signals->conn;
     size_t schema_length = strlen(signals->schema);
-    dif_status status = lease_open(conn, signals->schema, name, out);
+    dif_status status = pin_table(conn, signals->schema, name, out);
     if (status == DIF_OK && !*out &&
         sqlite3_strnicmp(name, signals->schema, (int)schema_length) == 0 &&
         name[schema_length] == '.')
-        status = lease_open(conn, signals->schema, name + schema_length + 1, out);
+        status = pin_table(conn, signals->schema, name + schema_length + 1, out);
     if (status != DIF_OK) dif_prefix(&conn->ctx, "graph %.200s: ", name);
     DIF_TRY(status);
     if (*out && !(*out)->table->kind->holds_signals) return DIF_OK;
@@ -21,22 +21,22 @@ dif_status model_lease_graph(table *signals, const char *name, lease **out) {
                 show_text((span){name, strlen(name)}).text, signals->schema);
 }
 
-static const char *copy_text(model *self, const char *text) {
+static const char *copy_text(graph_model *self, const char *text) {
     char *copy = dif_take(&self->conn->ctx, &self->pool, strlen(text) + 1, 1);
     return copy ? memcpy(copy, text, strlen(text) + 1) : NULL;
 }
 
-static dif_status assemble(model *self, table *source, sqlite3_value *call_options,
+static dif_status assemble(graph_model *self, table *source, sqlite3_value *call_options,
                            model_rules rules) {
     connection *conn = self->conn;
-    SCOPED_LEASE(linked);
+    SCOPED_PIN(linked);
     options own = {0};
     options *list = &self->options;
     DIF_TRY(options_read(conn, &self->pool, call_options,
                          rules.allowed ? rules.allowed : OPTS_COMMON, &own));
     self->is_signals = source->kind->holds_signals;
     if (options_give(&source->options, OPT_GRAPH) && !rules.as_stored) {
-        DIF_TRY(model_lease_graph(source, source->options.graph, &linked));
+        DIF_TRY(model_pin_graph(source, source->options.graph, &linked));
         *list = linked->table->options;
     }
     if (!rules.as_stored) options_override(list, &source->options);
@@ -52,10 +52,10 @@ static dif_status assemble(model *self, table *source, sqlite3_value *call_optio
     list->graph = self->graph_name;
     list->f = options_choice(list, OPT_KERNEL) == DIF_CUSTOM ? copy_text(self, list->f) : "";
     DIF_TRY(self->pool.status);
-    dif_status status = network_get(edges, &self->network);
+    dif_status status = keyed_graph_get(edges, &self->keyed);
     if (status != DIF_OK && linked) dif_prefix(&conn->ctx, "graph %.200s: ", edges->name);
     DIF_TRY(status);
-    self->graph = self->network->graph;
+    self->graph = self->keyed->graph;
     self->spec = options_filter(list, rules.walks_backward ? DIF_BACKWARD : DIF_FORWARD);
     if (self->spec.kernel == DIF_CUSTOM)
         DIF_TRY(expression_open(conn, &self->pool, list->f, &self->spec.response));
@@ -65,7 +65,7 @@ static dif_status assemble(model *self, table *source, sqlite3_value *call_optio
 }
 
 dif_status model_new(table *source, sqlite3_value *call_options, const model_rules *rules,
-                     model **out) {
+                     graph_model **out) {
     DIF_TRY(dif_object_new(&source->conn->ctx, sizeof **out, out));
     (*out)->conn = connection_retain(source->conn);
     dif_status status = assemble(*out, source, call_options, rules ? *rules : (model_rules){0});
@@ -76,48 +76,48 @@ dif_status model_new(table *source, sqlite3_value *call_options, const model_rul
     return status;
 }
 
-void model_free(model *self) {
+void model_free(graph_model *self) {
     if (!self) return;
     connection *conn = self->conn;
     expression_close(&self->spec.response);
     cache_release(conn, self->filter);
-    cache_release(conn, self->network);
+    cache_release(conn, self->keyed);
     dif_pool_free(&self->pool);
     connection_release(conn);
 }
 
 static dif_status build_filter(connection *conn, cached *entry, void *argument) {
-    const model *self = argument;
+    const graph_model *self = argument;
     return dif_filter_new(&conn->ctx, &entry->pool, self->graph, &self->spec,
                           (dif_filter **)&entry->value);
 }
 
 static const cache_kind FILTER = {sizeof(cached), .build = build_filter};
 
-uint64_t model_filter_fingerprint(const model *self) {
+uint64_t model_filter_fingerprint(const graph_model *self) {
     const dif_filter_spec *spec = &self->spec;
     double numbers[] = {spec->kernel, spec->laplacian, spec->alpha,
                         spec->t,      spec->lazy,      spec->restart};
     return dif_hash(numbers, sizeof numbers, dif_hash(self->options.f, strlen(self->options.f), 0));
 }
 
-dif_status model_filter(model *self, dif_filter **out) {
+dif_status model_filter(graph_model *self, dif_filter **out) {
     if (!self->filter) {
         uint64_t identity[] = {model_filter_fingerprint(self), self->spec.method};
-        cache_address address = {&FILTER, {&self->network->entry}, identity, sizeof identity};
+        cache_address address = {&FILTER, {&self->keyed->entry}, identity, sizeof identity};
         DIF_TRY(cache_get(self->conn, &address, self, &self->filter));
     }
     *out = self->filter->value;
     return DIF_OK;
 }
 
-space model_space(model *self, dif_pool *pool) {
-    return (space){.conn = self->conn,
-                   .pool = pool,
-                   .nodes = &self->network->nodes,
-                   .graph_name = self->graph_name,
-                   .unknown = self->graph_name ? options_choice(&self->options, OPT_UNKNOWN)
-                                               : UNKNOWN_ISOLATED,
-                   .allows_key_order =
-                       options_choice(&self->options, OPT_DENSE) == DENSE_KEY_ORDER};
+node_space model_space(graph_model *self, dif_pool *pool) {
+    return (node_space){.conn = self->conn,
+                        .pool = pool,
+                        .nodes = &self->keyed->nodes,
+                        .graph_name = self->graph_name,
+                        .unknown = self->graph_name ? options_choice(&self->options, OPT_UNKNOWN)
+                                                    : UNKNOWN_ISOLATED,
+                        .allows_key_order =
+                            options_choice(&self->options, OPT_DENSE) == DENSE_KEY_ORDER};
 }

@@ -2,9 +2,9 @@
 #ifndef EXT_MODEL_H
 #define EXT_MODEL_H
 
-#include "ext/model/network.h"
+#include "ext/model/keyed_graph.h"
 #include "ext/model/space.h"
-#include "ext/tables/lease.h"
+#include "ext/tables/pin.h"
 
 /* How one function treats options. Zeroed, or NULL, is the usual way. */
 typedef struct {
@@ -16,34 +16,34 @@ typedef struct {
 } model_rules;
 
 /* Holds no transaction: it stays the snapshot it was made from. */
-typedef struct model {
+typedef struct graph_model {
     dif_pool pool;
     connection *conn;
     const char *schema, *name;
     const char *graph_name; /* NULL for a signals table without a graph. */
     bool is_signals;
-    network *network;
+    keyed_graph *keyed;
     const dif_graph *graph;
     options options;
     dif_filter_spec spec;
     double norm, tolerance;
     cached *filter; /* NULL until model_filter. */
-} model;
+} graph_model;
 
 /* `source` must be refreshed; `call_options` may be NULL. */
 DIF_NODISCARD dif_status model_new(table *source, sqlite3_value *call_options,
-                                   const model_rules *rules, model **out);
-void model_free(model *self);
+                                   const model_rules *rules, graph_model **out);
+void model_free(graph_model *self);
 
 /* The cached filter for the model's options. It lasts as long as the model. */
-DIF_NODISCARD dif_status model_filter(model *self, dif_filter **out);
+DIF_NODISCARD dif_status model_filter(graph_model *self, dif_filter **out);
 /* Equal for two models exactly when they choose the same H, whatever the solver. */
-uint64_t model_filter_fingerprint(const model *self);
+uint64_t model_filter_fingerprint(const graph_model *self);
 
 /* A fresh space for binding signals; its arrays live in `pool`. */
-space model_space(model *self, dif_pool *pool);
+node_space model_space(graph_model *self, dif_pool *pool);
 
 /* The graph that a signals table links to; an error if it is missing. */
-DIF_NODISCARD dif_status model_lease_graph(table *signals, const char *name, lease **out);
+DIF_NODISCARD dif_status model_pin_graph(table *signals, const char *name, pin **out);
 
 #endif

@@ -1,20 +1,20 @@
 #include "ext/model/space.h"
 
-static size_t stored_count(const space *where) {
-    return where->stored ? where->stored->count : 0;
+static size_t stored_count(const node_space *space) {
+    return space->stored ? space->stored->count : 0;
 }
 
-size_t space_dimension(const space *where) {
-    return where->nodes->count + stored_count(where) + where->met.count;
+size_t space_dimension(const node_space *space) {
+    return space->nodes->count + stored_count(space) + space->met.count;
 }
 
-key space_key(const space *where, size_t coordinate) {
-    if (coordinate < where->nodes->count) return keyset_at(where->nodes, coordinate);
-    coordinate -= where->nodes->count;
-    return key_in_style(coordinate < stored_count(where)
-                            ? keyset_at(where->stored, coordinate)
-                            : keyset_at(&where->met, coordinate - stored_count(where)),
-                        where->nodes->style);
+key space_key(const node_space *space, size_t coordinate) {
+    if (coordinate < space->nodes->count) return keyset_at(space->nodes, coordinate);
+    coordinate -= space->nodes->count;
+    return key_in_style(coordinate < stored_count(space)
+                            ? keyset_at(space->stored, coordinate)
+                            : keyset_at(&space->met, coordinate - stored_count(space)),
+                        space->nodes->style);
 }
 
 /* Whether the nodes are consecutive integers that a SIGNAL_RANGE can name. */
@@ -29,48 +29,48 @@ dif_status space_refuse_length(connection *conn, int32_t count, int32_t length) 
                 count, length);
 }
 
-static dif_status check_positions(space *where, const signal_view *signal) {
-    connection *conn = where->conn;
+static dif_status check_positions(node_space *space, const signal_view *signal) {
+    connection *conn = space->conn;
     int32_t count = signal->vector.count;
-    if (where->nodes->count > 0 || where->graph_name) {
-        where->dense_length = (int32_t)where->nodes->count;
-    } else if (where->dense_length == 0) {
-        where->dense_length = count;
+    if (space->nodes->count > 0 || space->graph_name) {
+        space->dense_length = (int32_t)space->nodes->count;
+    } else if (space->dense_length == 0) {
+        space->dense_length = count;
     }
-    if (count != where->dense_length && !where->graph_name)
-        return space_refuse_length(conn, count, where->dense_length);
-    if (count != where->dense_length)
+    if (count != space->dense_length && !space->graph_name)
+        return space_refuse_length(conn, count, space->dense_length);
+    if (count != space->dense_length)
         return fail(conn, "the dense signal has %d %svalues, but graph %.200s has %d nodes; %s",
-                    count, signal->is_plain_blob ? "float32 " : "", where->graph_name,
-                    where->dense_length,
+                    count, signal->is_plain_blob ? "float32 " : "", space->graph_name,
+                    space->dense_length,
                     signal->is_plain_blob ? "for another type use diff_vector(blob, type)"
                                           : "give one value for each node, or name the nodes");
-    if (where->nodes->text_bytes == 0 || where->allows_key_order) return DIF_OK;
+    if (space->nodes->text_bytes == 0 || space->allows_key_order) return DIF_OK;
     return fail(conn,
                 "graph %.200s has text keys, so the order of a dense signal is easy to get "
                 "wrong; name the nodes, or set dense=key_order to use the order of diff_nodes",
-                where->graph_name);
+                space->graph_name);
 }
 
-dif_status space_place(space *where, key node, bool matters, int32_t *coordinate) {
-    *coordinate = keyset_find(where->nodes, node);
-    if (*coordinate >= 0 || where->unknown == UNKNOWN_IGNORE) return DIF_OK;
-    size_t offset = where->nodes->count;
-    int32_t number = where->stored ? keyset_find(where->stored, node) : -1;
+dif_status space_place(node_space *space, key node, bool matters, int32_t *coordinate) {
+    *coordinate = keyset_find(space->nodes, node);
+    if (*coordinate >= 0 || space->unknown == UNKNOWN_IGNORE) return DIF_OK;
+    size_t offset = space->nodes->count;
+    int32_t number = space->stored ? keyset_find(space->stored, node) : -1;
     if (number < 0) {
-        bool tolerated = where->unknown == UNKNOWN_ISOLATED;
-        if (!tolerated && where->tolerates)
-            DIF_TRY(where->tolerates(where->owner, node, &tolerated));
+        bool tolerated = space->unknown == UNKNOWN_ISOLATED;
+        if (!tolerated && space->tolerates)
+            DIF_TRY(space->tolerates(space->owner, node, &tolerated));
         if (!tolerated)
-            return fail(where->conn,
+            return fail(space->conn,
                         "node %s is not in graph %.200s; add it, or set unknown=ignore "
                         "or unknown=isolated",
-                        show_key(node).text, where->graph_name);
+                        show_key(node).text, space->graph_name);
         if (!matters) return DIF_OK;
-        if (space_dimension(where) >= INT32_MAX)
-            return fail(where->conn, "over the limit of 2147483647 nodes");
-        DIF_TRY(keyset_add(&where->conn->ctx, where->pool, &where->met, node, &number));
-        offset += stored_count(where);
+        if (space_dimension(space) >= INT32_MAX)
+            return fail(space->conn, "over the limit of 2147483647 nodes");
+        DIF_TRY(keyset_add(&space->conn->ctx, space->pool, &space->met, node, &number));
+        offset += stored_count(space);
     }
     *coordinate = (int32_t)offset + number;
     return DIF_OK;
@@ -92,11 +92,12 @@ static dif_status densify(connection *conn, dif_pool *pool, dif_vector *vector) 
     return DIF_OK;
 }
 
-dif_status space_bind(space *where, dif_pool *pool, const signal_view *signal, dif_vector *out) {
-    const keyset *nodes = where->nodes;
+dif_status space_bind(node_space *space, dif_pool *pool, const signal_view *signal,
+                      dif_vector *out) {
+    const keyset *nodes = space->nodes;
     size_t count = (size_t)signal->vector.count;
     *out = signal->vector;
-    if (signal->form == SIGNAL_POSITIONAL) DIF_TRY(check_positions(where, signal));
+    if (signal->form == SIGNAL_POSITIONAL) DIF_TRY(check_positions(space, signal));
     if (signal->form == SIGNAL_POSITIONAL
             ? count == nodes->count
             : signal->form == SIGNAL_RANGE && nodes_are_range(nodes) &&
@@ -104,7 +105,7 @@ dif_status space_bind(space *where, dif_pool *pool, const signal_view *signal, d
         return DIF_OK;
 
     size_t size = dif_type_size(out->type);
-    int32_t *index = dif_take(&where->conn->ctx, pool, count, sizeof *index + size);
+    int32_t *index = dif_take(&space->conn->ctx, pool, count, sizeof *index + size);
     DIF_TRY(pool->status);
     char *values = (char *)(index + count);
     *out = (dif_vector){values, index, 0, out->type};
@@ -113,41 +114,41 @@ dif_status space_bind(space *where, dif_pool *pool, const signal_view *signal, d
     while (signal_next(signal, &cursor, &entry)) {
         if (entry.value == 0 && !signal->is_json_object) continue;
         int32_t coordinate = 0;
-        DIF_TRY(space_place(where, entry.node, entry.value != 0, &coordinate));
+        DIF_TRY(space_place(space, entry.node, entry.value != 0, &coordinate));
         if (coordinate < 0 || entry.value == 0) continue;
         index[out->count] = coordinate;
         memcpy(values + (size_t)out->count++ * size,
                (const char *)signal->vector.values + (size_t)(cursor.at - 1) * size, size);
     }
-    return densify(where->conn, pool, out);
+    return densify(space->conn, pool, out);
 }
 
-dif_status space_read(space *where, dif_pool *pool, sqlite3_value *value, signal_view *signal,
+dif_status space_read(node_space *space, dif_pool *pool, sqlite3_value *value, signal_view *signal,
                       dif_vector *out) {
     signal_view unwanted;
     if (!signal) signal = &unwanted;
-    DIF_TRY(where->graph_name ? signal_read(where->conn, pool, value, where->nodes, signal)
-                              : signal_read_alone(where->conn, pool, value, signal));
-    return space_bind(where, pool, signal, out);
+    DIF_TRY(space->graph_name ? signal_read(space->conn, pool, value, space->nodes, signal)
+                              : signal_read_alone(space->conn, pool, value, signal));
+    return space_bind(space, pool, signal, out);
 }
 
-dif_status space_unbind(const space *where, dif_pool *pool, const dif_vector *vector,
+dif_status space_unbind(const node_space *space, dif_pool *pool, const dif_vector *vector,
                         signal_view *out) {
     size_t count = (size_t)vector->count;
-    if (!vector->index && count <= where->nodes->count && nodes_are_range(where->nodes)) {
+    if (!vector->index && count <= space->nodes->count && nodes_are_range(space->nodes)) {
         *out = (signal_view){.form = SIGNAL_RANGE,
                              .vector = *vector,
-                             .first = (int32_t)where->nodes->values[0],
-                             .has_text_numbers = where->nodes->style == KEYS_TEXT};
+                             .first = (int32_t)space->nodes->values[0],
+                             .has_text_numbers = space->nodes->style == KEYS_TEXT};
         return DIF_OK;
     }
     size_t listed = 0;
-    signal_entry *entries = dif_take(&where->conn->ctx, pool, count, sizeof *entries);
+    signal_entry *entries = dif_take(&space->conn->ctx, pool, count, sizeof *entries);
     DIF_TRY(pool->status);
     for (size_t i = 0; i < count; i++) {
         double value = dif_value_at(vector->values, vector->type, i);
         size_t coordinate = vector->index ? (size_t)vector->index[i] : i;
-        if (value != 0) entries[listed++] = (signal_entry){space_key(where, coordinate), value};
+        if (value != 0) entries[listed++] = (signal_entry){space_key(space, coordinate), value};
     }
-    return signal_from_entries(where->conn, pool, entries, listed, out);
+    return signal_from_entries(space->conn, pool, entries, listed, out);
 }

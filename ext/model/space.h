@@ -8,7 +8,7 @@
 #include "ext/values/options.h"
 #include "ext/values/signal_input.h"
 
-typedef struct space {
+typedef struct node_space {
     connection *conn;
     dif_pool *pool; /* Holds `met`. */
     const keyset *nodes;
@@ -21,10 +21,10 @@ typedef struct space {
     /* Optional: under UNKNOWN_ERROR, whether a node counts as isolated all the same. */
     dif_status (*tolerates)(void *owner, key node, bool *tolerated);
     void *owner;
-} space;
+} node_space;
 
-size_t space_dimension(const space *where);
-key space_key(const space *where, size_t coordinate);
+size_t space_dimension(const node_space *space);
+key space_key(const node_space *space, size_t coordinate);
 
 /* The error for a dense signal of `count` values, where no graph is and the others have `length`.
  */
@@ -32,16 +32,17 @@ dif_status space_refuse_length(connection *conn, int32_t count, int32_t length);
 
 /* A node's coordinate, or -1 to leave it out. A node that has none yet gets one only if it
  * `matters`. */
-DIF_NODISCARD dif_status space_place(space *where, key node, bool matters, int32_t *coordinate);
+DIF_NODISCARD dif_status space_place(node_space *space, key node, bool matters,
+                                     int32_t *coordinate);
 /* The vector borrows from the signal, or lives in `pool`. */
-DIF_NODISCARD dif_status space_bind(space *where, dif_pool *pool, const signal_view *signal,
+DIF_NODISCARD dif_status space_bind(node_space *space, dif_pool *pool, const signal_view *signal,
                                     dif_vector *out);
 /* Reads any form of signal and binds it. `signal` may be NULL. */
-DIF_NODISCARD dif_status space_read(space *where, dif_pool *pool, sqlite3_value *value,
+DIF_NODISCARD dif_status space_read(node_space *space, dif_pool *pool, sqlite3_value *value,
                                     signal_view *signal, dif_vector *out);
 
 /* The way back: a signal that carries its keys. It borrows from the vector, or lives in `pool`. */
-DIF_NODISCARD dif_status space_unbind(const space *where, dif_pool *pool, const dif_vector *vector,
-                                      signal_view *out);
+DIF_NODISCARD dif_status space_unbind(const node_space *space, dif_pool *pool,
+                                      const dif_vector *vector, signal_view *out);
 
 #endif

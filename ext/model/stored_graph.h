@@ -1,10 +1,11 @@
-/* stored_graph.h: when a diff_edges table keeps its network in the file, for network_get to load.
+/* stored_graph.h: when a diff_edges table keeps its network in the file, for keyed_graph_get to
+ * load.
  *
  * Any change to the rows outdates it, so only a commit that has changed many of them stores it. */
 #ifndef EXT_STORED_GRAPH_H
 #define EXT_STORED_GRAPH_H
 
-#include "ext/model/network.h"
+#include "ext/model/keyed_graph.h"
 
 /* Builds the network from the rows, and stores it. */
 DIF_NODISCARD dif_status stored_graph_rebuild(table *edges);
@@ -16,6 +17,6 @@ DIF_NODISCARD dif_status stored_graph_restamp(table *edges, int64_t old_token);
 
 /* Fails as corrupt unless every part matches its checksum and a graph that a query would load is
  * `from_rows`. That may be NULL, to compare nothing, or lack a graph, if the rows give none. */
-DIF_NODISCARD dif_status stored_graph_verify(table *edges, network *from_rows);
+DIF_NODISCARD dif_status stored_graph_verify(table *edges, keyed_graph *from_rows);
 
 #endif

@@ -1,21 +1,21 @@
 #include "ext/model/stored_index.h"
 
-#include "ext/model/stored_parts.h"
+#include "ext/model/stored_chunks.h"
 
 enum { LOG_ENTRIES_KEPT = 512 }; /* So that other connections can still catch up. */
 /* A commit builds an index only if diffusing a row costs no more than about what writing it did:
  * this many scattered accesses for each of its values, and for the row itself. */
 enum { ACCESSES_PER_VALUE = 22, ACCESSES_PER_ROW = 1100 };
 
-dif_status stored_index_load(corpus *empty, model *with, bool *usable) {
-    dif_status status = stored_transfer(empty, with, true);
+dif_status stored_index_load(corpus *empty, graph_model *model, bool *usable) {
+    dif_status status = stored_serialize(empty, model, true);
     *usable = status == DIF_OK;
     return status == DIF_INVALID || status == DIF_BUDGET ? DIF_OK : status;
 }
 
-static dif_status is_cheap_to_index(const corpus *self, model *with, bool *is_cheap) {
+static dif_status is_cheap_to_index(const corpus *self, graph_model *model, bool *is_cheap) {
     dif_filter *filter = NULL;
-    DIF_TRY(model_filter(with, &filter));
+    DIF_TRY(model_filter(model, &filter));
     double values = (double)self->rows.entries / (double)DIF_MAX(self->rows.count, 1);
     dif_work diffusing = dif_filter_work(filter, self->rows.dimension, DIF_LANES) / DIF_LANES;
     *is_cheap = self->living >= FEWEST_CHANGES &&
@@ -24,7 +24,7 @@ static dif_status is_cheap_to_index(const corpus *self, model *with, bool *is_ch
 }
 
 typedef struct {
-    model *with;
+    graph_model *model;
     corpus *rows;
     cached *index;
 } built_index;
@@ -32,12 +32,12 @@ typedef struct {
 /* Leaves `index` NULL if it is optional and not worth the wait. */
 static dif_status build(table *signals, bool is_optional, built_index *out) {
     bool is_cheap = true;
-    if (is_optional && !parts_are_useful(signals)) return DIF_OK;
-    DIF_TRY(model_new(signals, NULL, NULL, &out->with));
-    DIF_TRY(corpus_get(signals, out->with, is_optional ? stored_index_load : NULL, &out->rows));
-    if (is_optional) DIF_TRY(is_cheap_to_index(out->rows, out->with, &is_cheap));
+    if (is_optional && !chunks_are_useful(signals)) return DIF_OK;
+    DIF_TRY(model_new(signals, NULL, NULL, &out->model));
+    DIF_TRY(corpus_get(signals, out->model, is_optional ? stored_index_load : NULL, &out->rows));
+    if (is_optional) DIF_TRY(is_cheap_to_index(out->rows, out->model, &is_cheap));
     if (!is_cheap) return DIF_OK;
-    DIF_TRY(corpus_index(out->rows, out->with, &out->index));
+    DIF_TRY(corpus_index(out->rows, out->model, &out->index));
     return dif_index_extend(&signals->conn->ctx, out->index->value);
 }
 
@@ -47,19 +47,19 @@ static dif_status trim_log(table *signals, size_t rows) {
                       (key[]){integer_key(signals->version.step - LOG_ENTRIES_KEPT)}, 1));
     DIF_TRY(table_set(signals, "due", integer_key(due)));
     signals->index_due = due;
-    return parts_clear(signals);
+    return chunks_clear(signals);
 }
 
 static dif_status store(table *signals, bool is_optional) {
     built_index built = {0};
     dif_status status = build(signals, is_optional, &built);
     bool is_built = status == DIF_OK && built.rows && built.index;
-    if (is_optional) status = parts_forgive(signals, status);
+    if (is_optional) status = chunks_forgive(signals, status);
     if (status == DIF_OK) status = trim_log(signals, built.rows ? built.rows->living : 0);
-    if (status == DIF_OK && is_built) status = stored_transfer(built.rows, built.with, false);
+    if (status == DIF_OK && is_built) status = stored_serialize(built.rows, built.model, false);
     cache_release(signals->conn, built.index);
     cache_release(signals->conn, built.rows);
-    model_free(built.with);
+    model_free(built.model);
     return status;
 }
 

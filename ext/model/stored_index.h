@@ -10,7 +10,7 @@
 enum { FEWEST_CHANGES = 1000 }; /* Between two stores at commit; also 1/16 of the rows. */
 
 /* Fills an empty corpus, and its index for the model. If not `*usable`, drop the corpus. */
-DIF_NODISCARD dif_status stored_index_load(corpus *empty, model *with, bool *usable);
+DIF_NODISCARD dif_status stored_index_load(corpus *empty, graph_model *model, bool *usable);
 
 /* Builds the index for the table's own options from its rows, and stores it. */
 DIF_NODISCARD dif_status stored_index_rebuild(table *signals);

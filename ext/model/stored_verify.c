@@ -1,10 +1,10 @@
 /* Checks a stored index against its checksums and against the rows. */
 #include "core/search/verify.h"
+#include "ext/model/stored_chunks.h"
 #include "ext/model/stored_index.h"
-#include "ext/model/stored_parts.h"
 
 static dif_status verify_ids_and_labels(const corpus *loaded) {
-    connection *conn = loaded->where.conn;
+    connection *conn = loaded->space.conn;
     SQL_BORROWED(stored);
     bool has_row = false;
     size_t count = 0;
@@ -25,52 +25,52 @@ static dif_status verify_ids_and_labels(const corpus *loaded) {
                        count);
 }
 
-static dif_status verify_signals(corpus *loaded, model *with) {
+static dif_status verify_signals(corpus *loaded, graph_model *model) {
     cached *held = NULL;
     int32_t wrong = -1;
-    DIF_TRY(corpus_index(loaded, with, &held));
+    DIF_TRY(corpus_index(loaded, model, &held));
     dif_status status = corpus_make_resident(loaded);
     if (status == DIF_OK)
-        status = dif_index_verify(&with->conn->ctx, held->value, loaded->alive, &wrong);
-    cache_release(with->conn, held);
+        status = dif_index_verify(&model->conn->ctx, held->value, loaded->alive, &wrong);
+    cache_release(model->conn, held);
     if (status != DIF_OK || wrong < 0) return status;
     return fail_stored(loaded->source, "does not describe the signal of id %s",
                        show_key(corpus_id(loaded, wrong)).text);
 }
 
 /* Loads the index as a new process would, and compares what that gives with the rows. */
-static dif_status verify_loaded(corpus *empty, model *with) {
+static dif_status verify_loaded(corpus *empty, graph_model *model) {
     bool is_current = false;
-    dif_status status = stored_transfer(empty, with, true);
+    dif_status status = stored_serialize(empty, model, true);
     if (status == DIF_INVALID)
         return fail_stored(empty->source, "%s", "is cut short or makes no sense");
     DIF_TRY(status);
     DIF_TRY(corpus_catch_up(empty, &is_current));
     if (!is_current) return DIF_OK;
     DIF_TRY(verify_ids_and_labels(empty));
-    return verify_signals(empty, with);
+    return verify_signals(empty, model);
 }
 
 static dif_status verify_against_rows(table *signals) {
-    model *with = NULL;
+    graph_model *model = NULL;
     corpus *loaded = NULL;
     stored_header header;
     DIF_TRY(stored_read_header(signals, &header));
-    dif_status status = model_new(signals, NULL, NULL, &with);
+    dif_status status = model_new(signals, NULL, NULL, &model);
     if (is_corruption(signals->conn, status)) return DIF_OK; /* The graph's own check says so. */
     DIF_TRY(status);
-    if (stored_is_built_for(&header, with)) status = corpus_new_private(signals, with, &loaded);
+    if (stored_is_built_for(&header, model)) status = corpus_new_private(signals, model, &loaded);
     if (loaded) {
-        status = verify_loaded(loaded, with);
+        status = verify_loaded(loaded, model);
         cache_drop(signals->conn, &loaded->entry);
         cache_release(signals->conn, loaded);
     }
-    model_free(with);
+    model_free(model);
     return status;
 }
 
 dif_status stored_index_verify(table *signals, bool against_rows) {
-    DIF_TRY(parts_verify(signals, 0));
+    DIF_TRY(chunks_verify(signals, 0));
     dif_status status = against_rows ? verify_against_rows(signals) : DIF_OK;
     /* No index, no graph, or no way to apply the filter: a search would not use the index either.
      */

@@ -1,5 +1,5 @@
 /* Reading both kinds of table: a scan, or look-ups by rowid or key. */
-#include "ext/tables/lease.h"
+#include "ext/tables/pin.h"
 #include "ext/values/signal.h"
 
 enum { PLAN_KEYS, PLAN_ROWID }; /* Without a condition on a key, the first is a scan. */
@@ -167,7 +167,7 @@ int table_filter(sqlite3_vtab_cursor *cursor, int plan, const char *conditions, 
     table_cursor *own = (table_cursor *)cursor;
     (void)argc;
     stop(own);
-    own->has_row = plan == PLAN_ROWID && lease_answer(argv[0], owner(own));
+    own->has_row = plan == PLAN_ROWID && pin_answer(argv[0], owner(own));
     if (own->has_row) return SQLITE_OK;
     return table_leave(owner(own), start(own, plan, conditions, argv));
 }

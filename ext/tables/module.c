@@ -1,7 +1,7 @@
 /* The life cycle, writes and transactions of both kinds of table. */
-#include "ext/tables/lease.h"
+#include "ext/tables/chunks.h"
 #include "ext/tables/log.h"
-#include "ext/tables/parts.h"
+#include "ext/tables/pin.h"
 #include "ext/tables/snapshot.h"
 
 static const char *const SHADOWS[] = {"rows", "log", "config", "index"};
@@ -77,7 +77,7 @@ static dif_status create_storage(table *self, int argc, const char *const *argv)
     DIF_TRY(table_exec(self, "CREATE TABLE @config(name TEXT PRIMARY KEY, value) WITHOUT ROWID;"
                              "CREATE TABLE @log(step INTEGER PRIMARY KEY, token INTEGER, id)"));
     DIF_TRY(table_exec(self, self->kind->storage));
-    DIF_TRY(parts_create_table(self));
+    DIF_TRY(chunks_create_table(self));
     DIF_TRY(table_set(self, "format", integer_key(FORMAT_VERSION)));
     return table_store_options(self, &list);
 }
@@ -112,7 +112,7 @@ static int reconnect(sqlite3 *db, void *source, int argc, const char *const *arg
 /* Renames the shadow tables, or with NULL drops them. */
 static dif_status move_storage(table *self, const char *name) {
     bool has_index = self->kind->holds_signals;
-    if (!has_index) DIF_TRY(parts_have_table(self, &has_index));
+    if (!has_index) DIF_TRY(chunks_have_table(self, &has_index));
     size_t count = DIF_COUNT(SHADOWS) - !has_index;
     end_writes(self);
     table_forget_statements(self);
@@ -207,13 +207,13 @@ static int on_boundary(sqlite3_vtab *vtab) {
 }
 
 static dif_status finish_changes(table *self) {
-    SCOPED_LEASE(current);
+    SCOPED_PIN(current);
     int64_t changes = self->changes;
     self->changes = 0;
     if (self->log == LOG_SEALED && !self->kind->is_due(self, changes)) return DIF_OK;
     /* After a schema change, `self` may stand for a table that is gone. */
     self->is_known = false;
-    DIF_TRY(lease_open(self->conn, self->schema, self->name, &current));
+    DIF_TRY(pin_table(self->conn, self->schema, self->name, &current));
     if (!current || current->table->kind != self->kind) return DIF_OK;
     DIF_TRY(log_seal(current->table));
     if (!self->kind->is_due(current->table, changes)) return DIF_OK;

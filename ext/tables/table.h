@@ -37,7 +37,7 @@ typedef struct {
 } table_snapshot;
 
 typedef struct table table;
-struct model;
+struct graph_model;
 
 /* One row to write. The values are the three columns. */
 typedef struct {
@@ -73,7 +73,7 @@ typedef struct {
     /* Whether a commit of this many changes should call `store_derived`. */
     bool (*is_due)(const table *self, int64_t changes);
     dif_status (*store_derived)(table *self, int64_t changes);
-    void (*free_writer)(struct model *writer); /* NULL if it keeps none. */
+    void (*free_writer)(struct graph_model *writer); /* NULL if it keeps none. */
 } table_kind;
 
 struct table {
@@ -104,7 +104,7 @@ struct table {
 
     /* While conn->epoch equals this, the above and `writer` still hold in a write transaction. */
     uint64_t write_epoch;
-    struct model *writer;
+    struct graph_model *writer;
     key highest_id;       /* No integer id is higher; KEY_NONE until a write has looked. */
     bool has_whole_nodes; /* If not, a graph may have them all the same. */
     dif_pool write_pool;

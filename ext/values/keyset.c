@@ -114,7 +114,7 @@ dif_status keyset_sort(dif_ctx *ctx, const keyset *set, int32_t *numbers, size_t
     return dif_poll(ctx);
 }
 
-dif_status keyset_transfer(dif_ctx *ctx, dif_pool *pool, keyset *set, dif_archive *archive) {
+dif_status keyset_serialize(dif_ctx *ctx, dif_pool *pool, keyset *set, dif_archive *archive) {
     DIF_TRY(archive->move(ctx, archive, set, offsetof(keyset, values)));
     if (set->count > INT32_MAX) return dif_damaged_index(ctx);
     DIF_TRY(dif_reserve(ctx, pool, &set->values, set->count));

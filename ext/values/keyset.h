@@ -59,7 +59,7 @@ DIF_NODISCARD dif_status keyset_sort(dif_ctx *ctx, const keyset *set, int32_t *n
                                      size_t count);
 
 /* Saves the set, or loads into an empty one. */
-DIF_NODISCARD dif_status keyset_transfer(dif_ctx *ctx, dif_pool *pool, keyset *set,
-                                         dif_archive *archive);
+DIF_NODISCARD dif_status keyset_serialize(dif_ctx *ctx, dif_pool *pool, keyset *set,
+                                          dif_archive *archive);
 
 #endif

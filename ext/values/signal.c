@@ -1,6 +1,6 @@
 #include "ext/values/signal.h"
 
-#include "core/simd/kernels.h"
+#include "core/simd/operations.h"
 
 #include <float.h>
 #include <math.h>
@@ -19,7 +19,7 @@ static const uint8_t MAGIC[3] = {0xd1, 0xff, 0x7f};
 enum { TEXT_NUMBERS = 0x40, OWN_SPELLINGS = 0x80 }; /* Flags in the first byte. */
 
 static dif_status require_finite(connection *conn, const dif_vector *vector) {
-    if (conn->ctx.kernels->vector->is_within(vector, DBL_MAX)) return DIF_OK;
+    if (dif_vectors(&conn->ctx)->is_within(vector, DBL_MAX)) return DIF_OK;
     size_t at = 0;
     while (isfinite(dif_value_at(vector->values, vector->type, at))) at++;
     return fail(conn, "the signal has %s at position %zu; values must be finite",
@@ -216,10 +216,10 @@ static dif_status drop_zeros(connection *conn, dif_pool *pool, signal_view *sign
 }
 
 dif_status signal_compact(connection *conn, dif_pool *pool, signal_view *signal) {
-    const dif_vector_kernels *kernels = conn->ctx.kernels->vector;
+    const dif_vector_loops *loops = dif_vectors(&conn->ctx);
     dif_type type = DIF_FLOAT64;
     int32_t nonzero = 0;
-    if (!kernels->classify(&signal->vector, &type, &nonzero))
+    if (!loops->classify(&signal->vector, &type, &nonzero))
         return fail(conn, "the result exceeds 1e308; scale the signal down");
     /* A range is quicker to read, so it stays unless a list is much smaller. */
     size_t list_bytes = (size_t)nonzero * (dif_type_size(type) + sizeof(int64_t));
@@ -231,7 +231,7 @@ dif_status signal_compact(connection *conn, dif_pool *pool, signal_view *signal)
     if (type == signal->vector.type) return DIF_OK;
     void *narrow = dif_take(&conn->ctx, pool, (size_t)signal->vector.count, dif_type_size(type));
     DIF_TRY(pool->status);
-    kernels->convert(&signal->vector, type, narrow);
+    loops->convert(&signal->vector, type, narrow);
     signal->vector.values = narrow;
     signal->vector.type = type;
     return DIF_OK;

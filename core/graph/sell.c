@@ -1,0 +1,160 @@
+/* The layout for single vectors: sliced ELLPACK (Monakov, Lokhmotov and Avetisyan, 2010). One pass
+ * counts the layers and a second fills them. */
+#include "core/base/parallel.h"
+#include "core/graph/matrix.h"
+
+enum { CHUNK_SLICES = 256, ROWS_AHEAD = 8 };
+
+typedef struct {
+    const dif_matrix *matrix;
+    size_t count;
+    int32_t *depth; /* Of each side of each slice: its layers before those of long rows. */
+} slicing;
+
+static int lanes_in_use(const dif_matrix *matrix, size_t slice) {
+    return (int)DIF_MIN(matrix->rows - slice * DIF_LANES, (size_t)DIF_LANES);
+}
+
+/* Rows are in breadth-first order, so their lists lie all over the graph's arrays. */
+static inline int32_t node_of_row(const dif_graph *graph, size_t row) {
+    if (row + (size_t)2 * ROWS_AHEAD < graph->nodes) {
+        __builtin_prefetch(&graph->start[graph->by_component[row + (size_t)2 * ROWS_AHEAD]]);
+        const int64_t *list = &graph->start[graph->by_component[row + ROWS_AHEAD]];
+        __builtin_prefetch(&graph->neighbor[list[0]]);
+        __builtin_prefetch(&graph->neighbor[(list[0] + list[1]) / 2]);
+        __builtin_prefetch(&graph->neighbor[list[1]]);
+    }
+    return graph->by_component[row];
+}
+
+/* A row that is far longer than the others must not pad them all. */
+static int64_t count_layers(const int32_t *length, int32_t *depth) {
+    int64_t total = 0;
+    for (int l = 0; l < DIF_LANES; l++) total += length[l];
+    int32_t usual = (int32_t)DIF_MIN(2 * total / DIF_LANES + 4, INT32_MAX);
+    int32_t deepest = 0;
+    for (int l = 0; l < DIF_LANES; l++)
+        deepest = DIF_MAX(deepest, length[l] > usual ? 0 : length[l]);
+    int32_t layers = deepest;
+    for (int l = 0; l < DIF_LANES; l++)
+        layers +=
+            (int32_t)((uint32_t)(DIF_MAX(length[l] - deepest, 0) + DIF_LANES - 1) / DIF_LANES);
+    *depth = deepest;
+    return layers;
+}
+
+static void count_slice(const slicing *job, size_t slice) {
+    const dif_matrix *matrix = job->matrix;
+    const dif_graph *graph = matrix->graph;
+    int32_t first = (int32_t)(slice * DIF_LANES);
+    int32_t length[DIF_SIDES][DIF_LANES] = {0};
+    int64_t inner_ends = 0;
+    for (int l = 0; l < lanes_in_use(matrix, slice); l++) {
+        int32_t node = node_of_row(graph, (size_t)first + l);
+        int64_t end = graph->start[node + 1];
+        int32_t past_left = 0;
+        int32_t right = 0;
+        for (int64_t e = graph->start[node]; matrix->for_sweeps && e < end; e++) {
+            int32_t offset = matrix->row_of_node[graph->neighbor[e]] - first;
+            past_left += offset >= 0;
+            right += offset >= DIF_LANES;
+        }
+        length[DIF_LEFT][l] = (int32_t)(end - graph->start[node]) - past_left;
+        inner_ends += past_left - right;
+        length[DIF_RIGHT][l] = right;
+    }
+    matrix->layouts->sell.inner_start[slice + 1] = inner_ends / 2;
+    for (size_t side = 0, at = slice * DIF_SIDES; side < DIF_SIDES; side++, at++)
+        matrix->layouts->sell.start[at + 1] = count_layers(length[side], &job->depth[at]);
+}
+
+static void note_if_consecutive(const dif_sell *out, int64_t layer) {
+    const int32_t *column = out->column + layer * DIF_LANES;
+    int32_t breaks = 0;
+    for (int l = 0; l < DIF_LANES; l++) breaks |= (column[l] - l) ^ column[0];
+    if (!breaks && out->form[layer] == DIF_SCATTERED) out->form[layer] = column[0];
+}
+
+static void fill_slice(const slicing *job, size_t slice) {
+    const dif_matrix matrix = *job->matrix;
+    const dif_graph *graph = matrix.graph;
+    const dif_sell out = matrix.layouts->sell;
+    const int32_t *neighbor = graph->neighbor;
+    const double *weight = graph->weight;
+    const int64_t *start = out.start + slice * DIF_SIDES;
+    const int32_t *depth = job->depth + slice * DIF_SIDES;
+    int64_t first = matrix.for_sweeps ? (int64_t)slice * DIF_LANES : INT32_MAX;
+    dif_inner_edge *inner = out.inner + out.inner_start[slice];
+    int64_t left_end = (start[DIF_LEFT] + depth[DIF_LEFT]) * DIF_LANES;
+    int64_t right_end = (start[DIF_RIGHT] + depth[DIF_RIGHT]) * DIF_LANES;
+    int64_t overflow[DIF_SIDES] = {left_end, right_end};
+    for (int64_t layer = start[0]; layer < start[DIF_SIDES]; layer++) {
+        out.form[layer] = DIF_SCATTERED;
+        for (int l = 0; l < DIF_LANES; l++)
+            out.column[layer * DIF_LANES + l] = (int32_t)matrix.rows;
+        if (weight) memset(out.weight + layer * DIF_LANES, 0, DIF_LANES * sizeof *weight);
+    }
+    for (int l = 0; l < lanes_in_use(&matrix, slice); l++) {
+        int32_t node = node_of_row(graph, slice * DIF_LANES + l);
+        int64_t left = start[DIF_LEFT] * DIF_LANES + l;
+        int64_t right = start[DIF_RIGHT] * DIF_LANES + l;
+        for (int64_t e = graph->start[node], end = graph->start[node + 1]; e < end; e++) {
+            int32_t column = matrix.row_of_node[neighbor[e]];
+            if ((uint64_t)(column - first) < DIF_LANES) {
+                if (column - first < l)
+                    *inner++ =
+                        (dif_inner_edge){(int32_t)first + l, column, dif_edge_weight(graph, e)};
+                continue;
+            }
+            int64_t if_left = -(int64_t)(column < first); /* A mask: the side is hard to predict. */
+            int64_t to = right + (if_left & (left - right));
+            int64_t excess = to - right_end - (if_left & (left_end - right_end));
+            left += if_left & DIF_LANES;
+            right += ~if_left & DIF_LANES;
+            if (excess >= 0) {
+                int64_t *next = &overflow[if_left ? DIF_LEFT : DIF_RIGHT];
+                if (excess < DIF_LANES) *next += -*next & (DIF_LANES - 1); /* A layer of its own. */
+                to = (*next)++;
+                out.form[to / DIF_LANES] = DIF_LONG_ROW - l;
+            }
+            out.column[to] = column;
+            if (weight) out.weight[to] = weight[e];
+        }
+    }
+    for (int64_t layer = start[0]; layer < start[DIF_SIDES]; layer++)
+        note_if_consecutive(&out, layer);
+}
+
+static dif_status count_slices(dif_ctx *ctx, void *job, size_t first, size_t end) {
+    (void)ctx;
+    for (size_t slice = first; slice < end; slice++) count_slice(job, slice);
+    return DIF_OK;
+}
+
+static dif_status fill_slices(dif_ctx *ctx, void *job, size_t first, size_t end) {
+    (void)ctx;
+    for (size_t slice = first; slice < end; slice++) fill_slice(job, slice);
+    return DIF_OK;
+}
+
+dif_status dif_lay_out_sell(dif_ctx *ctx, const dif_matrix *matrix) {
+    dif_sell *out = &matrix->layouts->sell;
+    slicing job = {matrix, dif_padded_rows(matrix) / DIF_LANES, NULL};
+    size_t sides = job.count * DIF_SIDES;
+    dif_work work = dif_cost_scattered((double)matrix->graph->edges);
+    DIF_SCRATCH(scratch);
+    DIF_TRY(dif_reserve(ctx, &scratch, &job.depth, sides));
+    DIF_TRY(dif_reserve(ctx, matrix->pool, &out->start, sides + 1));
+    DIF_TRY(dif_reserve(ctx, matrix->pool, &out->inner_start, job.count + 1));
+    DIF_TRY(dif_parallel_ranges(ctx, job.count, CHUNK_SLICES, work, count_slices, &job));
+    out->start[0] = out->inner_start[0] = 0;
+    for (size_t at = 0; at < job.count; at++) out->inner_start[at + 1] += out->inner_start[at];
+    for (size_t at = 0; at < sides; at++) out->start[at + 1] += out->start[at];
+    size_t layers = (size_t)out->start[sides];
+    DIF_TRY(dif_reserve(ctx, matrix->pool, &out->inner, (size_t)out->inner_start[job.count]));
+    DIF_TRY(dif_reserve(ctx, matrix->pool, &out->form, layers));
+    DIF_TRY(dif_reserve(ctx, matrix->pool, &out->column, layers * DIF_LANES));
+    if (matrix->graph->weight)
+        DIF_TRY(dif_reserve(ctx, matrix->pool, &out->weight, layers * DIF_LANES));
+    return dif_parallel_ranges(ctx, job.count, CHUNK_SLICES, work, fill_slices, &job);
+}

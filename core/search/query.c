@@ -1,0 +1,307 @@
+#include "core/search/query.h"
+
+#include "core/simd/operations.h"
+
+#include <stdlib.h>
+
+static const double TIE = 1e-9;
+static const double WIDEST_INTERVAL = 1e-8; /* Relative to the distance. */
+/* A distance this small next to ‖q - s‖ is rounding error, which must not decide the order. */
+static const double NEGLIGIBLE = 1e-14;
+
+static bool is_cosine(const dif_query *query) {
+    return query->index->norm == DIF_COSINE;
+}
+
+static bool is_undiffused(const dif_query *query) {
+    return query->index->filter->is_scalar && !is_cosine(query);
+}
+
+void dif_measure_raw(const dif_ctx *ctx, dif_panel raw, int count, dif_lengths *lengths) {
+    double norms[DIF_LANES];
+    dif_panel_norms(ctx, raw, count, 2, norms);
+    for (int l = 0; l < count; l++) lengths[l].raw = norms[l];
+}
+
+void dif_weigh_panel(const dif_ctx *ctx, const dif_index *index, dif_panel diffused, int count,
+                     dif_lengths *lengths) {
+    double norms[DIF_LANES];
+    double weight[DIF_LANES] = {0};
+    dif_panel_norms(ctx, diffused, count, 2, norms);
+    for (int l = 0; l < count; l++) {
+        lengths[l].diffused = norms[l];
+        weight[l] = dif_index_weight(index, lengths[l]);
+    }
+    if (index->norm == DIF_COSINE)
+        dif_panels(ctx, diffused.width)->scale_lanes(diffused.rows, weight, diffused.values);
+}
+
+dif_status dif_queries_unpack(dif_ctx *ctx, dif_query_panel *queries) {
+    for (int l = 0; l < queries->count; l++) {
+        dif_query *query = &queries->lane[l];
+        DIF_TRY(dif_reserve(ctx, query->pool, &query->adjoint, queries->adjoint.rows));
+        dif_panel_get(queries->adjoint, l, query->adjoint);
+    }
+    return DIF_OK;
+}
+
+dif_status dif_query_start(dif_ctx *ctx, dif_query *query) {
+    const dif_search *search = query->search;
+    double radius = DIF_MAX(search->radius, 0);
+    query->weight = dif_index_weight(query->index, query->lengths);
+    query->noise = query->index->noise + DIF_ROUNDING * query->weight * query->lengths.raw;
+    if (query->index->norm < 2 && !is_cosine(query))
+        query->noise *= sqrt((double)search->dimension);
+    query->limit = (is_cosine(query) ? sqrt(2 * radius) : radius) * (1 + 4 * WIDEST_INTERVAL);
+    query->count = query->uppers.count = 0;
+    return dif_reserve(ctx, query->pool, &query->uppers.entries, search->k);
+}
+
+static void count_upper_bound(dif_query *query, double upper) {
+    dif_heap *uppers = &query->uppers;
+    if (!(upper <= query->limit) || isinf(upper)) return;
+    if (uppers->count < query->search->k) {
+        dif_heap_push(uppers, (dif_keyed){-upper, 0});
+    } else if (-upper > uppers->entries[0].key) {
+        dif_heap_replace(uppers, 0, (dif_keyed){-upper, 0});
+    }
+    if (uppers->count == query->search->k)
+        query->limit = DIF_MIN(query->limit, -uppers->entries[0].key * (1 + 2 * TIE));
+}
+
+static void drop_beyond_limit(dif_query *query) {
+    size_t kept = 0;
+    for (size_t i = 0; i < query->count; i++)
+        if (query->candidates[i].lower <= query->limit)
+            query->candidates[kept++] = query->candidates[i];
+    query->count = kept;
+}
+
+dif_status dif_query_offer(dif_ctx *ctx, dif_query *query, dif_candidate candidate) {
+    if (!(candidate.lower <= query->limit)) return DIF_OK;
+    if (query->count == query->capacity) {
+        drop_beyond_limit(query);
+        size_t capacity = DIF_MAX(query->capacity, 2 * query->count + 256);
+        DIF_TRY(dif_reserve(ctx, query->pool, &query->candidates, capacity));
+        query->capacity = capacity;
+    }
+    query->candidates[query->count++] = candidate;
+    count_upper_bound(query, candidate.upper);
+    return DIF_OK;
+}
+
+dif_status dif_query_measure(dif_ctx *ctx, const dif_query *query, dif_candidate *candidate) {
+    dif_vector row;
+    double dot = 0;
+    DIF_TRY(dif_rows_get(ctx, query->index->rows, candidate->row, &row));
+    dif_vectors(ctx)->dot(&row, (dif_panel){query->adjoint, 0, 1}, &dot);
+    if (!dif_query_tighten(query, dot, candidate)) candidate->lower = INFINITY;
+    return DIF_OK;
+}
+
+static double middle(const dif_candidate *candidate) {
+    return candidate->lower + (candidate->upper - candidate->lower) / 2;
+}
+
+static dif_status set_distance(dif_ctx *ctx, dif_candidate *candidate, double distance) {
+    candidate->lower = candidate->upper = distance;
+    if (isfinite(distance)) return DIF_OK;
+    return dif_fail(ctx, DIF_INVALID, "a distance exceeds 1e308; scale the signals down");
+}
+
+/* Where H is a multiple of I, a distance costs only the entries that the two vectors list. */
+static dif_status subtract(dif_ctx *ctx, dif_query_panel *queries, const dif_query *query,
+                           dif_candidate *candidate) {
+    dif_vector pair[2] = {query->vector};
+    size_t rows = query->search->dimension;
+    if (!queries->zeros) queries->zeros = dif_take_zeroed(ctx, queries->pool, rows, sizeof(double));
+    DIF_TRY(queries->pool->status);
+    DIF_TRY(dif_rows_get(ctx, query->index->rows, candidate->row, &pair[1]));
+    DIF_TRY(dif_reserve(ctx, queries->pool, &queries->scratch[0],
+                        ((size_t)pair[0].count + (size_t)pair[1].count) * sizeof(double)));
+    double *listed = (double *)queries->scratch[0];
+    double *difference = queries->zeros;
+    size_t count = 0;
+    for (int v = 0; v < 2; v++) {
+        dif_vectors(ctx)->add(&pair[v], v ? -1 : 1, (dif_panel){difference, rows, 1}, 0);
+        if (!pair[v].index) count = DIF_MAX(count, (size_t)pair[v].count);
+    }
+    memcpy(listed, difference, count * sizeof *listed);
+    memset(difference, 0, count * sizeof *listed);
+    for (int v = 0; v < 2; v++) {
+        for (int32_t i = 0; pair[v].index && i < pair[v].count; i++) {
+            listed[count++] = difference[pair[v].index[i]];
+            difference[pair[v].index[i]] = 0;
+        }
+    }
+    double norm = dif_norm(ctx, listed, NULL, count, query->index->norm);
+    return set_distance(ctx, candidate, fabs(query->index->filter->at_zero) * norm);
+}
+
+/* Sets both bounds to ‖H(q - s)‖, for at most one panel of candidates. */
+static dif_status solve_panel(dif_ctx *ctx, const dif_query *query, dif_panel panel,
+                              dif_candidate *const *batch, int count) {
+    const dif_index *index = query->index;
+    double before[DIF_LANES];
+    double after[DIF_LANES];
+    dif_panel_clear(panel);
+    for (int l = 0; l < count; l++) {
+        dif_vector row;
+        DIF_TRY(dif_rows_get(ctx, index->rows, batch[l]->row, &row));
+        dif_vectors(ctx)->add(&query->vector, query->weight, panel, l);
+        dif_vectors(ctx)->add(&row, -dif_index_weight(index, index->lengths[batch[l]->row]), panel,
+                              l);
+    }
+    dif_panel_norms(ctx, panel, count, 2, before);
+    dif_accuracy accuracy = {DIF_MIN(1e-12, query->search->tolerance / 1000), DIF_ROUNDING};
+    DIF_TRY(dif_filter_apply(ctx, index->filter, panel, false, accuracy));
+    dif_panel_norms(ctx, panel, count, is_cosine(query) ? 2 : index->norm, after);
+    for (int l = 0; l < count; l++) {
+        double negligible = is_cosine(query) ? 10 * DIF_ROUNDING : NEGLIGIBLE * before[l];
+        DIF_TRY(set_distance(ctx, batch[l],
+                             after[l] <= negligible && isfinite(after[l]) ? 0 : after[l]));
+    }
+    return dif_poll(ctx);
+}
+
+static dif_status solve_for(dif_ctx *ctx, dif_query_panel *queries, const dif_query *query,
+                            dif_candidate *const *batch, size_t count) {
+    size_t rows = query->search->dimension;
+    size_t done = 0;
+    for (; is_undiffused(query) && done < count; done++)
+        DIF_TRY(subtract(ctx, queries, query, batch[done]));
+    while (done < count) {
+        int width = dif_panel_width(count - done);
+        if (!dif_affordable(ctx, 12.0 * width * (double)rows * sizeof(double))) width = 1;
+        DIF_TRY(
+            dif_reserve(ctx, queries->pool, &queries->scratch[0], rows * width * sizeof(double)));
+        int now = (int)DIF_MIN((size_t)width, count - done);
+        dif_panel panel = {(double *)queries->scratch[0], rows, width};
+        DIF_TRY(solve_panel(ctx, query, panel, batch + done, now));
+        done += (size_t)now;
+    }
+    return DIF_OK;
+}
+
+static bool is_known(const dif_query *query, const dif_candidate *candidate) {
+    /* Undiffused, the difference costs no solve, and keeps whole numbers whole. */
+    double widest = is_undiffused(query) ? 0 : DIF_MIN(WIDEST_INTERVAL, query->search->tolerance);
+    return candidate->lower > query->limit ||
+           candidate->upper - candidate->lower <= widest * candidate->lower;
+}
+
+static dif_status tighten_without_solving(dif_ctx *ctx, const dif_query *query,
+                                          dif_candidate *candidate) {
+    if (!candidate->measured && dif_index_is_euclidean(query->index))
+        DIF_TRY(dif_query_measure(ctx, query, candidate));
+    if (candidate->lower > 0) return DIF_OK;
+    dif_vector row;
+    DIF_TRY(dif_rows_get(ctx, query->index->rows, candidate->row, &row));
+    if (dif_vectors_identical(&row, &query->vector)) candidate->upper = 0;
+    return DIF_OK;
+}
+
+/* Goes through the candidates by rising lower bound until the rest are beyond the limit. */
+static dif_status measure_contenders(dif_ctx *ctx, dif_query_panel *queries, dif_query *query) {
+    drop_beyond_limit(query);
+    DIF_TRY(
+        dif_reserve(ctx, queries->pool, &queries->scratch[1], query->count * sizeof(dif_keyed)));
+    dif_heap queue = {(dif_keyed *)queries->scratch[1], 0};
+    query->uppers.count = 0;
+    for (size_t i = 0; i < query->count; i++) {
+        const dif_candidate *candidate = &query->candidates[i];
+        if (is_known(query, candidate)) {
+            count_upper_bound(query, candidate->upper);
+        } else {
+            queue.entries[queue.count++] = (dif_keyed){candidate->lower, (int32_t)i};
+            __builtin_prefetch(&query->index->rows->vectors[candidate->row]);
+        }
+    }
+    dif_heap_arrange(&queue);
+    dif_candidate *loading[DIF_LOADING];
+    dif_candidate *unknown[DIF_LANES];
+    size_t queued = 0;
+    size_t waiting = 0;
+    for (size_t next = 0, more = true; more; next++) {
+        while (queued < next + DIF_LOADING && queue.count > 0 &&
+               queue.entries[0].key <= query->limit) {
+            dif_candidate *soon = loading[queued++ % DIF_LOADING] =
+                &query->candidates[dif_heap_pop(&queue).item];
+            if (!soon->measured) dif_index_prefetch(query->index, soon->row);
+        }
+        more = next < queued && loading[next % DIF_LOADING]->lower <= query->limit;
+        if (more) {
+            dif_candidate *candidate = loading[next % DIF_LOADING];
+            DIF_TRY(dif_poll_sometimes(ctx, next));
+            DIF_TRY(tighten_without_solving(ctx, query, candidate));
+            if (!is_known(query, candidate)) {
+                unknown[waiting++] = candidate;
+            } else if (candidate->lower <= query->limit) {
+                count_upper_bound(query, candidate->upper);
+            }
+            if (waiting < DIF_LANES) continue;
+        }
+        DIF_TRY(solve_for(ctx, queries, query, unknown, waiting));
+        for (; waiting > 0; waiting--) count_upper_bound(query, unknown[waiting - 1]->upper);
+    }
+    drop_beyond_limit(query);
+    return DIF_OK;
+}
+
+static int by_distance(const void *a, const void *b) {
+    return DIF_COMPARE(middle(a), middle(b));
+}
+
+static int by_row_order(const void *a, const void *b, void *rows) {
+    return ((const dif_rows *)rows)
+        ->compare(rows, ((const dif_candidate *)a)->row, ((const dif_candidate *)b)->row);
+}
+
+static dif_status recompute(dif_ctx *ctx, dif_query_panel *queries, const dif_query *query,
+                            dif_candidate *close, size_t count) {
+    DIF_TRY(dif_reserve(ctx, queries->pool, &queries->scratch[1], count * sizeof(dif_candidate *)));
+    dif_candidate **inexact = (dif_candidate **)queries->scratch[1];
+    size_t listed = 0;
+    for (size_t i = 0; i < count; i++)
+        if (close[i].lower != close[i].upper) inexact[listed++] = &close[i];
+    DIF_TRY(solve_for(ctx, queries, query, inexact, listed));
+    qsort(close, count, sizeof *close, by_distance);
+    return DIF_OK;
+}
+
+dif_status dif_query_settle(dif_ctx *ctx, dif_query_panel *queries, dif_query *query,
+                            dif_keyed *matches, size_t *found) {
+    DIF_TRY(measure_contenders(ctx, queries, query));
+    dif_candidate *all = query->candidates;
+    size_t count = query->count;
+    size_t wanted = DIF_MIN(query->search->k, count);
+    double tie = is_cosine(query) ? TIE / 2 : TIE;
+    double doubt = 0;
+    if (count > 1) qsort(all, count, sizeof *all, by_distance);
+    for (size_t i = 0; i < count; i++)
+        if (all[i].lower > 0) doubt = DIF_MAX(doubt, all[i].upper / all[i].lower - 1);
+
+    /* A cluster is a run whose gaps might be ties. Unless it is surely one tie, look again. */
+    size_t cluster_end = 0;
+    for (size_t first = 0; first < wanted;) {
+        if (first >= cluster_end) {
+            for (cluster_end = first + 1; cluster_end < count; cluster_end++)
+                if (middle(&all[cluster_end]) > middle(&all[cluster_end - 1]) * (1 + tie + doubt))
+                    break;
+            if (cluster_end > first + 1 &&
+                middle(&all[cluster_end - 1]) > middle(&all[first]) * (1 + tie - doubt))
+                DIF_TRY(recompute(ctx, queries, query, all + first, cluster_end - first));
+        }
+        double distance = middle(&all[first]);
+        size_t end = first + 1;
+        while (end < cluster_end && middle(&all[end]) <= distance * (1 + tie)) end++;
+        if (end > first + 1)
+            dif_os_sort(all + first, end - first, sizeof *all, by_row_order, query->index->rows);
+        if (is_cosine(query))
+            distance = distance == M_SQRT2 ? 1 : DIF_MIN(distance * distance / 2, 2);
+        for (; first < DIF_MIN(end, wanted); first++)
+            matches[first] = (dif_keyed){distance, all[first].row};
+    }
+    *found = wanted;
+    return DIF_OK;
+}
