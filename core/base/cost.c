@@ -2,8 +2,7 @@
 
 #include <math.h>
 
-/* An entry of a sparse matrix times a row of a panel costs this many times one for a single vector.
- */
+/* A sparse product with a panel costs as much as this many with single vectors. */
 static const double PANEL_ENTRY = 6;
 
 dif_work dif_cost_sort(double items) {

@@ -26,7 +26,7 @@ typedef struct {
 DIF_NODISCARD dif_status dif_pcg_new(dif_ctx *ctx, dif_pool *pool, const dif_system *system,
                                      dif_pcg **out);
 
-/* Optional. Is told of the work done every few iterations, and may end the solve. */
+/* An optional callback that gets the work done every few iterations, and may end the solve. */
 typedef dif_status dif_pcg_watcher(dif_ctx *ctx, void *watcher, dif_work work);
 
 /* Changes the panel only on success; DIF_NUMERIC unless it can prove the accuracy. Threads may

@@ -5,8 +5,9 @@
 
 /* Graphs this small are factored at once: no choice could save more than a few milliseconds. */
 enum { SMALL_GRAPH_NODES = 1024, SMALL_GRAPH_EDGES = 16384 };
-/* Nested dissection is tried where minimum degree's factor would be this many times its work. On
- * 3-D meshes and neighbour graphs it makes the first solve 1.6 to 3 times faster. */
+/* Nested dissection is tried if factoring in minimum degree's order would cost this many times as
+ * much as dissecting. On 3-D meshes and k-NN graphs it makes the first solve 1.6 to 3 times faster.
+ */
 enum { DISSECTION_WORTH = 4 };
 
 struct dif_solver {
@@ -43,7 +44,7 @@ static bool starts_direct(const dif_solver *solver) {
     return solver->method == DIF_DIRECT || (solver->method == DIF_AUTO && small);
 }
 
-/* A way to a factor: its size, and the work of ordering for it. */
+/* The expected size of a factor, and the work of the ordering that it still needs. */
 typedef struct {
     dif_factor_size size;
     dif_work ordering;
@@ -54,7 +55,7 @@ static forecast before_ordering(const dif_graph *graph) {
                       dif_cost_minimum_degree(dif_size_of(graph))};
 }
 
-/* Once there is an order by degree. Its `ordering` is 0 unless dissection is worth trying. */
+/* The forecast once minimum degree has run. `ordering` is 0 unless dissection is worth trying. */
 static forecast after_ordering(const dif_solver *solver) {
     dif_factor_size size = solver->by_degree.size;
     dif_work dissection = dif_cost_dissection(dif_size_of(solver->system.graph));
@@ -128,7 +129,7 @@ static dif_status choose_while_busy(dif_ctx *ctx, dif_solver *solver, bool neede
     return DIF_OK;
 }
 
-/* Leaves a factor or gradients ready. While another thread factors, this one goes on iterating. */
+/* Builds a factor or sets up PCG. While another thread factors, this one goes on iterating. */
 static dif_status choose(dif_ctx *ctx, dif_solver *solver, bool needed, double panels, int width) {
     while (!solver->factor) {
         if (!atomic_exchange(&solver->busy, true)) {
@@ -171,7 +172,7 @@ typedef struct {
     int width;
 } watched_solve;
 
-/* Ends the iteration once there is a factor. */
+/* Adds up PCG's work, and ends the solve once that has led to a factor. */
 static dif_status count_work(dif_ctx *ctx, void *watcher, dif_work work) {
     const watched_solve *solve = watcher;
     solve->solver->work_so_far += (uint64_t)work;
