@@ -13,11 +13,12 @@ typedef struct {
     const int32_t *given;
     size_t nodes, seeds, labels;
     double tolerance;
-    /* The labels from `first` on, after a column for all labels together. */
+    /* Column 0 of `scores` is the sum over all labels; the others are the labels from `first` on.
+     */
     int64_t first;
     dif_scaled_rows scores;
-    double *total; /* That column, if there are several groups. */
-    double error;  /* Of any score so far. */
+    double *total; /* Column 0, computed once if the labels take several groups. */
+    double error;  /* A bound on the error of any score so far. */
 } spreading;
 
 static dif_status fill_indicators(dif_ctx *ctx, void *job, const dif_slice *slice) {

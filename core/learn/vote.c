@@ -1,6 +1,6 @@
 #include "core/learn/vote.h"
 
-/* Weighted tallies inherit the distances' rounding, so they tie as distances do. */
+/* Weighted tallies have the distances' rounding errors, so those this close count as equal. */
 static const double TIE = 1e-9;
 
 dif_verdict dif_vote(const dif_keyed *voters, size_t count, const int32_t *label_of_row,

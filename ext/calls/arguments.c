@@ -86,7 +86,7 @@ dif_status call_difference(call *self, graph_model *model, int first, int second
     return fail(self->conn, "the signals differ by more than 1e308; scale them down");
 }
 
-/* JSON, parsed and left with the statement. SQLite keeps it only while the argument is constant. */
+/* A parsed JSON argument, as auxiliary data. SQLite keeps it while the argument is constant. */
 typedef struct {
     dif_pool pool;
     signal_view signal;

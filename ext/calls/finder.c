@@ -58,7 +58,8 @@ dif_status finder_read_query(finder *self, int argument) {
     return DIF_OK;
 }
 
-/* Rows written since may have brought nodes that took the coordinates of the query's own. */
+/* Nodes that only the query has are numbered after the table's. If rows written since have added
+ * nodes to the table, renumber the query's. */
 static dif_status move_query_extras(finder *self) {
     dif_search *search = &self->search;
     size_t first_extra = search->dimension - self->query_extras;
@@ -76,7 +77,7 @@ static dif_status move_query_extras(finder *self) {
     return DIF_OK;
 }
 
-/* Reads all signals once that looks cheaper than to go on fetching them one by one. */
+/* Loads all signals into memory when that is cheaper than fetching them one by one. */
 static dif_status load_if_busy(finder *self, size_t queries) {
     corpus *rows = self->rows;
     size_t expected =

@@ -11,7 +11,8 @@
 enum { MOST_ARGUMENTS = 5, MOST_COLUMNS = 8, MOST_HELD = 8 };
 #define COLUMN_BIT(column) (1U << (column))
 
-/* The rows of a search that the WHERE clause can keep. It may give others too. */
+/* What the WHERE clause allows of a search. SQLite tests the rows again, so extra ones do no harm.
+ */
 typedef struct {
     const keyset *ids; /* NULL for all. */
     double distance;
@@ -26,19 +27,19 @@ typedef struct call {
     dif_pool pool; /* Lasts as long as the call; for an aggregate, the group. */
     sqlite3_value *arg[MOST_ARGUMENTS]; /* NULL where left out. */
     sqlite3_context *result;
-    key peeked;          /* The last number or key returned; all that is while `result` is NULL. */
+    key peeked;          /* The last number or key returned. The only output if `result` is NULL. */
     void *state;         /* `state_bytes`, zeroed. */
     const char *subject; /* Starts error messages: the table's name, once there is one. */
 
     /* For scalar functions; see recall.h. */
-    bool is_repeatable; /* The same call would give the same bits again, unaided. */
+    bool is_repeatable; /* The same call gives the same bits, so need not be remembered. */
 
     /* For table-valued functions. */
     row_limits limits;
-    size_t rows;         /* How many are ready. */
+    size_t rows;         /* How many have been computed. */
     size_t first_record; /* The earliest row whose record is still kept. */
     char *records;
-    bool has_text_numbers; /* Keys such as '7' may come, which SQL does not sort in key order. */
+    bool has_text_numbers; /* Some keys are text such as '7', which SQL sorts out of key order. */
     /* If not 0: all the rows cost about as much as this many calls for one id each. */
     size_t look_ups_worth_all;
 
@@ -47,7 +48,7 @@ typedef struct call {
         void *held;
     } cleanup[MOST_HELD];
     int cleanups;
-    struct remembered_model *remembered; /* To leave with the statement; see call_model. */
+    struct remembered_model *remembered; /* Kept for the statement's next row; see call_model. */
 } call;
 
 typedef enum {
@@ -63,7 +64,7 @@ typedef struct function {
      * their NULLs as values. */
     const char *arguments[MOST_ARGUMENTS];
     function_effect effect;
-    /* Has the driver recall the result; see recall.h. */
+    /* Whether the statement remembers results, for repeated calls; see recall.h. */
     enum { NOT_RECALLED, RECALLED, RECALLED_SYMMETRIC } recall;
     int writes_from; /* If not 0: with this many arguments it CHANGES_STATE. */
     size_t state_bytes;
@@ -116,7 +117,7 @@ DIF_NODISCARD dif_status call_signal(call *self, int argument, signal_view *out)
 /* A fresh space for the call's signals. */
 node_space call_space(call *self, graph_model *model);
 /* The signal `first`, less the signal `second` unless that is -1, as one value for each coordinate
- * of `*where`, which this sets up. */
+ * of `*space`, which this sets up. */
 DIF_NODISCARD dif_status call_difference(call *self, graph_model *model, int first, int second,
                                          node_space *space, dif_panel *out);
 /* As cache_get, but gives the entry's `value`, and holds the entry until the call ends. */

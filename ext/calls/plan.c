@@ -2,13 +2,13 @@
 
 #include <math.h>
 
-/* A run is dear enough that the planner makes it the outer loop where it can. */
+/* High, so that the planner makes the function the outer loop where it can. */
 static const double RUN_COST = 1e9;
 enum { RUN_ROWS = 1000, LIST_ROWS = 25, LOOK_UPS_PER_RUN = 32 };
 
 typedef struct {
     bool are_constant;
-    bool may_be_null; /* An optional one, so that there are rows all the same. */
+    bool may_be_null; /* An optional argument may be NULL, which still gives rows. */
 } arguments;
 
 int plan_columns(const function *spec) {
@@ -38,7 +38,7 @@ static int take_arguments(const function *spec, sqlite3_index_info *info, int *p
     *found = (arguments){.are_constant = true};
     for (int a = 0; a < function_arguments(spec, false); a++) {
         int i = find_condition(info, COLUMN_BIT(columns + a), EQUAL);
-        /* An argument that this join order cannot supply must not pass for one left out. */
+        /* Reject a join order that cannot supply an argument, or it would count as omitted. */
         if (i < 0 && info->colUsed >> (columns + a) & 1) return SQLITE_CONSTRAINT;
         if (i < 0) continue;
         sqlite3_value *value = NULL;
@@ -97,7 +97,7 @@ static dif_status take_order(connection *conn, const function *spec, sqlite3_ind
     return DIF_OK;
 }
 
-/* A look-up costs next to nothing while the arguments stay the same, which only literals promise.
+/* A look-up by key is cheap if the arguments do not change, which is certain only for literals.
  *
  * If SQLite runs the sides of an OR as two look-ups, it tests the arguments with = again, which a
  * NULL one fails. Where that could happen, two look-ups must cost more than one run over all. */
@@ -114,7 +114,7 @@ static void price(const function *spec, sqlite3_index_info *info, arguments give
     bool is_cheap = given.are_constant || spec->limits.id >> first->column & 1;
     info->estimatedCost =
         is_cheap ? 100 * (double)info->estimatedRows : RUN_COST / LOOK_UPS_PER_RUN;
-    /* A stream ends early only as the outer loop. */
+    /* A search can stop early only if it is the outer loop. */
     if (spec->limits.rank && !spec->limits.id) info->estimatedCost = RUN_COST / LOOK_UPS_PER_RUN;
 }
 

@@ -1,6 +1,6 @@
 #include "ext/calls/result.h"
 
-/* Up to these, a stream keeps its records in case they are asked for again. */
+/* Rows computed on demand are kept up to these sizes, in case they are asked for again. */
 enum { KEPT_BYTES = 32 << 20, KEPT_BYTES_IF_PURE = 64 << 10, INDEX_BYTES_PER_ROW = 64 };
 enum { MOST_PINNED = 1024, PINNED_PARTS_OF_BUDGET = 8 };
 
@@ -27,8 +27,8 @@ void result_unpin_all(result **list) {
     }
 }
 
-/* Rows that were solved for by iteration would come out with other last bits once the solver has
- * factored, so they are kept in case the call comes again. */
+/* Keeps rows that an iterative solver gave until the statement ends. If the call were repeated
+ * after the solver had factored, their last bits would differ. */
 static void pin_result(result *self) {
     size_t count = 0;
     size_t bytes = 0;
@@ -125,7 +125,7 @@ dif_status result_get(result **list, const request *asked, result **held) {
         if (!is_same_call(each, asked, each == *held)) continue;
         int own_fit = fit(each, limits);
         if (own_fit > 0 && each->running.first_record > 0) {
-            fresh.keeps_rows = true; /* It has let go of rows that are wanted after all. */
+            fresh.keeps_rows = true; /* It dropped rows that are now needed again. */
         } else if (own_fit > best_fit) {
             best = each;
             best_fit = own_fit;

@@ -26,7 +26,7 @@ typedef struct result {
     size_t look_ups; /* Calls for other ids, with the same arguments, that came before it. */
     bool is_complete, has_failed;
     bool is_pinned;  /* The list itself has a reference. */
-    bool keeps_rows; /* Otherwise a long stream lets go of the rows that it has given. */
+    bool keeps_rows; /* Otherwise a long result drops the rows that have been read. */
     dif_pool index_pool;
     key_index *indexes; /* By column; NULL until one is asked for. */
 } result;
@@ -35,7 +35,7 @@ typedef struct {
     connection *conn;
     const function *spec;
     sqlite3_value *arguments[MOST_ARGUMENTS];
-    bool repeats_arguments; /* They are known to be those of the result in hand. */
+    bool repeats_arguments; /* They are known to equal those of the cursor's last result. */
     row_limits limits;
 } request;
 
@@ -44,7 +44,7 @@ typedef struct {
 DIF_NODISCARD dif_status result_get(result **list, const request *asked, result **held);
 void result_release(result *self); /* Accepts NULL. */
 
-/* Lets go of the results that were kept for the statement. Call it when no cursor is left. */
+/* Releases the results that were kept for the statement. Call it when no cursor is left. */
 void result_unpin_all(result **list);
 /* Computes rows until there is this one, or no more. */
 DIF_NODISCARD dif_status result_reach(result *self, size_t row);

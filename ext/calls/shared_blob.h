@@ -1,5 +1,5 @@
-/* shared_blob.h: a result that SQLite is handed without a copy, so that a function which gets it as
- * an argument again can tell by its address. */
+/* shared_blob.h: a blob that is returned to SQLite without a copy. A function that receives it as
+ * an argument recognizes it by its address, without comparing bytes. */
 #ifndef EXT_SHARED_BLOB_H
 #define EXT_SHARED_BLOB_H
 

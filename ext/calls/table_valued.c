@@ -84,7 +84,8 @@ static int open_cursor(sqlite3_vtab *vtab, sqlite3_vtab_cursor **out) {
     return SQLITE_OK;
 }
 
-/* For each run of a subquery, SQLite may open a new cursor and then close the old one. */
+/* For each run of a subquery, SQLite may open a new cursor and then close the old one. The new
+ * cursor inherits the rows. */
 static int close_cursor(sqlite3_vtab_cursor *base) {
     function_cursor *cursor = (function_cursor *)base;
     function_cursor *heir = owner(cursor)->just_opened;
@@ -207,7 +208,7 @@ static dif_status look_up(function_cursor *cursor, const key_index *index) {
     cursor->next_scan = NO_ROW;
     for (size_t k = 0; k < keys->count; k++) {
         key wanted = keyset_at(keys, k);
-        wanted.spelling = SPELLED_INTEGER; /* Its text is listed too, if that can be a key. */
+        wanted.spelling = SPELLED_INTEGER; /* A text spelling has its own entry in `keys`. */
         int32_t number = keyset_find(&index->keys, wanted);
         for (size_t row = number < 0 ? NO_ROW : index->first_row[number]; row != NO_ROW;
              row = index->next_row[row]) {
