@@ -1,5 +1,5 @@
-/* dense.h: for small graphs, or a large share of the spectrum: every pair of every component,
- * merged. */
+/* dense.h: eigenpairs picked from the full spectrum. For small graphs, or when a large share of the
+ * pairs is wanted. */
 #ifndef DIF_EIGEN_DENSE_H
 #define DIF_EIGEN_DENSE_H
 

@@ -10,7 +10,7 @@
 #include <math.h>
 
 enum {
-    LEAST_GUARD = 8, /* Vectors carried beyond those wanted: the gap to the last sets the pace. */
+    LEAST_GUARD = 8, /* Extra vectors in the block, which speed up convergence. */
     DENSE_SHARE = 4, /* A block of a quarter of the spectrum costs as much as all of it. */
 };
 
@@ -63,7 +63,8 @@ static void swap(double *x, double *y, size_t count) {
     }
 }
 
-/* A sum over the edges is never negative, and its error is the square of the vector's. */
+/* Recomputes tiny eigenvalues as Rayleigh quotients, Σ w (x(a) - x(b))² over the edges. That sum is
+ * never negative, and its error is the square of the vector's. */
 static dif_status remeasure_smallest(dif_ctx *ctx, const dif_eigenproblem *problem,
                                      const dif_eigenpairs *pairs) {
     size_t n = problem->graph->nodes;

@@ -24,7 +24,7 @@ enum {
 };
 static const double LARGEST_LOG_GROWTH = 23; /* Between orthonormalizations: 1e10. */
 static const double LEAST_LOG_GAIN = 2;      /* Of the last wanted vector, in one round. */
-/* How many times the work so far is worth spending on eigenvalues that products cannot resolve. */
+/* If products cannot resolve the smallest eigenvalues, solves may cost this many times more. */
 static const double DIGITS_WORTH = 4;
 
 typedef struct {
@@ -108,7 +108,8 @@ static double growth_rate(double theta, double cut) {
 }
 
 /* The logarithm of the factor by which a residual is still too large. A vector's error is its
- * residual over its gap to the rest of the spectrum; a tiny gap is not held against it. */
+ * residual over its gap to the rest of the spectrum; the gap counts as at least a tenth of the
+ * eigenvalue. */
 static double shortfall(const iteration *run, size_t j) {
     double theta = run->theta[j];
     double size = run->transform.solver || run->transform.problem->largest ? theta : 1 - theta;
@@ -153,8 +154,8 @@ static dif_status take_first_step(dif_ctx *ctx, dif_worker *worker, void *job, s
     return DIF_OK;
 }
 
-/* Before the fastest growing vector swamps the others, both terms of the recurrence go through the
- * same change of basis, and it carries on without losing its degree. */
+/* The block is orthonormalized before its fastest growing vector swamps the others. Both terms of
+ * the recurrence get the same change of basis, so the recurrence need not restart. */
 static dif_status apply_polynomial(dif_ctx *ctx, iteration *run, size_t degree) {
     double top = run->transform.solver && run->transform.shift == 0 ? run->theta[0] : 1;
     size_t span =
@@ -188,7 +189,7 @@ dif_status dif_eigen_solves_pay(dif_ctx *ctx, const dif_eigenproblem *problem, s
     return DIF_OK;
 }
 
-/* What overflowed before a shift is still in y, and 0 times that is NaN. */
+/* Clears y first: it may hold infinities, and 0 times those is NaN. */
 static dif_status shift(dif_ctx *ctx, iteration *run) {
     memset(run->y, 0, run->basis->rows * run->basis->width * sizeof *run->y);
     return dif_transform_shift(ctx, &run->transform);

@@ -1,6 +1,6 @@
 /* Block Lanczos with reorthogonalization (Golub and Underwood, 1977), for the largest
- * eigenvalues θ of the pseudo-inverse. On grids and plane graphs it makes a map 1.5 to 1.7 times
- * faster than subspace iteration does. But it finds at most a block's width of copies of one
+ * eigenvalues θ of the pseudo-inverse. On grids and plane graphs it was measured 1.5 to 1.7 times
+ * faster than subspace iteration alone. But it finds at most a block's width of copies of one
  * eigenvalue, and its rounding errors are a share of the largest θ. Where either could matter it
  * gives up. */
 #include "core/eigen/lanczos.h"
@@ -13,7 +13,7 @@
 #include <float.h>
 #include <math.h>
 
-enum { WIDTH = DIF_BLOCK_WIDTH, BAND = WIDTH + 1, CHUNK_ROWS = 2048, PARTS = 8 };
+enum { WIDTH = DIF_BLOCK_WIDTH, BAND = WIDTH + 1, CHUNK_ROWS = 2048, RANGES = 8 };
 enum { MOST_PAIRS = 64, SPARE_BLOCKS = 20, MOST_BLOCKS = MOST_PAIRS + SPARE_BLOCKS };
 static const double LEAST_PIVOT = 1e-6; /* Of a block with columns of length 1. */
 static const double LOG_GAIN_PER_BLOCK = 2.5;
@@ -51,21 +51,21 @@ double dif_lanczos_solves(const dif_eigenproblem *problem) {
     return (double)problem->count / 2 + (5.5 + 2 * sqrt((double)problem->count)) * digits;
 }
 
-/* Work between the blocks `first` to `end` - 1 and one more, `y`. */
+/* One pass over the rows of the blocks `first` to `end` - 1 and of another block, `y`. */
 typedef struct {
     const lanczos *run;
     size_t first, end;
     double *y;
     enum { INNER, ADD, REPLACE, SCALE /* By the roots of the masses. */ } action;
-    dif_block_matrix *small; /* One for each block; for INNER, for each part and block. */
+    dif_block_matrix *small; /* One for each block; for INNER, for each range and block. */
 } pass;
 
-static dif_status run_part(dif_ctx *ctx, dif_worker *worker, void *argument, size_t part) {
+static dif_status run_range(dif_ctx *ctx, dif_worker *worker, void *argument, size_t range) {
     const pass *job = argument;
     size_t count = job->end - job->first;
     size_t chunks = dif_chunks(job->run->rows, CHUNK_ROWS);
     (void)worker;
-    for (size_t c = chunks * part / PARTS; c < chunks * (part + 1) / PARTS; c++) {
+    for (size_t c = chunks * range / RANGES; c < chunks * (range + 1) / RANGES; c++) {
         size_t rows = DIF_MIN(job->run->rows - c * CHUNK_ROWS, (size_t)CHUNK_ROWS);
         double *y = job->y + c * CHUNK_ROWS * WIDTH;
         if (c % 8 == 7) DIF_TRY(dif_poll(ctx));
@@ -73,7 +73,7 @@ static dif_status run_part(dif_ctx *ctx, dif_worker *worker, void *argument, siz
             const double *x = job->run->block[job->first + b] + c * CHUNK_ROWS * WIDTH;
             if (job->action == INNER) {
                 DIF_SHAPED_LOOPS(ctx, block, DIF_BLOCK)
-                    ->inner(rows, x, y, &job->small[part * count + b]);
+                    ->inner(rows, x, y, &job->small[range * count + b]);
             } else if (job->action == SCALE) {
                 dif_panels(ctx, DIF_BLOCK_WIDTH)
                     ->gather(rows, x, NULL, job->run->symmetric.left + c * CHUNK_ROWS, y);
@@ -88,24 +88,26 @@ static dif_status run_part(dif_ctx *ctx, dif_worker *worker, void *argument, siz
 
 static dif_status run_pass(dif_ctx *ctx, pass job) {
     dif_work work = dif_cost_streamed(2 * WIDTH * (double)(job.run->rows * (job.end - job.first)));
-    return dif_parallel(ctx, PARTS, dif_without_progress(work), run_part, &job);
+    return dif_parallel(ctx, RANGES, dif_without_progress(work), run_range, &job);
 }
 
-/* out[b] = scale · (block first + b)ᵀ (the last block). Its parts are added in a fixed order. */
+/* out[b] = scale · (block first + b)ᵀ (the last block). The ranges of rows are added in a fixed
+ * order. */
 static dif_status inner_products(dif_ctx *ctx, const lanczos *run, size_t first, size_t end,
                                  double scale, dif_block_matrix *out) {
     size_t count = end - first;
     DIF_SCRATCH(scratch);
-    dif_block_matrix *parts = dif_take_zeroed(ctx, &scratch, PARTS * count, sizeof *parts);
+    dif_block_matrix *sums = dif_take_zeroed(ctx, &scratch, RANGES * count, sizeof *sums);
     DIF_TRY(scratch.status);
-    DIF_TRY(run_pass(ctx, (pass){run, first, end, run->block[run->blocks - 1], INNER, parts}));
+    DIF_TRY(run_pass(ctx, (pass){run, first, end, run->block[run->blocks - 1], INNER, sums}));
     memset(out, 0, count * sizeof *out);
-    for (size_t part = 0; part < PARTS; part++)
-        dif_add(ctx, (double *)(parts + part * count), scale, (double *)out, count * WIDTH * WIDTH);
+    for (size_t range = 0; range < RANGES; range++)
+        dif_add(ctx, (double *)(sums + range * count), scale, (double *)out, count * WIDTH * WIDTH);
     return DIF_OK;
 }
 
-/* Takes the blocks from `first` on out of the last. `taken` gets the shares, negated. */
+/* Makes the last block orthogonal to those from `first` on. `taken` gets the coefficients, negated.
+ */
 static dif_status orthogonalize(dif_ctx *ctx, const lanczos *run, size_t first,
                                 dif_block_matrix *taken) {
     size_t last = run->blocks - 1;
@@ -204,8 +206,7 @@ static dif_status find_ritz_pairs(dif_ctx *ctx, lanczos *run) {
     return info == 0 && found == last ? DIF_OK : give_up(ctx);
 }
 
-/* The logarithm of the factor by which the worst residual is too large. As in iterate.c, it
- * is held against a tenth of θ. */
+/* The logarithm of the factor by which the worst residual exceeds tolerance · θ / 10. */
 static dif_status measure_shortfall(dif_ctx *ctx, lanczos *run, double *shortfall) {
     size_t m = projected_order(run);
     const double *theta = run->theta;

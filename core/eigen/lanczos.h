@@ -1,16 +1,17 @@
-/* lanczos.h: a quick way to a few of the smallest eigenpairs, given a factor. */
+/* lanczos.h: a few of the smallest eigenpairs by block Lanczos, using a Cholesky factor. */
 #ifndef DIF_LANCZOS_H
 #define DIF_LANCZOS_H
 
 #include "core/eigen/problem.h"
 #include "core/simd/dispatch.h"
 
-/* Whether the problem is of a size that it takes. */
+/* Whether few enough of the smallest pairs are wanted, on a large enough graph. */
 bool dif_lanczos_suits(const dif_eigenproblem *problem);
-double dif_lanczos_solves(const dif_eigenproblem *problem); /* A guess, in blocks. */
+double
+dif_lanczos_solves(const dif_eigenproblem *problem); /* The expected number of block solves. */
 
-/* For a problem that suits it and whose solver has a factor. DIF_NUMERIC if it cannot vouch for the
- * result. */
+/* For a problem that suits it and whose solver has a factor. DIF_NUMERIC if the result could be
+ * inaccurate or miss a repeated eigenvalue. */
 DIF_NODISCARD dif_status dif_lanczos(dif_ctx *ctx, dif_pool *pool, const dif_eigenproblem *problem,
                                      dif_eigenpairs *out);
 

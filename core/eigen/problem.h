@@ -1,5 +1,5 @@
-/* problem.h: what the methods for eigenpairs share. Where they can, they go on to the end of a
- * repeated eigenvalue. */
+/* problem.h: the input and output of every eigensolver. If the last eigenvalue wanted is repeated,
+ * a solver also returns the further copies that it has found. */
 #ifndef DIF_EIGEN_PROBLEM_H
 #define DIF_EIGEN_PROBLEM_H
 
@@ -28,7 +28,7 @@ typedef struct {
 #define DIF_SPECTRUM_TOO_WIDE                                                                      \
     "the eigenvalues lie too many orders of magnitude apart; leave out the smallest weights"
 
-/* Where the run of values that equal values[at], but for rounding, ends among `count` sorted ones.
+/* The index after the last of the sorted values that equals values[at] up to rounding.
  */
 static inline size_t dif_eigen_repeats_end(const double *values, size_t count, size_t at) {
     size_t end = at + 1;

@@ -7,7 +7,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { LARGEST_FOR_ROTATIONS = 64 }; /* Up to here they cost little beside the rest of a round. */
+enum { LARGEST_FOR_ROTATIONS = 64 }; /* Up to this order, Jacobi rotations cost little. */
 
 /* A LAPACK call that owns all it touches, since it may outlive an interrupt. */
 typedef struct {

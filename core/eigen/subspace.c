@@ -8,7 +8,7 @@
 #include <float.h>
 #include <math.h>
 
-enum { CHUNK_ROWS = 64, MOST_PARTS = 16, MOST_PASSES = 12 };
+enum { CHUNK_ROWS = 64, MOST_RANGES = 16, MOST_PASSES = 12 };
 /* With no pivot smaller, one pass leaves the vectors orthogonal to rounding error. */
 static const double SAFE_PIVOT = 0.2;
 
@@ -20,17 +20,18 @@ static dif_work pass_work(const dif_subspace *basis) {
 typedef struct {
     const dif_subspace *basis;
     double *x, *y, *sums;
-    size_t parts;
+    size_t ranges;
 } inner_product;
 
-static dif_status sum_part(dif_ctx *ctx, dif_worker *worker, void *job, size_t part) {
+static dif_status sum_range(dif_ctx *ctx, dif_worker *worker, void *job, size_t range) {
     const inner_product *product = job;
     const dif_subspace *basis = product->basis;
     size_t width = basis->width;
     size_t chunks = dif_chunks(basis->rows, CHUNK_ROWS);
-    double *sums = product->sums + part * width * width;
+    double *sums = product->sums + range * width * width;
     (void)worker;
-    for (size_t c = chunks * part / product->parts; c < chunks * (part + 1) / product->parts; c++) {
+    for (size_t c = chunks * range / product->ranges; c < chunks * (range + 1) / product->ranges;
+         c++) {
         size_t first = c * CHUNK_ROWS;
         size_t rows = DIF_MIN(basis->rows - first, (size_t)CHUNK_ROWS);
         DIF_TRY(dif_poll(ctx));
@@ -46,15 +47,15 @@ static dif_status sum_part(dif_ctx *ctx, dif_worker *worker, void *job, size_t p
 dif_status dif_subspace_inner(dif_ctx *ctx, const dif_subspace *basis, double *x, double *y,
                               double *out) {
     size_t cells = basis->width * basis->width;
-    size_t parts = DIF_MIN(dif_chunks(basis->rows, 4 * basis->width), (size_t)MOST_PARTS);
+    size_t ranges = DIF_MIN(dif_chunks(basis->rows, 4 * basis->width), (size_t)MOST_RANGES);
     DIF_SCRATCH(scratch);
-    double *sums = dif_take_zeroed(ctx, &scratch, parts * cells, sizeof *sums);
+    double *sums = dif_take_zeroed(ctx, &scratch, ranges * cells, sizeof *sums);
     DIF_TRY(scratch.status);
-    inner_product job = {basis, x, y, sums, parts};
-    DIF_TRY(dif_parallel(ctx, parts, pass_work(basis), sum_part, &job));
+    inner_product job = {basis, x, y, sums, ranges};
+    DIF_TRY(dif_parallel(ctx, ranges, pass_work(basis), sum_range, &job));
     memset(out, 0, cells * sizeof *out);
-    for (size_t part = 0; part < parts; part++)
-        for (size_t i = 0; i < cells; i++) out[i] += sums[part * cells + i];
+    for (size_t range = 0; range < ranges; range++)
+        for (size_t i = 0; i < cells; i++) out[i] += sums[range * cells + i];
     return DIF_OK;
 }
 

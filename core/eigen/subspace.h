@@ -2,8 +2,8 @@
  *
  * A block is whole panels, one after another, in the row order of matrix.h. The small matrices are
  * width × width. No result depends on the number of threads. */
-#ifndef DIF_EIGEN_BASIS_H
-#define DIF_EIGEN_BASIS_H
+#ifndef DIF_EIGEN_SUBSPACE_H
+#define DIF_EIGEN_SUBSPACE_H
 
 #include "core/base/vector.h"
 #include "core/graph/graph.h"

@@ -1,6 +1,10 @@
-/* transform.h: an operator T ≥ 0 whose largest eigenvalues θ stand for the wanted ones of
- * B = S⁻¹(D - A). It is I - B / bound for the low end and B / bound for the high end; once given a
- * solver, bound · B⁺; and once shifted, (I + B / shift)⁻¹. */
+/* transform.h: a spectral transform T ≥ 0 of B = S⁻¹(D - A), whose largest eigenvalues θ belong to
+ * the wanted eigenvectors:
+ *
+ *     I - B / bound        the smallest, by products
+ *     B / bound            the largest, by products
+ *     bound · B⁺           the smallest, by solves
+ *     (I + B / shift)⁻¹    the same, where B⁺ has too wide a range */
 #ifndef DIF_EIGEN_TRANSFORM_H
 #define DIF_EIGEN_TRANSFORM_H
 
@@ -31,8 +35,9 @@ DIF_NODISCARD dif_status dif_transform_run(dif_ctx *ctx, const dif_transform *tr
 double dif_transform_eigenvalue(const dif_transform *transform, double theta);
 double dif_transform_resolution(const dif_transform *transform); /* See dif_eigenpairs. */
 
-/* Inverted, tiny eigenvalues can grow so large that their rounding errors blur all others. A shift
- * caps them, and falls until the others clear it. Takes the block's extreme θ. */
+/* The inverses of tiny eigenvalues can be so large that their rounding errors swamp the others. A
+ * shift caps θ at 1, and is lowered until it is far below the block's last eigenvalue. `first` and
+ * `last` are the block's largest and smallest θ. */
 bool dif_transform_needs_shift(const dif_transform *transform, double first, double last);
 DIF_NODISCARD dif_status dif_transform_shift(dif_ctx *ctx, dif_transform *transform);
 

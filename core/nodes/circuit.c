@@ -119,7 +119,8 @@ static dif_status voltage_by_factor(dif_ctx *ctx, dif_circuit *circuit, const fl
     return DIF_OK;
 }
 
-/* Solves for all the potentials, within `error` of each other, and keeps them if they are times. */
+/* Solves for all the potentials, each difference within `error`. Hitting times are kept for reuse.
+ */
 static dif_status voltage_by_solve(dif_ctx *ctx, dif_circuit *circuit, dif_solver *solver,
                                    const flow *current, bool grounded, double error,
                                    estimate *voltage) {
@@ -167,7 +168,8 @@ static dif_status voltage_by_iteration(dif_ctx *ctx, dif_circuit *circuit, const
                                              current->tolerance * least / 4, voltage);
         if (status == DIF_NUMERIC) *voltage = (estimate){0, INFINITY};
         if (status != DIF_OK) return status == DIF_NUMERIC ? DIF_OK : status;
-        if (dif_solver_factor(circuit->solver)) circuit->target = NONE; /* It kept no such bound. */
+        if (dif_solver_factor(circuit->solver))
+            circuit->target = NONE; /* A direct solve gives no error bound. */
         if (dif_solver_factor(circuit->solver) || is_accurate(*voltage, current) ||
             !current->by_degree)
             break;
@@ -176,7 +178,7 @@ static dif_status voltage_by_iteration(dif_ctx *ctx, dif_circuit *circuit, const
     return DIF_OK;
 }
 
-/* The tie is strong enough to keep b's own potential below the voltage. */
+/* Joins b to the ground by a conductance so large that b's potential stays below the voltage. */
 static dif_status voltage_when_grounded(dif_ctx *ctx, dif_circuit *circuit, const flow *current,
                                         estimate *voltage) {
     const dif_graph *graph = circuit->graph;

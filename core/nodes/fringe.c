@@ -200,7 +200,8 @@ dif_status dif_fringe_solve(dif_ctx *ctx, dif_fringe *fringe, dif_solver *solver
         memcpy(correction, residual, n * sizeof *correction);
         DIF_TRY(dif_solver_solve(ctx, solver,
                                  &(dif_solve){{correction, n, 1}, .rough_gain = GAIN_PER_ROUND}));
-        if (dif_solver_factor(solver)) return DIF_NUMERIC; /* Which serves better. */
+        if (dif_solver_factor(solver))
+            return DIF_NUMERIC; /* The caller should now use the factor. */
         double level = correction[fringe->core[0]];
         for (size_t i = 0; i < n; i++) correction[i] -= level;
         DIF_TRY(extend(ctx, fringe, correction, spare));

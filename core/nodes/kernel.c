@@ -98,7 +98,7 @@ static bool needs_probabilities(const dif_node_kernel *kernel, int32_t a, int32_
            (dif_is_light(graph, (size_t)a) || dif_is_light(graph, (size_t)b));
 }
 
-/* Filters a unit at a, less one at b unless that is NONE, `times` times. */
+/* Filters the probabilities eₐ - e_b `times` times; b may be NONE. */
 static dif_status move_probability(dif_ctx *ctx, dif_node_kernel *kernel, int32_t a, int32_t b,
                                    int times, double *x) {
     dif_panel probability = {x, kernel->graph->nodes, 1};
@@ -131,7 +131,7 @@ static dif_status kernel_by_probability(dif_ctx *ctx, dif_node_kernel *kernel, i
     return DIF_OK;
 }
 
-/* Walks from a, less b unless that is NONE, and leaves u₀ in; false if the filter should do it. */
+/* Walks vₐ - v_b without taking u₀ out; b may be NONE. False if the filter would be quicker. */
 static bool walk_locally(dif_node_kernel *kernel, int32_t a, int32_t b) {
     if (kernel->spec.kernel != DIF_WALK) return false;
     dif_local_walk_clear(&kernel->local);
@@ -202,7 +202,8 @@ static bool distance_locally(dif_node_kernel *kernel, int32_t a, int32_t b, doub
     return isfinite(*out) && (level == 0 || covered < 0.5);
 }
 
-/* The filter's error is a share of all of Wv, of which the distance reads two entries. */
+/* The distance as √(vᵀWv). It reads two entries of Wv, while the filter's error is relative to all
+ * of Wv, so the accuracy is raised until those two are good enough. */
 static dif_status distance_by_form(dif_ctx *ctx, dif_node_kernel *kernel, int32_t a, int32_t b,
                                    double tolerance, double *out) {
     double *x = kernel->work;

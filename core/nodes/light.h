@@ -15,7 +15,8 @@ static inline bool dif_is_light(const dif_graph *graph, size_t node) {
            graph->degree[node] < DIF_LIGHT_SHARE * graph->total_degree / (double)graph->nodes;
 }
 
-/* Mends ψ, with Σ π ψ² = 1, for this eigenvalue of I - P. */
+/* Recomputes ψ at the light nodes. ψ is the eigenvector, with Σ π ψ² = 1, for this eigenvalue of I
+ * - P. */
 DIF_NODISCARD dif_status dif_recover_light_nodes(dif_ctx *ctx, const dif_graph *graph,
                                                  double eigenvalue, double *psi);
 

@@ -2,13 +2,13 @@
 
 #include <math.h>
 
-enum { MOST_STEPS = 256, SCATTER_COST = 6 /* Of one edge, against a product's. */ };
+enum { MOST_STEPS = 256, SCATTER_COST = 6 /* Of an edge here, relative to one in a product. */ };
 
 dif_status dif_local_walk_init(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph,
                                dif_local_walk *walk) {
     size_t n = graph->nodes;
     *walk = (dif_local_walk){.graph = graph};
-    /* One block, since a large one gets cheaper pages. */
+    /* One allocation for three arrays, since a large one can use huge pages. */
     walk->inverse_root = dif_take_zeroed(ctx, pool, n, 3 * sizeof(double));
     walk->is_reached = dif_take_zeroed(ctx, pool, n, sizeof(bool));
     walk->reached = dif_take(ctx, pool, n + 1, sizeof(int32_t));
@@ -40,7 +40,7 @@ void dif_local_walk_add(dif_local_walk *walk, int32_t node, double value) {
 }
 
 static void take_step(dif_local_walk *shared, double lazy) {
-    dif_local_walk walk = *shared; /* Copies, which the stores below cannot be taken to change. */
+    dif_local_walk walk = *shared; /* Local copies stay in registers. */
     const dif_graph graph = *walk.graph;
     for (size_t i = 0; i < shared->count; i++) {
         int32_t node = walk.reached[i];

@@ -8,7 +8,7 @@
 typedef struct {
     double eigenvalue, root;
     const double *vector;
-    double rank; /* Weights that differ only by rounding share it. */
+    double rank; /* The sort key: |root|, made equal where only rounding differs. */
 } axis;
 
 typedef struct {

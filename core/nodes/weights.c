@@ -36,7 +36,7 @@ dif_status dif_weight_survey(dif_ctx *ctx, const dif_filter_spec *spec, double l
                                    M_PI_2 * (high - low) / SAMPLES, &marks));
     *shape = marks.is_complete ? DIF_WEIGHT_FALLS : DIF_WEIGHT_UNSOUND;
     for (size_t i = 0, mark = 0; marks.is_complete && (i < SAMPLES || mark < marks.count);) {
-        /* Dense at the ends, and never round. */
+        /* Chebyshev points: dense at the ends, and never round numbers. */
         double x = i < SAMPLES
                        ? low + (high - low) * pow(sin(M_PI_2 * ((double)i + 0.5) / SAMPLES), 2)
                        : high;
@@ -74,7 +74,8 @@ static dif_status check_end(dif_ctx *ctx, const dif_modes *modes, const dif_filt
     return DIF_OK;
 }
 
-/* Each step costs more than the last, and is needed only if that left a doubt. */
+/* Checks f up to the bound, then between the extreme eigenvalues, then at every eigenvalue. Each
+ * step costs more, and runs only if the one before left a doubt. */
 dif_status dif_weights_check(dif_ctx *ctx, const dif_modes *modes, const dif_filter_spec *spec) {
     const dif_graph *graph = modes->graph;
     dif_weight_shape shape = DIF_WEIGHT_FALLS;
