@@ -1,4 +1,4 @@
-/* diff_check: damage is its answer, not its error. */
+/* diff_check: returns a description of any damage, instead of failing on it. */
 #include "ext/calls/function.h"
 #include "ext/kinds/audit.h"
 

@@ -39,8 +39,7 @@ static dif_status change(call *self, int setting) {
     if (setting == THREADS) self->ctx->threads = (int)value;
     if (setting == PROGRESS) self->conn->shows_progress = value;
     if (setting != MEMORY_MB) return DIF_OK;
-    /* What is cached was sized for the old budget, and might leave a smaller one no room to work.
-     */
+    /* Empty the cache if it would take more than half of the new budget. */
     bool is_tight = self->conn->budget.used > (value << 20) / 2;
     self->conn->budget.limit = value << 20;
     while (is_tight) is_tight = cache_evict(self->conn);

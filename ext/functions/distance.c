@@ -73,14 +73,15 @@ static dif_status diffuse_missing(call *self, graph_model *model, dif_filter *fi
     return DIF_OK;
 }
 
-/* A new signal may never come back, and a difference takes one solve. To diffuse a signal for
- * keeping takes more digits, which only a factor gives for free. */
+/* H(r - s) takes one solve. Keeping Hr and Hs takes two, to higher accuracy, so it pays only for
+ * signals that recur. With a factor the extra accuracy is free, so one recurring signal suffices.
+ */
 static bool is_worth_keeping(const dif_filter *filter, const operand *pair) {
     bool has_factor = filter->solver && dif_solver_factor(filter->solver);
     return pair[0].seen + pair[1].seen >= (has_factor ? 1 : 2);
 }
 
-/* Only the formula for kept signals is repeatable: once they are kept, it is the one in use. */
+/* The result is repeatable only if both signals are kept: later calls then use ‖Hr - Hs‖ too. */
 static dif_status measure_pair(call *self, graph_model *model, dif_filter *filter, dif_memo *memo,
                                operand *pair) {
     bool are_kept = false;

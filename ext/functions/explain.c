@@ -28,7 +28,7 @@ static double next_share(const explanation *state) {
     return pow(-state->waiting.entries[0].key / state->distance, state->p);
 }
 
-/* Readies the largest share, and those that only rounding tells from it as equal to it. */
+/* Adds the row with the largest share left, and any that tie with it up to rounding. */
 static dif_status more(call *self) {
     explanation *state = self->state;
     dif_heap *waiting = &state->waiting;

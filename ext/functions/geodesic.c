@@ -17,8 +17,8 @@ static dif_status run(call *self) {
     cache_address address = {.kind = &SEARCHES, .parent = {&pair.model->keyed->entry}};
     DIF_TRY(call_cached(self, &address, pair.model, &searches));
     DIF_TRY(dif_geodesic(self->ctx, searches, pair.a, pair.b, &length));
-    self->is_repeatable =
-        !pair.model->graph->weight; /* Other sums depend on where searches meet. */
+    /* With weights, rounding depends on where the searches from both ends meet. */
+    self->is_repeatable = !pair.model->graph->weight;
     call_return_real(self, length);
     return DIF_OK;
 }

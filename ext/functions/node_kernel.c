@@ -17,7 +17,7 @@ static dif_status build(connection *conn, cached *entry, void *argument) {
     const asker *from = argument;
     graph_model *model = from->model;
     dif_modes modes;
-    if (model->spec.kernel == DIF_CUSTOM) { /* The others' weights are never negative. */
+    if (model->spec.kernel == DIF_CUSTOM) { /* Only a custom f can give negative weights. */
         DIF_TRY(call_modes(from->self, model, &modes));
         DIF_TRY(dif_weights_check(&conn->ctx, &modes, &model->spec));
     }
@@ -50,7 +50,7 @@ static dif_status kernel_run(call *self) {
     return call_return_finite(self, value, RAISE_WEIGHTS);
 }
 
-/* The circuit is far quicker than the filter, and keeps its digits whatever the weights. */
+/* Effective resistance is far quicker than the pinv filter, and accurate whatever the weights. */
 static dif_status distance_by_resistance(call *self, node_pair pair) {
     dif_circuit *circuit = NULL;
     double resistance = 0;
@@ -73,8 +73,7 @@ static dif_status distance_run(call *self) {
         return distance_by_resistance(self, pair);
     DIF_TRY(find_kernel(self, pair.model, &kernel));
     DIF_TRY(dif_node_distance(self->ctx, kernel, pair.a, pair.b, model->tolerance, &value));
-    self->is_repeatable =
-        model->spec.kernel == DIF_WALK; /* It takes no solve, and keeps nothing. */
+    self->is_repeatable = model->spec.kernel == DIF_WALK; /* Walks use no solver or cache. */
     return call_return_finite(self, value, RAISE_WEIGHTS);
 }
 

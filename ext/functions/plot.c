@@ -18,7 +18,8 @@ static dif_status read_coordinate(call *self, int argument, double *out) {
                 argument == X ? "x" : "y", show_value(self->arg[argument]).text);
 }
 
-/* Text that no label may hold is still a category. NUL becomes a character drawn the same way. */
+/* Text that is too long for a label, or holds a NUL, is still a category. A key cannot hold NUL,
+ * so it becomes byte 1, which is drawn the same way. */
 static dif_status read_odd_text(call *self, dif_pool *pool, key *out) {
     span text;
     DIF_TRY(sql_bytes(self->conn, self->arg[COLOUR], &text.bytes, &text.count));

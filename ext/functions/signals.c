@@ -123,7 +123,7 @@ static dif_status json_run(call *self) {
 
 const function diff_json = {"diff_json", {"signal?"}, PURE, .run = json_run};
 
-/* Spreads a vector that lists its coordinates over all of the graph's nodes. */
+/* Converts a vector to a dense, aligned one of doubles. */
 static dif_status spread_out(call *self, size_t nodes, dif_vector *vector) {
     dif_panel all = {dif_take_zeroed(self->ctx, &self->pool, nodes, sizeof(double)), nodes, 1};
     DIF_TRY(self->pool.status);
@@ -184,7 +184,7 @@ static dif_status blob_run(call *self) {
     DIF_TRY(model->graph_name ? read_on_graph(self, model, &x) : read_on_features(self, model, &x));
     size_t n = (size_t)x.count;
     if (!wide && x.type == DIF_FLOAT64 && !loops->is_within(&x, FLT_MAX)) {
-        DIF_TRY(spread_out(self, n, &x)); /* Aligns it. */
+        DIF_TRY(spread_out(self, n, &x)); /* dif_norm needs aligned doubles. */
         return fail(self->conn, "the value %s is too large for float32; use 'float64'",
                     show_number(dif_norm(self->ctx, x.values, NULL, n, INFINITY)).text);
     }

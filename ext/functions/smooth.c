@@ -15,8 +15,7 @@ typedef struct {
     dif_smoothed matrix;
 } smoothing;
 
-/* The whole stored signals, whatever graph their own table has, and whether or not that is missing.
- */
+/* Reads the signals as stored, ignoring their own table's graph, which may be missing. */
 static dif_status read_samples(call *self, smoothing *state) {
     table *source = NULL;
     graph_model *plain = NULL;

@@ -1,5 +1,5 @@
-/* Precedence climbing, with SQLite's levels. Values still come from SQLite: this only says where to
- * ask for them. */
+/* Evaluates f over an interval of x, by precedence climbing with SQLite's levels. The result only
+ * decides where f is sampled; SQLite computes the samples. */
 // NOLINTBEGIN(misc-no-recursion): the depth is bounded.
 #include "ext/values/enclosure.h"
 

@@ -11,8 +11,8 @@ static bool has_only(span text, unsigned char lowest, unsigned char highest) {
     return true;
 }
 
-/* Takes one element off `*rest`. It is strict, because plain float32 values must not pass for one,
- * and does not ask SQLite, which may be too old to know. */
+/* Skips one JSONB element; false if it is not valid. The check is strict so that a float32 blob is
+ * not mistaken for JSONB, and is our own because SQLite may be too old to have one. */
 // NOLINTNEXTLINE(misc-no-recursion): the depth is bounded.
 static bool skip_jsonb(span *rest, int depth, bool is_name) {
     const unsigned char *bytes = (const unsigned char *)rest->bytes;
@@ -113,8 +113,8 @@ static dif_status visit_members(json_walk *walk, json_value json) {
                 walk->role, json.is_jsonb ? "as a blob" : show_text(text).text);
 }
 
-/* Some builds of SQLite read JSON numbers with strtod, which in a host's locale may stop at a
- * point. */
+/* Some builds of SQLite read JSON numbers with strtod, which stops at a decimal point if the
+ * host's locale uses commas. */
 dif_status json_visit(connection *conn, json_value json, const char *role, json_visitor *visit,
                       void *state) {
     void *before = dif_os_use_c_locale();

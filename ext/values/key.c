@@ -3,8 +3,8 @@
 #include <math.h>
 #include <string.h>
 
-/* Whether the text is how SQLite would print an integer, perhaps with zero decimals, in no later
- * spelling than `last`. */
+/* Whether the text is an integer as SQLite would print it, perhaps followed by a point and zeros.
+ * `last` is the highest spelling to accept, and so limits the zeros. */
 static bool is_whole_number(span text, size_t last, key *out) {
     const char *point = memchr(text.bytes, '.', text.count);
     size_t zeros = point ? text.count - (size_t)(point + 1 - text.bytes) : 0;

@@ -11,7 +11,7 @@ enum { LONGEST_KEY = 4096 };
 /* Only a label may be REAL. The values are part of the stored format. */
 typedef enum { KEY_NONE, KEY_INTEGER, KEY_REAL, KEY_TEXT } key_kind;
 
-/* Each further spelling has one more zero decimal. The values are part of the stored format. */
+/* 7, '7', '7.0'; each higher value adds a zero. The values are part of the stored format. */
 enum { SPELLED_INTEGER, SPELLED_TEXT, SPELLED_POINT_ZERO, LAST_SPELLING = 63 };
 enum { SPELLING_ROOM = NUMBER_ROOM + LAST_SPELLING };
 
@@ -40,10 +40,10 @@ static inline key key_in_style(key value, key_style style) {
     return value;
 }
 
-/* The value that the key reads back as: text, in `room`, if it is a whole number so spelled. */
+/* The value that the key reads back as. A whole number spelled as text is printed into `room`. */
 key key_as_written(key value, char room[SPELLING_ROOM]);
 
-/* Format 1 took '7.00' for text, a key apart from 7, and the tables that it wrote still do. */
+/* In tables of format 1, '7.00' is a text key, distinct from 7. */
 static inline bool key_is_text_in_format_1(key value) {
     return value.kind == KEY_INTEGER && value.spelling > SPELLED_POINT_ZERO;
 }
@@ -56,7 +56,7 @@ DIF_NODISCARD dif_status label_read(connection *conn, sqlite3_value *value, key 
 DIF_NODISCARD dif_status key_require(connection *conn, sqlite3_value *value, const char *role,
                                      key *out);
 
-/* As key_read and key_require, by the rule of format 1, which also reads any stored key. */
+/* As key_read and key_require, but '7.00' stays text. For format 1 and for keys already stored. */
 DIF_NODISCARD dif_status key_read_stored(connection *conn, sqlite3_value *value, const char *role,
                                          key *out);
 DIF_NODISCARD dif_status key_require_stored(connection *conn, sqlite3_value *value,
@@ -68,8 +68,8 @@ bool key_is_stored_as(key parsed, sqlite3_value *value);
 int key_compare(key a, key b); /* Numbers ascending, then text bytewise. */
 shown show_key(key value);
 
-int key_bind(sqlite3_stmt *statement, int parameter,
-             key value); /* Borrows the text, and leaves the spelling out. */
+/* Borrows the text. A whole number is bound as an integer, whatever its spelling. */
+int key_bind(sqlite3_stmt *statement, int parameter, key value);
 
 void key_result_text(sqlite3_context *result, key value);
 

@@ -15,7 +15,7 @@ typedef struct {
     bool has_gaps;  /* False while the keys are consecutive rising integers, which need no table. */
     int32_t *slots; /* An open hash table of numbers plus one. */
     size_t slot_mask;
-    bool has_spellings; /* Or has had. */
+    bool has_spellings; /* Some key, now or earlier, was a whole number spelled as text. */
     key_style style;    /* How keyset_at spells whole numbers. */
 } keyset;
 enum { KEY_KINDS = 4 };

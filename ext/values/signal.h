@@ -1,4 +1,4 @@
-/* signal.h: a signal as SQL holds it, before it meets a graph, and its blob; see docs/format.md. */
+/* signal.h: a signal by node key, independent of any graph, and its blob; see docs/format.md. */
 #ifndef EXT_SIGNAL_H
 #define EXT_SIGNAL_H
 
@@ -6,9 +6,9 @@
 
 /* The values are part of the stored format. */
 typedef enum {
-    SIGNAL_POSITIONAL, /* One value for each node of whatever graph it meets, in key order. */
+    SIGNAL_POSITIONAL, /* Dense: one value for each of a graph's nodes, in key order. */
     SIGNAL_RANGE,      /* On the integer keys from `first` up. */
-    SIGNAL_LIST,       /* On the listed keys, which rise. */
+    SIGNAL_LIST,       /* On the listed keys, in key order. */
 } signal_form;
 
 /* Borrows from the value it was read from, or lives in a pool. Its values are finite. */
@@ -19,8 +19,8 @@ typedef struct {
     int32_t integers; /* `keys` holds this many 64-bit integers, then NUL-terminated texts. */
     span keys;
     bool is_plain_blob;
-    bool is_json_object; /* Even a node whose value is 0 was meant. */
-    /* How the whole-number nodes are spelled: each in its own way, or else all alike. */
+    bool is_json_object; /* Its nodes are checked against a graph even where the value is 0. */
+    /* A spelling for each whole-number node, or NULL if `has_text_numbers` decides for all. */
     const uint8_t *spellings;
     bool has_text_numbers;
 } signal_view;

@@ -50,7 +50,7 @@ static dif_status add_member(connection *conn, void *state, sqlite3_value *name,
     json_signal *parsed = state;
     key node;
     DIF_TRY(key_require(conn, name, "a node", &node));
-    /* JSON has no other way to write a number here. */
+    /* JSON member names are always text, so "7" means the integer. */
     if (!key_is_text_in_format_1(node)) node.spelling = SPELLED_INTEGER;
     /* A graph of format 1 can have both 7 and '7.00'. */
     bool may_be_text = parsed->nodes && key_is_text_in_format_1(node);

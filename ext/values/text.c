@@ -94,8 +94,7 @@ dif_status value_to_number(connection *conn, sqlite3_value *value, double *out, 
     return DIF_OK;
 }
 
-/* SQLite's parser is a little inexact, so a short form must not lie almost halfway between doubles.
- */
+/* Whether the text is safely nearest to `number`. SQLite's parser is slightly inexact. */
 static bool reads_back(const char *text, double number) {
     double gap = fabs(number) - nextafter(fabs(number), 0);
     void *before = dif_os_use_c_locale();

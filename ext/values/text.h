@@ -28,8 +28,8 @@ DIF_NODISCARD dif_status value_to_number(connection *conn, sqlite3_value *value,
 /* These write into NUMBER_ROOM bytes, and return the address of the closing NUL. */
 enum { NUMBER_ROOM = 32 };
 char *write_integer(char *out, int64_t integer);
-/* For finite numbers in bulk: thrice as fast as show_number. It too reads back exactly, though its
- * 17th digit may be one higher. */
+/* For finite numbers in bulk: three times as fast as show_number. It too reads back exactly, though
+ * its 17th digit may be one higher. */
 char *write_number(char *out, double number);
 
 /* Text returned by value, for messages. */

@@ -1,6 +1,6 @@
 #include "ext/values/wanted.h"
 
-/* A plan has a letter for each condition, which counts its column from one of these. */
+/* A plan has one letter for each condition: one of these plus the column number. */
 enum { EQUAL = 'a', LIST = 'A' };
 
 static bool is_usable(sqlite3_index_info *info, int i, unsigned columns) {
