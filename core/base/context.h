@@ -52,8 +52,8 @@ typedef struct {
     dif_host *host;      /* NULL on worker threads. */
     atomic_bool *stop;   /* Set inside a parallel loop. */
     int threads;
-    bool keeps_iterating; /* Solvers that have iterated leave their factors unused. */
-    bool has_iterated;    /* Set when a solver without a factor is put to work. */
+    bool keeps_iterating; /* A solver that began by iterating goes on, even once factored. */
+    bool has_iterated;    /* Set once a solver has been used without a factor. */
     double next_poll;
     char message[640];
 } dif_ctx;

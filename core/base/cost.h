@@ -38,7 +38,7 @@ typedef struct {
     double breadth; /* The largest level of a breadth-first search. */
 } dif_graph_size;
 
-/* The same of a Cholesky factor. */
+/* What they need to know of a Cholesky factor. */
 typedef struct {
     double nodes, entries, flops;
 } dif_factor_size;

@@ -1,4 +1,4 @@
-/* digest.h: a hash that is long enough to stand for the bytes, and a map keyed by it. */
+/* digest.h: a 128-bit hash, long enough to compare in place of the bytes, and a map keyed by it. */
 #ifndef DIF_DIGEST_H
 #define DIF_DIGEST_H
 

@@ -17,7 +17,7 @@ static double width(dif_interval x) {
     return x.low == x.high ? 0 : x.high - x.low;
 }
 
-/* How far it stays from a point. */
+/* The distance from the point to the nearest value in x. */
 static double distance(dif_interval x, double point) {
     return fmax(fmax(x.low - point, point - x.high), 0);
 }

@@ -37,7 +37,7 @@ typedef enum {
     DIF_STEPS,     /* It is constant between jumps, as floor is. */
 } dif_function_shape;
 
-/* Unless it waves, the function must be monotonic. */
+/* The function must be monotonic, unless its shape is DIF_WAVES. */
 dif_interval dif_interval_apply(double (*function)(double), dif_function_shape shape,
                                 dif_interval x);
 

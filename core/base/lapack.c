@@ -9,7 +9,7 @@
  * touches most of this. */
 enum { BLOCK_BYTES = 8 << 20, BYTES_PER_COLUMN = 8 << 10, PAGE = 4096 };
 
-/* The other models allocate on first use, and abort if they cannot. */
+/* With any other TLS model, glibc allocates on first use, and aborts if it cannot. */
 static _Thread_local __attribute__((tls_model("initial-exec"))) void *current_workspace;
 
 void *dif_blas_buffer(int unused) __asm__("__wrap_blas_memory_alloc");
@@ -36,7 +36,7 @@ int dif_blas_permits_cooperlake(void) {
     return 0;
 }
 
-/* At exit it would forget its routines, and crash a call that an interrupt has left running. */
+/* At exit OpenBLAS would clear its table of routines, and crash a call that is still running. */
 void dif_blas_quit(void) __asm__("__wrap_gotoblas_dynamic_quit");
 
 void dif_blas_quit(void) {}

@@ -1,5 +1,5 @@
 /* lapack.h: the BLAS and LAPACK routines we call. Matrices are stored by columns. The trailing
- * size_t arguments are the lengths of the strings, which Fortran passes unseen. */
+ * size_t arguments are the lengths of the strings, which Fortran passes as hidden arguments. */
 #ifndef DIF_LAPACK_H
 #define DIF_LAPACK_H
 
@@ -27,8 +27,8 @@ void dsyevd_(const char *job, const char *triangle, const int *n, double *a, con
              double *values, double *work, const int *lwork, int *iwork, const int *liwork,
              int *info, size_t, size_t);
 
-/* The stages of the same: a panel of the reduction to tridiagonal form and its update, the
- * tridiagonal problem, and the way back. */
+/* The stages of dsyevd: a panel of the reduction to tridiagonal form and its update, the
+ * tridiagonal eigenproblem, and the back-transformation of its eigenvectors. */
 void dlatrd_(const char *triangle, const int *n, const int *width, double *a, const int *lda,
              double *off_diagonal, double *reflectors, double *w, const int *ldw, size_t);
 void dsyr2k_(const char *triangle, const char *transpose, const int *n, const int *k,

@@ -46,8 +46,8 @@ dif_status dif_require_memory(dif_ctx *ctx, double bytes) {
 static dif_status add_block(dif_ctx *ctx, dif_pool *pool, size_t count, size_t size, void **out) {
     DIF_TRY(dif_require_memory(ctx, (double)count * (double)size));
     size_t bytes = count * size;
-    /* Small pages cost more, in faults and in misses of the address cache, than most of what we do
-     * with them. A tight budget cannot spare the rounding. */
+    /* Large arrays get huge pages, which save page faults and TLB misses. That rounds their size
+     * up, so it is not done under a small budget. */
     bool is_huge = bytes >= HUGE_PAGE / 2 && ctx->budget->limit >= ROOMY_BUDGET;
     size_t alignment = is_huge ? HUGE_PAGE : ALIGNMENT;
     size_t padded = bytes + -bytes % alignment;
@@ -141,7 +141,7 @@ dif_status dif_object_new(dif_ctx *ctx, size_t size, void *object) {
     return pool.status;
 }
 
-/* Leaves the variable NULL. */
+/* Returns the object that the variable points to, and sets the variable to NULL. */
 static dif_pool *take_object(void *variable) {
     void *object = NULL;
     memcpy(&object, variable, sizeof object);

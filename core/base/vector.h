@@ -34,7 +34,7 @@ static inline double dif_value_at(const void *values, dif_type type, size_t at) 
 
 /* One vector (width 1) or DIF_LANES of them, interleaved: entry i of vector l is at
  * values[i * width + l]. Unused lanes hold 0. */
-enum { DIF_LANES = 16, DIF_BLOCK_WIDTH = 4 /* Of the narrow panels of lanczos.h. */ };
+enum { DIF_LANES = 16, DIF_BLOCK_WIDTH = 4 /* The width of a block in block Lanczos. */ };
 typedef struct {
     double *values;
     size_t rows;
@@ -55,7 +55,7 @@ static inline void dif_panel_get(dif_panel panel, int lane, double *out) {
     for (size_t i = 0; i < panel.rows; i++) out[i] = panel.values[i * (size_t)panel.width + lane];
 }
 
-/* A norm is a p >= 1, INFINITY, or this. */
+/* A norm is given by its p >= 1 or INFINITY. This value stands for the cosine distance. */
 #define DIF_COSINE 0.0
 
 size_t dif_vector_bytes(const dif_vector *v);

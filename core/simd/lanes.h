@@ -24,7 +24,7 @@ typedef vdouble part;
 #endif
 #endif
 
-/* One `lanes` holds this many rows of this many vectors. */
+/* One `lanes` holds ROWS rows of WIDTH vectors, in PARTS registers of type `part`. */
 #if defined(DIF_SHAPE_scalar)
 enum { ROWS = 1, WIDTH = 1 };
 #elif defined(DIF_SHAPE_single)
@@ -47,7 +47,7 @@ DIF_INLINE part filled_with(real value) {
     return value - (part){0};
 }
 
-/* Or GCC would load the part again for each use. */
+/* Keeps the value in a register; GCC would otherwise load it again for each use. */
 DIF_INLINE part in_register(part value) {
 #ifdef X86
     if (VEC_BYTES < 64 && PARTS > 1) __asm__ volatile("" : "+v"(value));
@@ -55,14 +55,14 @@ DIF_INLINE part in_register(part value) {
     return value;
 }
 
-/* From one value for each vector. */
+/* Each lane gets the value of its vector: values[0 .. WIDTH). */
 DIF_INLINE lanes lanes_from(const double *values) {
     lanes row;
     for (int l = 0; l < CELLS; l++) row.lane[l] = (real)values[l % WIDTH];
     return row;
 }
 
-/* To one sum for each vector. */
+/* sums[v] = the sum of the lanes that belong to vector v. */
 DIF_INLINE void lanes_to(const part *row, double *sums) {
     lanes copy;
     EACH_PART(p) copy.parts[p] = row[p];
@@ -70,7 +70,7 @@ DIF_INLINE void lanes_to(const part *row, double *sums) {
     for (int l = WIDTH; l < CELLS; l++) sums[0] += copy.lane[l];
 }
 
-/* Part p of the i-th `lanes`, from `factor` times one value for each row. */
+/* Register p of the i-th `lanes` of a panel whose row r holds factor * values[r] throughout. */
 DIF_INLINE part of_scaled_rows(double factor, const double *values, size_t i, int p) {
 #ifdef DIF_SHAPE_single
     return factor * ((const lanes *)values)[i].parts[p];

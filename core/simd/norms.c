@@ -1,4 +1,4 @@
-/* Norms on top of the loops, which rescale where squares would overflow or vanish. */
+/* p-norms. Where squares would overflow or underflow, the values are divided by the largest. */
 #include "core/simd/operations.h"
 
 #include <math.h>

@@ -5,7 +5,7 @@
 #include "core/base/digest.h"
 #include "core/simd/dispatch.h"
 
-/* Stored vectors against working arrays. */
+/* Operations on stored vectors, of any type, and arrays of doubles. */
 typedef struct dif_vector_loops {
     /* Σ|d|, Σd² or max|d| for p = 1, 2 or INFINITY, where d = x - y and y may be NULL. */
     double (*measure)(const double *x, const double *y, size_t count, double p);

@@ -1,4 +1,4 @@
-/* A single vector may end in rows that fill no slice: each loop's last loop is for those. */
+/* A single vector is taken ROWS rows at a time, so each function ends with a loop over the rest. */
 #include "core/simd/lanes.h"
 
 DIF_INLINE part weight_of(const double *weight, size_t i, int p) {

@@ -158,7 +158,8 @@ typedef struct {
 } value_traits;
 
 /* Values are compared by their bits, in which infinity and NaN come after every number. Adding
- * `rounder` leaves no room for a fraction. The compiler drops what a caller does not read. */
+ * and subtracting `rounder` rounds to an integer. The compiler drops what a caller does not read.
+ */
 #define DEFINE_SURVEY(name, real, integer, sign, rounder)                                          \
     DIF_INLINE value_traits name(const dif_vector *v) {                                            \
         integer above = 0, below = 0, nonzero = 0, fractions = 0, beyond_float = 0;                \
