@@ -111,7 +111,8 @@ static dif_status find_repeated_neighbor(dif_ctx *ctx, const dif_graph *graph, b
     "SELECT b.rowid, a.rowid FROM @rows AS a CROSS JOIN @rows AS b ON "                            \
     "b.src = a.src AND b.dst IS a.dst AND b.rowid > a.rowid "
 
-/* Building the graph vouches for the edges much sooner than SQL does, but cannot name a bad row. */
+/* Building the graph checks the edges much faster than SQL can, but cannot name a bad row. So the
+ * SQL checks run only if it finds something suspect. */
 static dif_status check_edge_rows(table *self, keyed_graph *built, bool *fits) {
     bool is_doubtful = false;
     dif_status status = keyed_graph_from_rows(self, built);

@@ -60,15 +60,15 @@ static dif_status note_spelling(table *self, const edge *added) {
 }
 
 /* Finds the same edge, in either direction. */
-static dif_status find_twin(table *self, const edge *wanted, bool *found, int64_t *rowid,
-                            double *weight) {
-    SQL_BORROWED(twin);
+static dif_status find_duplicate(table *self, const edge *wanted, bool *found, int64_t *rowid,
+                                 double *weight) {
+    SQL_BORROWED(duplicate);
     DIF_TRY(table_query(self,
                         "SELECT rowid, weight FROM @rows WHERE src = ?1 AND dst IS ?2 UNION ALL "
                         "SELECT rowid, weight FROM @rows WHERE src = ?2 AND dst = ?1",
-                        (key[]){wanted->src, wanted->dst}, 2, &twin, found));
-    if (*found) *rowid = sqlite3_column_int64(twin, 0);
-    if (*found) *weight = sqlite3_column_double(twin, 1);
+                        (key[]){wanted->src, wanted->dst}, 2, &duplicate, found));
+    if (*found) *rowid = sqlite3_column_int64(duplicate, 0);
+    if (*found) *weight = sqlite3_column_double(duplicate, 1);
     return DIF_OK;
 }
 
@@ -106,20 +106,20 @@ static dif_status set_weight(table *self, int64_t rowid, key weight) {
 }
 
 static dif_status update_edge(table *self, const table_write *row, const edge *changed,
-                              const int64_t *twin) {
+                              const int64_t *duplicate) {
     SQL_BORROWED(old);
     bool exists = false;
     DIF_TRY(table_query(self, self->kind->by_place, (key[]){integer_key(row->old_rowid)}, 1, &old,
                         &exists));
     sqlite3_reset(old);
     if (!exists) return DIF_OK; /* An earlier row of this statement replaced it. */
-    if (twin && *twin != row->old_rowid) {
+    if (duplicate && *duplicate != row->old_rowid) {
         if (row->on_conflict != SQLITE_REPLACE)
             return fail_with(
                 self->conn, SQLITE_CONSTRAINT_UNIQUE,
                 "the edge %s - %s is already there; use UPDATE OR REPLACE to set its weight",
                 show_key(changed->src).text, show_key(changed->dst).text);
-        DIF_TRY(erase(self, *twin));
+        DIF_TRY(erase(self, *duplicate));
     }
     self->has_whole_nodes = false;
     DIF_TRY(log_replace(self));
@@ -128,8 +128,8 @@ static dif_status update_edge(table *self, const table_write *row, const edge *c
         (key[]){integer_key(row->old_rowid), changed->src, changed->dst, changed->weight}, 4);
 }
 
-/* Inserts the edge unless it is there, in one statement: the same edge conflicts by its ends, and
- * the reversed one by its rowid. */
+/* Inserts the edge unless it is there, in one statement. The same edge breaks UNIQUE (src, dst). If
+ * the reversed edge exists, the subquery gives its rowid, which breaks the primary key. */
 static dif_status append_unless_there(table *self, const edge *added, bool *is_new) {
     DIF_TRY(table_run(self,
                       "INSERT OR IGNORE INTO @rows VALUES "
@@ -147,8 +147,8 @@ static dif_status note_inserted(table *self, bool appends, int64_t *rowid) {
 
 static dif_status write_edge(table *self, const table_write *row, int64_t *rowid) {
     edge added;
-    bool has_twin = false;
-    int64_t twin = 0;
+    bool has_duplicate = false;
+    int64_t duplicate = 0;
     double old = 0;
     DIF_TRY(read_edge(self, row, &added));
     if (added.src.kind == KEY_NONE) return DIF_OK;
@@ -159,13 +159,13 @@ static dif_status write_edge(table *self, const table_write *row, int64_t *rowid
         DIF_TRY(append_unless_there(self, &added, &is_new));
         if (is_new) return note_inserted(self, true, rowid);
     }
-    DIF_TRY(find_twin(self, &added, &has_twin, &twin, &old));
-    if (row->is_update) return update_edge(self, row, &added, has_twin ? &twin : NULL);
-    if (has_twin) {
-        *rowid = twin;
+    DIF_TRY(find_duplicate(self, &added, &has_duplicate, &duplicate, &old));
+    if (row->is_update) return update_edge(self, row, &added, has_duplicate ? &duplicate : NULL);
+    if (has_duplicate) {
+        *rowid = duplicate;
         if (added.dst.kind == KEY_NONE) return DIF_OK;
         DIF_TRY(merge_weights(self, row->on_conflict, old, &added));
-        return added.weight.real == old ? DIF_OK : set_weight(self, twin, added.weight);
+        return added.weight.real == old ? DIF_OK : set_weight(self, duplicate, added.weight);
     }
     key place;
     DIF_TRY(key_read(self->conn, row->rowid, "rowid", &place));

@@ -1,5 +1,5 @@
-/* diff_signals: signals on a graph. Its log names the id of each changed row, so that what is
- * cached or stored about the rows catches up at the cost of the changes. */
+/* diff_signals: signals on a graph. Its log names the id of each changed row, so that caches and
+ * the stored index can be updated in time proportional to the number of changes. */
 #include "ext/kinds/audit.h"
 #include "ext/kinds/kinds.h"
 #include "ext/kinds/labels.h"
@@ -49,7 +49,7 @@ static dif_status find_row(table *self, dif_pool *pool, int64_t rowid, stored_ro
     bool exists = false;
     key *id = &out->id;
     *out = (stored_row){0};
-    /* Such a rowid named a row that this statement has replaced. */
+    /* This UPDATE has given the id to another row, so the row that had it is gone. */
     if (keyset_find(&self->moved_ids, integer_key(rowid)) >= 0) return DIF_OK;
     DIF_TRY(table_find_rowid(self, rowid, &row, &exists));
     if (!exists) return DIF_OK;
@@ -98,7 +98,7 @@ typedef struct {
     key id, label;
     span blob; /* NULL for an UPDATE that leaves the signal alone. */
     int64_t dense_length;
-    stored_row old; /* Of an UPDATE. */
+    stored_row old; /* The row that an UPDATE changes. */
 } new_row;
 
 /* Without a graph, the first dense signal fixes the length for as long as another row exists. */
@@ -169,9 +169,9 @@ static dif_status encode_signal(table *self, dif_pool *pool, sqlite3_value *valu
 }
 
 /* Whether another row has this id; that is an error unless it is to be replaced. */
-static dif_status find_rival(table *self, const new_row *row, int on_conflict, bool *found,
-                             int64_t *place) {
-    SQL_BORROWED(rival);
+static dif_status find_conflict(table *self, const new_row *row, int on_conflict, bool *found,
+                                int64_t *place) {
+    SQL_BORROWED(other);
     key id = row->id;
     if (key_compare(id, row->old.id) == 0) return DIF_OK;
     if (id.kind == KEY_INTEGER && self->highest_id.kind == KEY_NONE) DIF_TRY(read_highest_id(self));
@@ -179,8 +179,8 @@ static dif_status find_rival(table *self, const new_row *row, int on_conflict, b
         self->highest_id = id; /* Bulk loads come in rising order, and need no look-up. */
         return DIF_OK;
     }
-    DIF_TRY(table_query(self, "SELECT rowid FROM @rows WHERE id = ?1", &id, 1, &rival, found));
-    if (*found) *place = sqlite3_column_int64(rival, 0);
+    DIF_TRY(table_query(self, "SELECT rowid FROM @rows WHERE id = ?1", &id, 1, &other, found));
+    if (*found) *place = sqlite3_column_int64(other, 0);
     if (!*found || on_conflict == SQLITE_REPLACE) return DIF_OK;
     return fail_with(self->conn, SQLITE_CONSTRAINT_UNIQUE,
                      "id %s is already there, and ids are UNIQUE; use OR REPLACE or OR IGNORE",
@@ -207,8 +207,8 @@ static dif_status store(table *self, key place, const new_row *row) {
     return table_run(self, sql, values, DIF_COUNT(values));
 }
 
-/* Once a load has doubled the table, reading it anew beats catching up, and the index is due at
- * commit. From then on, appended rows are not logged. */
+/* Once a load has doubled the table, reading the whole table again is quicker than replaying the
+ * log. From then on appended rows are not logged, and the index is rebuilt at commit. */
 static dif_status append(table *self, const new_row *row, int64_t *place) {
     if (self->log != LOG_APPENDING) DIF_TRY(log_add(self, row->id));
     DIF_TRY(store(self, (key){.kind = KEY_NONE}, row));
@@ -250,7 +250,7 @@ static dif_status write_signal(table *self, const table_write *given, int64_t *r
     DIF_SCRATCH(scratch);
     new_row row = {.dense_length = self->dense_length};
     int64_t place = 0;
-    bool has_rival = false;
+    bool has_conflict = false;
     if (given->is_update) DIF_TRY(find_row(self, &scratch, given->old_rowid, &row.old));
     if (given->is_update && row.old.id.kind == KEY_NONE) return DIF_OK;
     DIF_TRY(read_id(self, given, &row));
@@ -261,12 +261,13 @@ static dif_status write_signal(table *self, const table_write *given, int64_t *r
     DIF_TRY(status);
     bool is_automatic = sqlite3_value_type(given->values[0]) == SQLITE_NULL &&
                         sqlite3_value_type(given->rowid) == SQLITE_NULL;
-    if (!is_automatic) DIF_TRY(find_rival(self, &row, given->on_conflict, &has_rival, &place));
+    if (!is_automatic)
+        DIF_TRY(find_conflict(self, &row, given->on_conflict, &has_conflict, &place));
 
     DIF_TRY(labels_spell(self, &row.label));
     if (given->is_update) place = row.old.place;
-    DIF_TRY(given->is_update || has_rival ? overwrite(self, &row, place)
-                                          : append(self, &row, &place));
+    DIF_TRY(given->is_update || has_conflict ? overwrite(self, &row, place)
+                                             : append(self, &row, &place));
     *rowid = row.id.kind == KEY_INTEGER ? row.id.integer : table_signal_rowid(row.id, place);
     if (row.dense_length == self->dense_length) return DIF_OK;
     DIF_TRY(table_set(self, "length", integer_key(row.dense_length)));

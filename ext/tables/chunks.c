@@ -15,7 +15,7 @@ static dif_status write_part(table *owner, int64_t part, const void *data, size_
                      (key[]){integer_key(part), integer_key(checksum(data, bytes, part))}, 2);
 }
 
-/* Takes a row of part, checksum and data. */
+/* `row` has the columns part, checksum and data. */
 static dif_status checked_data(connection *conn, sqlite3_stmt *row, span *data) {
     if (sqlite3_column_type(row, 2) != SQLITE_BLOB) return dif_damaged_index(&conn->ctx);
     DIF_TRY(sql_bytes(conn, sqlite3_column_value(row, 2), &data->bytes, &data->count));

@@ -16,8 +16,9 @@ typedef struct {
     int64_t next;
 } chunk_stream;
 
-/* Starts at part 0. Comparing is driven as saving is, but writes nothing. Both it and loading give
- * DIF_INVALID for a part that is missing, damaged or different. */
+/* Starts at part 0. CHUNKS_COMPARE takes the same calls as CHUNKS_SAVE, but checks the stored parts
+ * instead of writing them. Comparing and loading give DIF_INVALID for a part that is missing,
+ * damaged or different. */
 chunk_stream chunks_start(table *owner, chunks_use use);
 DIF_NODISCARD dif_status chunks_move(chunk_stream *self, void *data, size_t bytes);
 
@@ -26,10 +27,11 @@ DIF_NODISCARD dif_status chunks_have_table(table *owner, bool *exists);
 DIF_NODISCARD dif_status chunks_create_table(table *owner); /* Unless it is there. */
 DIF_NODISCARD dif_status chunks_clear(table *owner);
 
-/* Whether parts can be stored, and there can be another process to load them. */
+/* Whether the database is a file that another process could load, and allows blobs of this size. */
 bool chunks_are_useful(const table *owner);
-/* For work on parts that nobody asked for: DIF_OK unless the failure must end the statement. What
- * else stops it, such as a missing graph or a tight budget, is for queries to report. */
+/* Filters the status of optional work, such as storing an index at commit. Only a failure that must
+ * end the statement is kept. Others, such as a missing graph or a tight budget, become DIF_OK: a
+ * query will report them. */
 dif_status chunks_forgive(const table *owner, dif_status status);
 
 /* Fails as corrupt unless the parts from `first` on are numbered without a gap and match their

@@ -11,7 +11,7 @@ typedef struct {
     sqlite3_stmt *rows;
     bool has_row;
     wanted_rows wanted;
-    bool uses_index; /* For the first condition. */
+    bool uses_index; /* The first condition is answered by an index look-up. */
     size_t next_key;
     key_style style, node_style;
     uint64_t style_view; /* One more than the connection's view when `node_style` was read. */
@@ -107,7 +107,8 @@ static dif_status is_wanted(const table_cursor *cursor, bool *matches) {
     return DIF_OK;
 }
 
-/* Moves to the next wanted row: of the statement while it is `running`, then of the next key. */
+/* Moves to the next matching row. Once the statement is no longer `running`, starts it again for
+ * the next wanted key. */
 static dif_status advance(table_cursor *cursor, bool running) {
     connection *conn = owner(cursor)->conn;
     const keyset *keys = &cursor->wanted.conditions[0].keys;

@@ -12,7 +12,7 @@ static dif_status read_highest_rowid(table *self, int64_t *rowid) {
     return DIF_OK;
 }
 
-/* These take a row of token and id. */
+/* These two take a statement that is on a log entry, with the columns token and id. */
 static bool is_open(sqlite3_stmt *entry) {
     return sqlite3_column_type(entry, 1) == SQLITE_BLOB;
 }

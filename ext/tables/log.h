@@ -1,9 +1,11 @@
 /* log.h: a table's version, which is the last entry of its log.
  *
- * A bulk load would spend much of its time on tokens that nobody reads. So it opens the entry: the
- * version's token is then the stored one plus the highest rowid, and each appended row changes it
- * unaided. It still names one state of the rows, because only the object that opened the entry
- * appends under it, only until the next rollback, and any other write first replaces or seals it.
+ * Writing a new token for each row would take much of a bulk load's time. So a load marks the entry
+ * as open. The version's token is then the stored token plus the highest rowid, which changes with
+ * each appended row without a write to the log. Such a token still identifies one state of the
+ * rows: only the table object that opened the entry appends under it, and only until the next
+ * rollback. Any other write first replaces the entry or seals it (stores the sum as an ordinary
+ * token).
  */
 #ifndef EXT_LOG_H
 #define EXT_LOG_H

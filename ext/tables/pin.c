@@ -34,7 +34,8 @@ void pin_release(pin *held) {
     conn->idle_pins = held;
     conn->discard_pins = discard_idle;
     pin **link = &conn->idle_pins;
-    /* Once the keeper is gone the connection is closing, and nothing may stay prepared. */
+    /* Without the keeper table (see statements.c) the connection is closing, so no statement may
+     * stay prepared. */
     for (int kept = 0; *link && conn->has_keeper && kept < MOST_IDLE_PINS; kept++)
         link = &(*link)->next;
     discard_from(link);
@@ -63,7 +64,7 @@ static dif_status try_name(pin *held, const char *schema, const char *name) {
     dif_status status = sql ? sql_keep(conn, sql, &held->probe) : fail_no_memory(conn);
     sqlite3_free(sql);
     if (status != DIF_OK) return unless_missing(conn, status);
-    /* This fails for a view, which could run anything. */
+    /* This call fails for a view. We must not step a view, since it could run any SQL. */
     int code =
         sqlite3_table_column_metadata(conn->db, schema, name, NULL, NULL, NULL, NULL, NULL, NULL);
     if (code != SQLITE_OK) return unless_missing(conn, sql_status(conn, code));

@@ -9,7 +9,7 @@
 #include "ext/tables/table.h"
 
 typedef struct pin {
-    table *table; /* Refreshed. */
+    table *table; /* table_refresh has been called on it. */
     connection *conn;
     sqlite3_stmt *probe;
     struct pin *next;

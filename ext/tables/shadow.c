@@ -113,8 +113,8 @@ dif_status table_store_options(table *self, const options *list) {
     return status;
 }
 
-/* Stops on the row of the options, which follow the numbers. One row of them all would take longer
- * to prepare. */
+/* Reads the numeric settings, and leaves `*row` on the setting 'options', which sorts after them. A
+ * query that gave all settings in one row would take longer to prepare. */
 static dif_status read_numbers(table *self, sqlite3_stmt **row, int64_t *format,
                                bool *has_options) {
     self->dense_length = self->index_due = self->began_with_text = 0;

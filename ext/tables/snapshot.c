@@ -33,7 +33,8 @@ static dif_status list_place(table *self, int64_t place, sqlite3_value ***row) {
     if (!snapshot_applies(self) || was_appended(before, place) ||
         keyset_find(&before->places, integer_key(place)) >= 0)
         return DIF_OK;
-    /* Most statements call no function, and must not fail for the sake of those that do. */
+    /* Most statements never read the snapshot, so running short of memory is not an error here.
+     * see_row reports it. */
     before->is_incomplete |= before->bytes + before->pool.own_bytes > ctx->budget->limit / 8;
     if (before->is_incomplete) return DIF_OK;
     dif_status status = dif_reserve(ctx, &before->pool, &before->rows, before->places.count + 1);
@@ -70,7 +71,7 @@ dif_status snapshot_keep_row(table *self, int64_t place) {
     return DIF_OK;
 }
 
-/* Takes the row that the statement is on. */
+/* Gives the values that the current row of `stored` had when the INSERT began. */
 static dif_status see_row(table *self, sqlite3_stmt *stored, sqlite3_value **row, bool *existed) {
     const table_snapshot *before = &self->snapshot;
     *existed = true;

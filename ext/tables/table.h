@@ -2,7 +2,9 @@
  *
  * Every write changes the token in the last entry of the table's log. That entry is the table's
  * version: it rolls back with the data and other connections see it with the data, so whatever is
- * cached under it is never stale. */
+ * cached under it is never stale.
+ *
+ * A row's "place" is its rowid in the shadow table that stores the rows. */
 #ifndef EXT_TABLE_H
 #define EXT_TABLE_H
 
@@ -20,7 +22,7 @@ typedef struct {
 /* The root of all that is cached for one table name. It outlasts schema changes. */
 typedef struct {
     cached entry;
-    dif_routes routes;        /* Of its graph. */
+    dif_routes routes;        /* The methods that calls on its graph have used. */
     const char *search_index; /* What its last search used; NULL before the first. */
 } table_home;
 
@@ -29,9 +31,9 @@ typedef struct {
     dif_pool pool;
     table_version version;
     int64_t dense_length;
-    int64_t first_added, last_added;       /* A run of new places. */
-    keyset places;                         /* Other rows that were written, */
-    sqlite3_value *(*rows)[STORED_VALUES]; /* and their old values, which new rows lack. */
+    int64_t first_added, last_added;       /* The appended rows have these consecutive places. */
+    keyset places;                         /* The places of the other rows that were written. */
+    sqlite3_value *(*rows)[STORED_VALUES]; /* Their old values; NULL for a new row. */
     size_t bytes;
     bool is_incomplete;
 } table_snapshot;
@@ -65,7 +67,7 @@ typedef struct {
     /* Optional: how the whole-number nodes in `bulky_column` read back, if not as stored. */
     dif_status (*node_style)(table *self, key_style *style);
     dif_status (*check_options)(table *self, const options *list, unsigned changed);
-    dif_status (*note_options)(table *self); /* Logs that they change. */
+    dif_status (*note_options)(table *self); /* Records a change of options in the log. */
     dif_status (*write)(table *self, const table_write *row, int64_t *rowid);
     dif_status (*erase)(table *self, int64_t rowid);
     dif_status (*audit)(table *self, bool is_quick);
@@ -99,16 +101,17 @@ struct table {
     int64_t index_due;    /* The log step at which a commit next stores the index. */
 
     enum { LOG_SEALED, LOG_OPEN, LOG_APPENDING } log; /* Its last entry; see log.h. */
-    /* Rows this object wrote: in this transaction, and since the version was read or sealed. */
+    /* How many rows this object has written: `changes` in this transaction, `unread_changes` since
+     * the version was last read or sealed. */
     int64_t changes, unread_changes;
 
     /* While conn->epoch equals this, the above and `writer` still hold in a write transaction. */
     uint64_t write_epoch;
     struct graph_model *writer;
     key highest_id;       /* No integer id is higher; KEY_NONE until a write has looked. */
-    bool has_whole_nodes; /* If not, a graph may have them all the same. */
+    bool has_whole_nodes; /* True once the graph is known to have a whole-number node. */
     dif_pool write_pool;
-    keyset known_labels; /* Whole-number ones, as the table spells them. */
+    keyset known_labels; /* Whole-number labels, as the table spells them. */
     keyset moved_ids;    /* The integer ids that the current UPDATE has given to other rows. */
 
     table_snapshot snapshot;
@@ -120,8 +123,8 @@ key_style table_key_style(const table *self);
 DIF_NODISCARD dif_status table_read_key(const table *self, sqlite3_value *value, const char *role,
                                         bool is_required, key *out);
 
-/* A signal's rowid is its id if that is an integer, and otherwise its place counted from here: so
- * far from the integers in use that the few ids which come this way can go by place as well. */
+/* A signal's rowid is its id if that is an integer, and otherwise FIRST_PLACED_ROWID + place. The
+ * rare integer id that falls in this range is treated like text, so rowids never collide. */
 #define FIRST_PLACED_ROWID INT64_C(-0x5d1f000000000000)
 static inline bool rowid_is_placed(int64_t rowid) {
     return (uint64_t)rowid - (uint64_t)FIRST_PLACED_ROWID < UINT64_C(1) << 48;
@@ -141,7 +144,7 @@ DIF_NODISCARD dif_status table_store_options(table *self, const options *list);
 /* A prepared statement for `sql`, which must be a constant. The table keeps it; reset it after use.
  */
 DIF_NODISCARD dif_status table_statement(table *self, const char *sql, sqlite3_stmt **out);
-/* The same for a cursor, which owns the statement until it hands it back. */
+/* The same for a cursor, which owns the statement until it calls table_hand_back. */
 DIF_NODISCARD dif_status table_take(table *self, const char *sql, sqlite3_stmt **out);
 void table_hand_back(table *self, const char *sql, sqlite3_stmt *statement);
 void table_forget_statements(table *self);
