@@ -13,16 +13,16 @@ enum { LEAST_EXPONENT = -660, MOST_LIFTED_EXPONENT = 500 }; /* About 1e-200 and 
 typedef struct {
     dif_graph *graph;
     const dif_edge *edges;
-    size_t count, parts;
+    size_t count, tasks;
     int64_t *next;
 } filling;
 
-/* Each part reads every edge but writes only its own nodes' lists, so parts need no locks. */
-static dif_status fill_part(dif_ctx *ctx, dif_worker *worker, void *job, size_t part) {
+/* Each task reads every edge but writes only its own nodes' lists, so tasks need no locks. */
+static dif_status fill_lists(dif_ctx *ctx, dif_worker *worker, void *job, size_t task) {
     const filling *fill = job;
     dif_graph *graph = fill->graph;
-    size_t first = graph->nodes * part / fill->parts;
-    size_t span = graph->nodes * (part + 1) / fill->parts - first;
+    size_t first = graph->nodes * task / fill->tasks;
+    size_t span = graph->nodes * (task + 1) / fill->tasks - first;
     (void)worker;
     for (size_t e = 0; e < fill->count; e++) {
         dif_edge edge = fill->edges[e];
@@ -50,7 +50,7 @@ static void *carve(char **rest, size_t bytes) {
     return *rest - bytes;
 }
 
-/* One block, since it may earn huge pages where the arrays alone would each fault in small ones. */
+/* One block for all arrays: a large block can get huge pages, and so fewer page faults. */
 dif_status dif_graph_allocate(dif_ctx *ctx, dif_graph *graph, bool has_weights) {
     size_t nodes = dif_chunks(graph->nodes + 1, 16) * 16; /* So that each array is aligned. */
     size_t entries = dif_chunks(2 * graph->edges, 16) * 16;
@@ -94,7 +94,7 @@ static dif_status build_lists(dif_ctx *ctx, dif_graph *graph, const dif_edge *ed
         if (edges[e].a == edges[e].b) graph->loop[edges[e].a] += edges[e].weight;
 
     filling fill = {graph, edges, count, count > 100000 ? DIF_MIN(ctx->threads, 4) : 1, next};
-    DIF_TRY(dif_parallel(ctx, fill.parts, dif_cost_scattered(2 * (double)count), fill_part, &fill));
+    DIF_TRY(dif_parallel(ctx, fill.tasks, dif_cost_scattered(2 * (double)count), fill_lists, &fill));
     for (size_t i = 0; i < n; i++) graph->total_degree += graph->degree[i];
     if (isfinite(graph->total_degree)) return DIF_OK;
     return dif_fail(ctx, DIF_INVALID, "the weights add up to more than 1e308; scale them down");
@@ -102,11 +102,11 @@ static dif_status build_lists(dif_ctx *ctx, dif_graph *graph, const dif_edge *ed
 
 typedef struct {
     int32_t first, size;
-} stretch;
+} queue_range;
 
 static int larger_first(const void *left, const void *right) {
-    const stretch *a = left;
-    const stretch *b = right;
+    const queue_range *a = left;
+    const queue_range *b = right;
     return a->size != b->size ? DIF_COMPARE(b->size, a->size) : DIF_COMPARE(a->first, b->first);
 }
 
@@ -137,7 +137,7 @@ static dif_status search_from(dif_ctx *ctx, dif_graph *graph, int32_t root, bool
     return DIF_OK;
 }
 
-/* Copies a stretch of nodes, in order of their number of neighbours. A product spends much of its
+/* Copies a run of nodes, in order of their number of neighbours. A product spends much of its
  * time on mispredicted ends of rows, unless rows that follow each other are equally long. */
 static void copy_by_length(const dif_graph *graph, const int32_t *nodes, int count, int32_t *out) {
     if (count < SORTED_NODES / 8) {
@@ -160,13 +160,13 @@ static dif_status find_components(dif_ctx *ctx, dif_graph *graph) {
     DIF_SCRATCH(scratch);
     bool *seen = dif_take_zeroed(ctx, &scratch, n, sizeof *seen);
     int32_t *queue = dif_take(ctx, &scratch, n + 1, sizeof *queue);
-    stretch *found = dif_take(ctx, &scratch, n, sizeof *found);
+    queue_range *found = dif_take(ctx, &scratch, n, sizeof *found);
     DIF_TRY(scratch.status);
     for (size_t root = 0; root < n; root++) {
         if (seen[root]) continue;
         size_t first = tail;
         DIF_TRY(search_from(ctx, graph, (int32_t)root, seen, queue, &tail));
-        found[graph->components++] = (stretch){(int32_t)first, (int32_t)(tail - first)};
+        found[graph->components++] = (queue_range){(int32_t)first, (int32_t)(tail - first)};
     }
     qsort(found, graph->components, sizeof *found, larger_first);
 

@@ -10,7 +10,7 @@ typedef struct {
     double weight;
 } dif_edge;
 
-/* The routes that work on a graph has taken, for diff_info. The names are NULL until then. */
+/* Which methods have been used on a graph, for diff_info. A name is NULL until one has. */
 typedef struct {
     atomic_size_t factorizations, factor_entries;
     _Atomic(const char *) ordering, eigen_method;
@@ -30,7 +30,7 @@ typedef struct dif_graph {
     double *link;   /* Each node's weights to other nodes, summed: the diagonal of D - A. */
     double *degree; /* link + loop */
     double total_degree;
-    bool has_wide_weights; /* They lie so far apart that rounding the large can swamp the small. */
+    bool has_wide_weights; /* Rounding errors of large weights can exceed the small ones. */
     /* Where some weight is too small to divide by: the same graph with all weights times `lift`. */
     struct dif_graph *lifted;
     double lift;
@@ -41,7 +41,7 @@ typedef struct dif_graph {
      * component_start[c] to component_start[c + 1] - 1. */
     int32_t *by_component;
     int32_t *component_start;
-    int32_t *level;        /* Each node's, in those searches. */
+    int32_t *level;        /* Each node's level in those searches, from 1. */
     size_t depth, breadth; /* The most levels, and the largest level, in those searches. */
 } dif_graph;
 
@@ -49,9 +49,9 @@ typedef struct dif_graph {
  * only for products, as in perturbation.c. O(nodes + count). */
 DIF_NODISCARD dif_status dif_graph_new(dif_ctx *ctx, dif_pool *pool, size_t nodes,
                                        const dif_edge *edges, size_t count, dif_graph **out);
-/* Takes every array but component_start, given `nodes` and `edges`, and leaves them unset. */
+/* Allocates every array but component_start, given `nodes` and `edges`, and leaves them unset. */
 DIF_NODISCARD dif_status dif_graph_allocate(dif_ctx *ctx, dif_graph *graph, bool has_weights);
-/* Sets what follows from the range of the weights, once all else is there. */
+/* Sets has_wide_weights, lifted and lift. Call it last. */
 DIF_NODISCARD dif_status dif_graph_survey_weights(dif_ctx *ctx, dif_graph *graph);
 /* The graph on the listed nodes alone. `place` has each one's position in the list, and -1 for all
  * other nodes. */

@@ -6,12 +6,9 @@
 #ifndef DIF_MATRIX_H
 #define DIF_MATRIX_H
 
-#include "core/base/vector.h"
-#include "core/graph/graph.h"
+#include "core/graph/sell.h"
 
-enum { DIF_LEFT, DIF_RIGHT, DIF_SIDES }; /* Of the diagonal. */
-
-/* For panels. */
+/* Compressed rows, for panels. */
 typedef struct {
     int64_t *start;
     int64_t *middle; /* Where each row's entries left of the diagonal end. */
@@ -19,26 +16,6 @@ typedef struct {
     double *weight;        /* NULL when every weight is 1. */
     float *weight_float32; /* The same, rounded. */
 } dif_csr;
-
-/* An edge between two rows of one slice. A sweep must take those one at a time. */
-typedef struct {
-    int32_t row, earlier_row;
-    double weight;
-} dif_inner_edge;
-
-/* For single vectors. A layer is DIF_LANES entries, usually one from each row of a slice. Gaps
- * have weight 0 and point to the first row of padding. */
-typedef struct {
-    int64_t *start; /* The first layer of each side of each slice. */
-    /* Of each layer: its first column if the others follow it, as they mostly do on a grid; or
-     * DIF_SCATTERED; or, for more entries of the one long row r, DIF_LONG_ROW - r. */
-    int32_t *form;
-    int32_t *column;
-    double *weight;
-    int64_t *inner_start;
-    dif_inner_edge *inner; /* For sweeps only, in order of row. Layers leave them out. */
-} dif_sell;
-enum { DIF_SCATTERED = -1, DIF_LONG_ROW = -2 };
 
 typedef struct {
     atomic_bool busy, ready[2];
@@ -50,7 +27,7 @@ typedef struct {
     const dif_graph *graph;
     dif_pool *pool;
     size_t rows;
-    bool for_sweeps; /* Otherwise slices count all their entries as left, which packs tighter. */
+    bool for_sweeps; /* See dif_sell_init. */
     int32_t *row_of_node;
     dif_layouts *layouts;
 } dif_matrix;
@@ -63,15 +40,13 @@ DIF_NODISCARD dif_status dif_matrix_prepare(dif_ctx *ctx, const dif_matrix *matr
 
 /* The rows of an array that loops work on, with at least one row of padding. */
 static inline size_t dif_padded_rows(const dif_matrix *matrix) {
-    return (matrix->rows / DIF_LANES + 1) * DIF_LANES;
+    return dif_slice_count(matrix->rows) * DIF_LANES;
 }
 
-/* Sets the padding of a vector to 0, as loops need and keep it. */
+/* Sets the padding rows to 0. The inner loops rely on that, and leave them 0. */
 static inline void dif_clear_padding(const dif_matrix *matrix, double *values, int width) {
     dif_panel_clear((dif_panel){values + matrix->rows * (size_t)width,
                                 dif_padded_rows(matrix) - matrix->rows, width});
 }
-
-DIF_NODISCARD dif_status dif_lay_out_sell(dif_ctx *ctx, const dif_matrix *matrix);
 
 #endif

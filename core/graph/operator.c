@@ -32,7 +32,7 @@ dif_status dif_operator_init(dif_ctx *ctx, dif_pool *pool, const dif_graph *grap
     op->diagonal = dif_take(ctx, pool, rows, sizeof(double));
     op->gain = dif_take(ctx, pool, rows, sizeof(double));
     DIF_TRY(pool->status);
-    bool is_walk = graph->edges > 0; /* With no self-loops: the bound would come to 2. */
+    bool is_walk = graph->edges > 0; /* L = I - P without self-loops has the bound 2. */
     for (size_t i = 0; i < graph->nodes; i++) {
         int32_t node = graph->by_component[i];
         if (mass[node] < LEAST_MASS)
@@ -85,7 +85,7 @@ typedef struct {
     atomic_size_t finished;
 } recurrence;
 
-/* Items are handed out in order, so those that this one waits for are already running. */
+/* Waits for the previous step. Items start in order, so that step's chunks are already running. */
 static dif_status run_chunk(dif_ctx *ctx, dif_worker *worker, void *job, size_t item) {
     recurrence *run = job;
     size_t step = item / run->chunks;

@@ -39,7 +39,7 @@ typedef struct {
     int width; /* 1 or DIF_LANES. */
 } dif_product;
 
-/* Polls, and uses threads where they pay. Threads may share `op`. */
+/* Polls, and uses threads on large graphs. Threads may share `op`. */
 DIF_NODISCARD dif_status dif_operator_multiply(dif_ctx *ctx, const dif_operator *op,
                                                const dif_product *product);
 
@@ -47,8 +47,8 @@ DIF_NODISCARD dif_status dif_operator_multiply(dif_ctx *ctx, const dif_operator 
 typedef void dif_step(const dif_ctx *ctx, const void *job, size_t step, size_t first, size_t end);
 
 /* Runs steps `first` to `end` - 1, each on all rows before the next, at about the cost of a product
- * of this width each. The threads last throughout, so they pay on far smaller graphs than for one
- * product at a time. */
+ * of this width each. Threads are started once for all steps, so they help on far smaller graphs
+ * than if each product started its own. */
 DIF_NODISCARD dif_status dif_operator_recur(dif_ctx *ctx, const dif_operator *op, int width,
                                             size_t first, size_t end, dif_step *step,
                                             const void *job);

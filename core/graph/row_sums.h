@@ -40,7 +40,7 @@ DIF_INLINE void sum_entries(const layout *entries, size_t i, int first, int last
     EACH_PART(p) sum[p] = (part){0};
     for (int64_t layer = start[first], end = start[last + 1]; layer < end; layer++) {
         part terms[PARTS];
-        /* The processor loses track of this stream among the scattered reads. Sweeps of the right
+        /* The scattered reads defeat the hardware prefetcher. Sweeps of the right
          * side run backwards. */
         if (entries->form[layer] < 0)
             __builtin_prefetch(entries->column +
@@ -93,7 +93,7 @@ DIF_INLINE void sweep_within(const layout *entries, size_t i, int side, const re
     real *values = (real *)x;
     int64_t first = entries->inner_start[i];
     int64_t end = entries->inner_start[i + 1];
-    int32_t latest = -1; /* Along a chain, its value need not go through memory. */
+    int32_t latest = -1; /* The row last written. Along a chain its value stays in a register. */
     real value = 0;
     for (int64_t e = first; e < end; e++) {
         dif_inner_edge edge = entries->inner[side == DIF_LEFT ? e : first + end - 1 - e];

@@ -1,21 +1,24 @@
-/* The layout for single vectors: sliced ELLPACK (Monakov, Lokhmotov and Avetisyan, 2010). One pass
- * counts the layers and a second fills them. */
+/* One pass counts the layers and a second fills them. */
+#include "core/graph/sell.h"
+
 #include "core/base/parallel.h"
-#include "core/graph/matrix.h"
 
 enum { CHUNK_SLICES = 256, ROWS_AHEAD = 8 };
 
 typedef struct {
-    const dif_matrix *matrix;
+    const dif_graph *graph;
+    const int32_t *row_of_node;
+    bool for_sweeps;
+    dif_sell *out;
     size_t count;
-    int32_t *depth; /* Of each side of each slice: its layers before those of long rows. */
+    int32_t *depth; /* For each side of each slice, the number of layers that all its rows share. */
 } slicing;
 
-static int lanes_in_use(const dif_matrix *matrix, size_t slice) {
-    return (int)DIF_MIN(matrix->rows - slice * DIF_LANES, (size_t)DIF_LANES);
+static int lanes_in_use(const dif_graph *graph, size_t slice) {
+    return (int)DIF_MIN(graph->nodes - slice * DIF_LANES, (size_t)DIF_LANES);
 }
 
-/* Rows are in breadth-first order, so their lists lie all over the graph's arrays. */
+/* Rows are in breadth-first order, so their lists are scattered in memory: prefetch them. */
 static inline int32_t node_of_row(const dif_graph *graph, size_t row) {
     if (row + (size_t)2 * ROWS_AHEAD < graph->nodes) {
         __builtin_prefetch(&graph->start[graph->by_component[row + (size_t)2 * ROWS_AHEAD]]);
@@ -27,7 +30,7 @@ static inline int32_t node_of_row(const dif_graph *graph, size_t row) {
     return graph->by_component[row];
 }
 
-/* A row that is far longer than the others must not pad them all. */
+/* A row far longer than the others gets layers of its own, so that they need less padding. */
 static int64_t count_layers(const int32_t *length, int32_t *depth) {
     int64_t total = 0;
     for (int l = 0; l < DIF_LANES; l++) total += length[l];
@@ -44,18 +47,17 @@ static int64_t count_layers(const int32_t *length, int32_t *depth) {
 }
 
 static void count_slice(const slicing *job, size_t slice) {
-    const dif_matrix *matrix = job->matrix;
-    const dif_graph *graph = matrix->graph;
+    const dif_graph *graph = job->graph;
     int32_t first = (int32_t)(slice * DIF_LANES);
     int32_t length[DIF_SIDES][DIF_LANES] = {0};
     int64_t inner_ends = 0;
-    for (int l = 0; l < lanes_in_use(matrix, slice); l++) {
+    for (int l = 0; l < lanes_in_use(graph, slice); l++) {
         int32_t node = node_of_row(graph, (size_t)first + l);
         int64_t end = graph->start[node + 1];
         int32_t past_left = 0;
         int32_t right = 0;
-        for (int64_t e = graph->start[node]; matrix->for_sweeps && e < end; e++) {
-            int32_t offset = matrix->row_of_node[graph->neighbor[e]] - first;
+        for (int64_t e = graph->start[node]; job->for_sweeps && e < end; e++) {
+            int32_t offset = job->row_of_node[graph->neighbor[e]] - first;
             past_left += offset >= 0;
             right += offset >= DIF_LANES;
         }
@@ -63,9 +65,9 @@ static void count_slice(const slicing *job, size_t slice) {
         inner_ends += past_left - right;
         length[DIF_RIGHT][l] = right;
     }
-    matrix->layouts->sell.inner_start[slice + 1] = inner_ends / 2;
+    job->out->inner_start[slice + 1] = inner_ends / 2;
     for (size_t side = 0, at = slice * DIF_SIDES; side < DIF_SIDES; side++, at++)
-        matrix->layouts->sell.start[at + 1] = count_layers(length[side], &job->depth[at]);
+        job->out->start[at + 1] = count_layers(length[side], &job->depth[at]);
 }
 
 static void note_if_consecutive(const dif_sell *out, int64_t layer) {
@@ -76,14 +78,14 @@ static void note_if_consecutive(const dif_sell *out, int64_t layer) {
 }
 
 static void fill_slice(const slicing *job, size_t slice) {
-    const dif_matrix matrix = *job->matrix;
-    const dif_graph *graph = matrix.graph;
-    const dif_sell out = matrix.layouts->sell;
+    const dif_graph *graph = job->graph;
+    const int32_t *row_of_node = job->row_of_node;
+    const dif_sell out = *job->out;
     const int32_t *neighbor = graph->neighbor;
     const double *weight = graph->weight;
     const int64_t *start = out.start + slice * DIF_SIDES;
     const int32_t *depth = job->depth + slice * DIF_SIDES;
-    int64_t first = matrix.for_sweeps ? (int64_t)slice * DIF_LANES : INT32_MAX;
+    int64_t first = job->for_sweeps ? (int64_t)slice * DIF_LANES : INT32_MAX;
     dif_inner_edge *inner = out.inner + out.inner_start[slice];
     int64_t left_end = (start[DIF_LEFT] + depth[DIF_LEFT]) * DIF_LANES;
     int64_t right_end = (start[DIF_RIGHT] + depth[DIF_RIGHT]) * DIF_LANES;
@@ -91,15 +93,15 @@ static void fill_slice(const slicing *job, size_t slice) {
     for (int64_t layer = start[0]; layer < start[DIF_SIDES]; layer++) {
         out.form[layer] = DIF_SCATTERED;
         for (int l = 0; l < DIF_LANES; l++)
-            out.column[layer * DIF_LANES + l] = (int32_t)matrix.rows;
+            out.column[layer * DIF_LANES + l] = (int32_t)graph->nodes;
         if (weight) memset(out.weight + layer * DIF_LANES, 0, DIF_LANES * sizeof *weight);
     }
-    for (int l = 0; l < lanes_in_use(&matrix, slice); l++) {
+    for (int l = 0; l < lanes_in_use(graph, slice); l++) {
         int32_t node = node_of_row(graph, slice * DIF_LANES + l);
         int64_t left = start[DIF_LEFT] * DIF_LANES + l;
         int64_t right = start[DIF_RIGHT] * DIF_LANES + l;
         for (int64_t e = graph->start[node], end = graph->start[node + 1]; e < end; e++) {
-            int32_t column = matrix.row_of_node[neighbor[e]];
+            int32_t column = row_of_node[neighbor[e]];
             if ((uint64_t)(column - first) < DIF_LANES) {
                 if (column - first < l)
                     *inner++ =
@@ -137,24 +139,23 @@ static dif_status fill_slices(dif_ctx *ctx, void *job, size_t first, size_t end)
     return DIF_OK;
 }
 
-dif_status dif_lay_out_sell(dif_ctx *ctx, const dif_matrix *matrix) {
-    dif_sell *out = &matrix->layouts->sell;
-    slicing job = {matrix, dif_padded_rows(matrix) / DIF_LANES, NULL};
+dif_status dif_sell_init(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph, const int32_t *row_of_node, bool for_sweeps, dif_sell *out) {
+    slicing job = {graph, row_of_node, for_sweeps, out, dif_slice_count(graph->nodes), NULL};
     size_t sides = job.count * DIF_SIDES;
-    dif_work work = dif_cost_scattered((double)matrix->graph->edges);
+    dif_work work = dif_cost_scattered((double)graph->edges);
     DIF_SCRATCH(scratch);
     DIF_TRY(dif_reserve(ctx, &scratch, &job.depth, sides));
-    DIF_TRY(dif_reserve(ctx, matrix->pool, &out->start, sides + 1));
-    DIF_TRY(dif_reserve(ctx, matrix->pool, &out->inner_start, job.count + 1));
+    DIF_TRY(dif_reserve(ctx, pool, &out->start, sides + 1));
+    DIF_TRY(dif_reserve(ctx, pool, &out->inner_start, job.count + 1));
     DIF_TRY(dif_parallel_ranges(ctx, job.count, CHUNK_SLICES, work, count_slices, &job));
     out->start[0] = out->inner_start[0] = 0;
     for (size_t at = 0; at < job.count; at++) out->inner_start[at + 1] += out->inner_start[at];
     for (size_t at = 0; at < sides; at++) out->start[at + 1] += out->start[at];
     size_t layers = (size_t)out->start[sides];
-    DIF_TRY(dif_reserve(ctx, matrix->pool, &out->inner, (size_t)out->inner_start[job.count]));
-    DIF_TRY(dif_reserve(ctx, matrix->pool, &out->form, layers));
-    DIF_TRY(dif_reserve(ctx, matrix->pool, &out->column, layers * DIF_LANES));
-    if (matrix->graph->weight)
-        DIF_TRY(dif_reserve(ctx, matrix->pool, &out->weight, layers * DIF_LANES));
+    DIF_TRY(dif_reserve(ctx, pool, &out->inner, (size_t)out->inner_start[job.count]));
+    DIF_TRY(dif_reserve(ctx, pool, &out->form, layers));
+    DIF_TRY(dif_reserve(ctx, pool, &out->column, layers * DIF_LANES));
+    if (graph->weight)
+        DIF_TRY(dif_reserve(ctx, pool, &out->weight, layers * DIF_LANES));
     return dif_parallel_ranges(ctx, job.count, CHUNK_SLICES, work, fill_slices, &job);
 }

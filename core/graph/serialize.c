@@ -1,5 +1,5 @@
-/* Solvers index memory by what a graph promises, so a loaded one must prove each promise. That
- * takes one pass over its lists, which also adds up the degrees. */
+/* Solvers index memory by a graph's arrays without checks, so a loaded graph is validated in full.
+ * That takes one pass over its lists, which also adds up the degrees. */
 #include "core/graph/serialize.h"
 
 #include "core/base/parallel.h"
@@ -62,12 +62,12 @@ static bool number_components(dif_graph *graph) {
 typedef struct {
     dif_graph *graph;
     const uint64_t *secrets;
-    /* Each edge adds its hash at one end and takes it away at the other. */
+    /* Each edge adds its hash at one end and subtracts it at the other: 0 if the lists are symmetric. */
     _Atomic uint64_t imbalance;
     /* Nodes with no neighbour at a lower level. Every connected set has one, so as many of them as
      * components means that each component is connected. */
     atomic_size_t roots;
-} proof;
+} validation;
 
 static inline uint64_t hash_edge(const uint64_t secrets[2], uint64_t a, uint64_t b, double weight) {
     uint64_t bits = 0;
@@ -78,7 +78,7 @@ static inline uint64_t hash_edge(const uint64_t secrets[2], uint64_t a, uint64_t
 }
 
 static dif_status check_lists(dif_ctx *ctx, void *job, size_t first, size_t end) {
-    proof *found = job;
+    validation *found = job;
     const dif_graph graph = *found->graph;
     const uint64_t secrets[] = {found->secrets[0], found->secrets[1]};
     uint64_t imbalance = 0;
@@ -106,9 +106,9 @@ static dif_status check_lists(dif_ctx *ctx, void *job, size_t first, size_t end)
     return DIF_OK;
 }
 
-static dif_status prove(dif_ctx *ctx, dif_graph *graph, const uint64_t secrets[2]) {
+static dif_status validate(dif_ctx *ctx, dif_graph *graph, const uint64_t secrets[2]) {
     size_t n = graph->nodes;
-    proof found = {.graph = graph, .secrets = secrets};
+    validation found = {.graph = graph, .secrets = secrets};
     bool rises = graph->start[0] == 0 && (size_t)graph->start[n] == 2 * graph->edges;
     for (size_t i = 0; i < n; i++) rises &= graph->start[i] <= graph->start[i + 1];
     if (!rises || !number_components(graph)) return dif_damaged_index(ctx);
@@ -138,7 +138,7 @@ dif_status dif_graph_load(dif_ctx *ctx, dif_pool *pool, dif_archive *archive,
     DIF_TRY(graph->pool.status);
     DIF_TRY(move_arrays(ctx, graph, sizes.has_loops, archive));
     if (!sizes.has_loops) memset(graph->loop, 0, n * sizeof *graph->loop);
-    DIF_TRY(prove(ctx, graph, secrets));
+    DIF_TRY(validate(ctx, graph, secrets));
     DIF_TRY(dif_graph_survey_weights(ctx, graph));
     *out = dif_adopt(pool, &graph);
     return DIF_OK;

@@ -6,8 +6,8 @@
 
 enum { OCTAVES_ALIKE = 4 };
 
-/* Prim's algorithm. It takes weights that are alike first come, first served, which keeps the trees
- * shallow. */
+/* Prim's algorithm. Weights within a factor of 16 count as equal and are taken in order of arrival,
+ * which keeps the trees shallow. */
 typedef struct {
     const dif_graph *graph;
     dif_pool *scratch;

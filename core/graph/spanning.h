@@ -1,10 +1,10 @@
-/* spanning.h: a spanning forest that keeps the heavy edges, and what it proves about potentials. */
+/* spanning.h: a spanning forest that keeps the heavy edges, and the bound on voltages that it gives. */
 #ifndef DIF_SPANNING_H
 #define DIF_SPANNING_H
 
 #include "core/graph/matrix.h"
 
-/* In the matrix's rows. Component c takes the same stretch of `rows` as of the matrix. */
+/* In the matrix's rows. Component c takes the same range of `rows` as of the matrix. */
 typedef struct {
     int32_t *rows;   /* Each component's root, then every row after its parent. */
     int32_t *parent; /* Of each entry of `rows`; a root's is itself. */
