@@ -17,8 +17,8 @@ typedef struct {
     dif_filter *filter;
     size_t rows, count;
     dif_accuracy accuracy;
-    dif_status (*fill)(dif_ctx *ctx, void *job, const dif_slice *slice);  /* Sets every lane. */
-    dif_status (*drain)(dif_ctx *ctx, void *job, const dif_slice *slice); /* Sees H applied. */
+    dif_status (*fill)(dif_ctx *ctx, void *job, const dif_slice *slice);  /* Writes every lane. */
+    dif_status (*drain)(dif_ctx *ctx, void *job, const dif_slice *slice); /* Reads the result. */
     void *job;
     /* What the callbacks add for each vector; all optional. */
     dif_work extra_work;

@@ -14,7 +14,7 @@ typedef struct {
     double diffused, raw; /* ‖Hx‖₂ and ‖x‖₂ */
 } dif_lengths;
 
-/* Whether all that the filter leaves of a vector is rounding error. */
+/* Whether Hx is no larger than its rounding error. */
 static inline bool dif_vanishes(dif_lengths lengths) {
     return !(lengths.diffused > DIF_MAX(DIF_ROUNDING * lengths.raw, 1e-300));
 }

@@ -6,7 +6,7 @@
 #include <math.h>
 
 /* Eigenvalues such as 1 and 2 are common, often repeated, and just where users put a threshold.
- * Rounding must not scatter them to both sides of it. */
+ * So round them to the exact value, or rounding errors would put some on each side of it. */
 static double tidied(double eigenvalue) {
     double tidy = round(eigenvalue * 1e4) / 1e4;
     return fabs(tidy - eigenvalue) <= 1e-11 * eigenvalue ? tidy : eigenvalue;

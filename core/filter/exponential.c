@@ -7,7 +7,7 @@
 
 static const double LARGEST_POLYNOMIAL_EXPONENT = 4e4; /* t‖L‖ where the two cost about the same. */
 static const double TIME_PER_GAMMA = 30;
-static const double LARGEST_TIME_TIMES_WEIGHT = 1e280; /* Everything has settled long before. */
+static const double LARGEST_TIME_TIMES_WEIGHT = 1e280; /* Heat is at equilibrium long before. */
 static const double MOST_GROWTH = 1e7;                 /* Leaves eight digits. */
 enum { RATIONAL_SAMPLES = 256, MOST_STEPS = 10000000 };
 

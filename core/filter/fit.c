@@ -14,7 +14,7 @@ typedef struct {
     dif_landmarks found;
 } survey;
 
-/* Halves the interval until f is tame on each part, or a part has no number inside it. */
+/* Halves the interval until f has no narrow feature on any piece, or no double lies inside it. */
 // NOLINTNEXTLINE(misc-no-recursion): a double can be halved only some 70 times in this way.
 static dif_status halve(dif_ctx *ctx, survey *run, double low, double high) {
     double middle = high > 4 * low ? sqrt(low) * sqrt(high) : low + (high - low) / 2;

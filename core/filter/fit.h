@@ -17,7 +17,7 @@ typedef struct {
     bool is_complete; /* Otherwise f may have features that neither they nor the samples show. */
 } dif_landmarks;
 
-/* The points that show what samples `spacing` apart, from `low` to `high`, could miss of f. */
+/* Points from `low` to `high` near features of f that samples `spacing` apart could miss. */
 DIF_NODISCARD dif_status dif_find_landmarks(dif_ctx *ctx, dif_pool *pool,
                                             const dif_response *response, double low, double high,
                                             double spacing, dif_landmarks *out);

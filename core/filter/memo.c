@@ -3,7 +3,7 @@
 enum {
     CACHE_LINE = 64,
     MOST_SLOTS = 1 << 21,
-    BYTES_FOR_NEW_SIGNALS = 32 << 20, /* Past this, only a signal that comes back is kept. */
+    BYTES_FOR_NEW_SIGNALS = 32 << 20, /* Past this, a signal is kept only when seen twice. */
 };
 
 struct dif_memo {
@@ -24,7 +24,8 @@ dif_status dif_memo_new(dif_ctx *ctx, dif_pool *pool, dif_memo **out) {
 dif_status dif_memo_prepare(dif_ctx *ctx, dif_memo *memo) {
     bool is_full = dif_digest_map_is_full(&memo->signals);
     size_t most_slots = DIF_MIN(MOST_SLOTS, ctx->budget->limit / 512);
-    /* Out of memory, it starts over only after turning away far more signals than it holds. */
+    /* When memory is short, the memo is emptied only after refusing far more signals than it holds.
+     */
     if ((is_full && memo->signals.size >= most_slots) || memo->refusals > 4 * memo->signals.used) {
         dif_pool_free(memo->contents);
         *memo = (dif_memo){memo->pool, .contents = memo->contents};

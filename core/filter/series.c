@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { ADDED_AT_ONCE = 2048 }; /* Stays in the first cache for all the sums. */
+enum { ADDED_AT_ONCE = 2048 }; /* This many values stay in the L1 cache for all the sums. */
 static const double ROUGHEST_SOLVE = 1e-3;
 
 typedef struct {
@@ -115,7 +115,8 @@ static dif_status sum_terms(dif_ctx *ctx, const summing *run) {
     return DIF_OK;
 }
 
-/* The solver works in node order and scales for itself; products need entering and leaving. */
+/* The solver works in node order and scales for itself; products need dif_operator_enter and
+ * _leave. */
 static dif_status run_series(dif_ctx *ctx, summing *run, dif_panel x, double *out) {
     const dif_series *series = run->series;
     bool rational = series->basis == DIF_RATIONAL;

@@ -36,7 +36,8 @@ typedef struct {
 /* The growth up to which a series keeps all the accuracy that may be asked of it. */
 #define DIF_HARMLESS_GROWTH 300.0
 
-/* Sets series->growth: by how much its terms magnify a vector, at most or by trial. */
+/* Sets series->growth, by how much its terms can magnify a vector: a bound if that is harmless, and
+ * otherwise an estimate from a random vector. */
 DIF_NODISCARD dif_status dif_series_growth(dif_ctx *ctx, dif_series *series,
                                            dif_laplacian laplacian);
 

@@ -66,8 +66,8 @@ dif_status dif_filter_entry_error(dif_ctx *ctx, dif_filter *filter, size_t count
         DIF_MAX(*accuracy, multiplies ? POLYNOMIAL_ROUNDING * DIF_MAX(growth, 1) : DIF_ROUNDING);
     *error = filter->is_scalar ? 0 : *accuracy;
     if (!filter->is_scalar && is_resolvent(filter) && dif_solver_factor(filter->solver))
-        *error =
-            DIF_MIN(*error, 1e30 * dif_underflow_error(filter)); /* Inputs go unscaled so far. */
+        *error = DIF_MIN(*error, 1e30 * dif_underflow_error(
+                                            filter)); /* Inputs down to 1e-30 are not rescaled. */
     return DIF_OK;
 }
 

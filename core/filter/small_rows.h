@@ -8,8 +8,8 @@
 
 #include "core/filter/filter.h"
 
-/* A matrix whose row i is values[i * width] on, times 2^exponent[i]. A row's first value is its
- * size, which is not negative, and which the others are accurate beside and do not exceed. */
+/* A matrix whose row i is values[i * width] on, times 2^exponent[i]. A row's first value is not
+ * negative and bounds the magnitudes of the others, whose errors are relative to it. */
 typedef struct {
     size_t width;
     double *values;
@@ -36,8 +36,8 @@ bool dif_filter_is_positive(const dif_filter *filter);
 DIF_NODISCARD dif_status dif_filter_entry_error(dif_ctx *ctx, dif_filter *filter, size_t count,
                                                 double *accuracy, double *error);
 
-/* `output` is H·`input`, but for the rows marked in `is_small`, which this replaces. It spoils the
- * marks. */
+/* `output` is H·`input`, but for the rows marked in `is_small`, which this replaces. It overwrites
+ * the marks. */
 DIF_NODISCARD dif_status dif_refine_small_rows(dif_ctx *ctx, const dif_filter *filter,
                                                dif_scaled_rows input, dif_scaled_rows output,
                                                bool *is_small, double tolerance);
@@ -50,7 +50,7 @@ DIF_NODISCARD dif_status dif_walk_small_rows(dif_ctx *ctx, const dif_filter *fil
                                              dif_scaled_rows input, dif_scaled_rows output,
                                              const bool *is_small);
 
-/* What underflow can cost a potential that a factor solves for, beside a largest one of 1. */
+/* The most error that underflow can cause in a direct solve whose largest potential is 1. */
 double dif_underflow_error(const dif_filter *filter);
 
 #endif

@@ -1,7 +1,7 @@
 /* The small rows of a resolvent obey the same equations, with the known rows as a boundary. Scaled
  * up, those are solved as accurately as any. The largest of the new rows then join the boundary,
- * and so on outwards. Each round solves only within a radius of the boundary, and proves that
- * enough. */
+ * and so on outwards. Each round solves only within a radius of the boundary, and bounds the
+ * error that this causes. */
 #include "core/filter/small_rows.h"
 
 #include "core/simd/operations.h"
@@ -9,15 +9,15 @@
 #include <math.h>
 
 enum { OUTSIDE = -1, FIRST_RADIUS = 64, FLUSHED_OCTAVES = 1100 };
-/* The rounds' errors add up, and this many cross the whole range of a double. */
+/* The rounds' errors add up, so each gets this share of the tolerance. This many rounds span the
+ * whole range of a double. */
 enum { SHARING_ROUNDS = 64 };
 
 typedef struct {
     const dif_filter *filter;
     const dif_graph *graph;
     double alpha, tolerance, underflow;
-    double
-        leak; /* A node's potential is at most this many times what it has without one neighbour. */
+    double leak; /* Grounding one neighbour lowers a node's potential by at most this factor. */
     dif_scaled_rows output;
     dif_scaled_rows current; /* What enters each small node, from its input and known neighbours. */
     bool *is_small;

@@ -1,8 +1,9 @@
 /* Heat and walks as sums of powers of a matrix P ≥ 0, in which nothing cancels. A walk is one
  * power; heat is e^(-tL) = Σ Poisson(k; t / slope) P^k with P = I - slope·L.
  *
- * Poisson's weights fall ever faster. So once a node's term is negligible beside its own sum, so is
- * all that would follow from that term anywhere, and only a front of nodes stays active. */
+ * The ratio of successive Poisson weights falls with k. So once a node's term is negligible
+ * compared with its sum so far, so is all that the term would add to any node, and it can be
+ * dropped. */
 #include "core/filter/small_rows.h"
 
 #include <math.h>

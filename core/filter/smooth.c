@@ -66,7 +66,7 @@ typedef struct {
     double *norms, *smoothed_norms; /* Of the rows. */
 } smoothing;
 
-/* Measures the rows of the input, or once there is room for those, of the result. */
+/* Finds the norms of the input's rows or, if smoothed_norms is set, of the result's. */
 static dif_status measure_rows(dif_ctx *ctx, void *job, size_t first, size_t end) {
     const smoothing *run = job;
     DIF_SCRATCH(scratch);
@@ -148,7 +148,8 @@ static dif_status refine_columns(dif_ctx *ctx, const smoothing *run, const dif_f
     return DIF_OK;
 }
 
-/* Works out again the rows that an error of `least_norm` times the tolerance would swamp. */
+/* Recomputes the rows whose norms are below `least_norm`: the filter's error is too large for them.
+ */
 static dif_status refine_small_rows(dif_ctx *ctx, dif_pool *scratch, smoothing *run,
                                     const dif_filter *filter, double least_norm, double tolerance) {
     bool has_small = false;

@@ -94,7 +94,8 @@ static dif_status build_lists(dif_ctx *ctx, dif_graph *graph, const dif_edge *ed
         if (edges[e].a == edges[e].b) graph->loop[edges[e].a] += edges[e].weight;
 
     filling fill = {graph, edges, count, count > 100000 ? DIF_MIN(ctx->threads, 4) : 1, next};
-    DIF_TRY(dif_parallel(ctx, fill.tasks, dif_cost_scattered(2 * (double)count), fill_lists, &fill));
+    DIF_TRY(
+        dif_parallel(ctx, fill.tasks, dif_cost_scattered(2 * (double)count), fill_lists, &fill));
     for (size_t i = 0; i < n; i++) graph->total_degree += graph->degree[i];
     if (isfinite(graph->total_degree)) return DIF_OK;
     return dif_fail(ctx, DIF_INVALID, "the weights add up to more than 1e308; scale them down");

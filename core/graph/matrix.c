@@ -69,9 +69,11 @@ dif_status dif_matrix_prepare(dif_ctx *ctx, const dif_matrix *matrix, int width)
         DIF_TRY(dif_poll(ctx));
         dif_os_yield();
     }
-    dif_status status = *ready      ? DIF_OK
-                        : width > 1 ? lay_out_csr(ctx, *matrix)
-                                    : dif_sell_init(ctx, matrix->pool, matrix->graph, matrix->row_of_node, matrix->for_sweeps, &layouts->sell);
+    dif_status status = *ready ? DIF_OK
+                        : width > 1
+                            ? lay_out_csr(ctx, *matrix)
+                            : dif_sell_init(ctx, matrix->pool, matrix->graph, matrix->row_of_node,
+                                            matrix->for_sweeps, &layouts->sell);
     *ready = status == DIF_OK;
     layouts->busy = false;
     return status;

@@ -139,7 +139,8 @@ static dif_status fill_slices(dif_ctx *ctx, void *job, size_t first, size_t end)
     return DIF_OK;
 }
 
-dif_status dif_sell_init(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph, const int32_t *row_of_node, bool for_sweeps, dif_sell *out) {
+dif_status dif_sell_init(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph,
+                         const int32_t *row_of_node, bool for_sweeps, dif_sell *out) {
     slicing job = {graph, row_of_node, for_sweeps, out, dif_slice_count(graph->nodes), NULL};
     size_t sides = job.count * DIF_SIDES;
     dif_work work = dif_cost_scattered((double)graph->edges);
@@ -155,7 +156,6 @@ dif_status dif_sell_init(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph, c
     DIF_TRY(dif_reserve(ctx, pool, &out->inner, (size_t)out->inner_start[job.count]));
     DIF_TRY(dif_reserve(ctx, pool, &out->form, layers));
     DIF_TRY(dif_reserve(ctx, pool, &out->column, layers * DIF_LANES));
-    if (graph->weight)
-        DIF_TRY(dif_reserve(ctx, pool, &out->weight, layers * DIF_LANES));
+    if (graph->weight) DIF_TRY(dif_reserve(ctx, pool, &out->weight, layers * DIF_LANES));
     return dif_parallel_ranges(ctx, job.count, CHUNK_SLICES, work, fill_slices, &job);
 }

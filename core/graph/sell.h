@@ -1,9 +1,9 @@
-/* sell.h: a graph's weights in sliced ELLPACK form (Monakov, Lokhmotov and Avetisyan, 2010), so that
- * a product with one vector fills vector registers. For one vector it was measured 1.8 to 3 times
- * faster than compressed rows.
+/* sell.h: a graph's weights in sliced ELLPACK form (Monakov, Lokhmotov and Avetisyan, 2010), so
+ * that a product with one vector fills vector registers. For one vector it was measured 1.8 to 3
+ * times faster than compressed rows.
  *
- * A slice is DIF_LANES consecutive rows. A layer is DIF_LANES entries, usually one from each row of a
- * slice. Unused entries have weight 0 and point to the first row of padding. */
+ * A slice is DIF_LANES consecutive rows. A layer is DIF_LANES entries, usually one from each row of
+ * a slice. Unused entries have weight 0 and point to the first row of padding. */
 #ifndef DIF_SELL_H
 #define DIF_SELL_H
 
@@ -20,8 +20,9 @@ typedef struct {
 
 typedef struct {
     int64_t *start; /* The first layer of each side of each slice. */
-    /* For each layer: its first column if the columns are consecutive, as they mostly are on a grid;
-     * DIF_SCATTERED if not; or DIF_LONG_ROW - r if all its entries belong to row r of the slice. */
+    /* For each layer: its first column if the columns are consecutive, as they mostly are on a
+     * grid; DIF_SCATTERED if not; or DIF_LONG_ROW - r if all its entries belong to row r of the
+     * slice. */
     int32_t *form;
     int32_t *column;
     double *weight;

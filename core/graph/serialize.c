@@ -62,7 +62,8 @@ static bool number_components(dif_graph *graph) {
 typedef struct {
     dif_graph *graph;
     const uint64_t *secrets;
-    /* Each edge adds its hash at one end and subtracts it at the other: 0 if the lists are symmetric. */
+    /* Each edge adds its hash at one end and subtracts it at the other: 0 if the lists are
+     * symmetric. */
     _Atomic uint64_t imbalance;
     /* Nodes with no neighbour at a lower level. Every connected set has one, so as many of them as
      * components means that each component is connected. */

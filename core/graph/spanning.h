@@ -1,4 +1,5 @@
-/* spanning.h: a spanning forest that keeps the heavy edges, and the bound on voltages that it gives. */
+/* spanning.h: a spanning forest that keeps the heavy edges, and the bound on voltages that it
+ * gives. */
 #ifndef DIF_SPANNING_H
 #define DIF_SPANNING_H
 
