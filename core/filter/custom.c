@@ -107,4 +107,11 @@ static dif_work work(const dif_filter *filter, int width) {
                                : dif_polynomial_work(filter, width);
 }
 
-const dif_filter_ops dif_custom_ops = {start, dif_polynomial_expect, apply, work};
+const dif_kernel_descriptor dif_custom = {
+    .name = "custom",
+    .parameters = 1 << DIF_F,
+    .start = start,
+    .expect = dif_polynomial_expect,
+    .apply = apply,
+    .work = work,
+};

@@ -1,27 +1,33 @@
 #include "core/filter/filter.h"
 
+#include "core/base/digest.h"
 #include "core/simd/operations.h"
 
 #include <math.h>
 
-extern const dif_filter_ops dif_resolvent_ops, dif_heat_ops, dif_walk_ops, dif_pinv_ops,
-    dif_custom_ops;
-static const dif_filter_ops *const OPS[] = {
-    [DIF_RESOLVENT] = &dif_resolvent_ops, [DIF_HEAT] = &dif_heat_ops,
-    [DIF_WALK] = &dif_walk_ops,           [DIF_RESTART] = &dif_resolvent_ops,
-    [DIF_PINV] = &dif_pinv_ops,           [DIF_CUSTOM] = &dif_custom_ops,
+extern const dif_kernel_descriptor dif_resolvent, dif_heat, dif_walk, dif_restart, dif_pinv,
+    dif_custom;
+const dif_kernel_descriptor *const dif_kernels[] = {
+    [DIF_RESOLVENT] = &dif_resolvent, [DIF_HEAT] = &dif_heat, [DIF_WALK] = &dif_walk,
+    [DIF_RESTART] = &dif_restart,     [DIF_PINV] = &dif_pinv, [DIF_CUSTOM] = &dif_custom,
 };
+
+uint64_t dif_filter_fingerprint(const dif_filter_spec *spec, const char *f) {
+    double all[2 + DIF_NUMBERS] = {spec->kernel, spec->laplacian};
+    memcpy(all + 2, spec->numbers, sizeof spec->numbers);
+    return dif_hash(all, sizeof all, dif_hash(f, strlen(f), 0));
+}
 
 dif_status dif_filter_new(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph,
                           const dif_filter_spec *spec, dif_filter **out) {
     DIF_NEW(ctx, dif_filter, filter);
-    filter->ops = OPS[spec->kernel];
+    filter->kernel = dif_kernels[spec->kernel];
     filter->graph = graph = dif_laplacian_graph(graph, spec->laplacian);
     filter->spec = *spec;
     filter->at_zero = 1;
     filter->is_scalar = graph->edges == 0;
     DIF_TRY(dif_laplacian_init(ctx, &filter->pool, graph, spec->laplacian, &filter->laplacian));
-    DIF_TRY(filter->ops->start(ctx, filter));
+    DIF_TRY(filter->kernel->start(ctx, filter));
     filter->spec.response = (dif_response){0}; /* The filter may outlive it. */
     *out = dif_adopt(pool, &filter);
     return DIF_OK;
@@ -29,15 +35,9 @@ dif_status dif_filter_new(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph,
 
 dif_status dif_filter_response(dif_ctx *ctx, const dif_filter_spec *spec, double eigenvalue,
                                double *value) {
-    double x = eigenvalue;
-    switch (spec->kernel) {
-    case DIF_RESOLVENT: *value = 1 / (1 + spec->alpha * x); break;
-    case DIF_HEAT: *value = exp(-spec->t * x); break;
-    case DIF_WALK: *value = pow(1 - (1 - spec->lazy) * x, spec->t); break;
-    case DIF_RESTART: *value = spec->restart / (spec->restart + (1 - spec->restart) * x); break;
-    case DIF_PINV: *value = x == 0 ? 0 : 1 / x; break;
-    case DIF_CUSTOM: return spec->response.at(ctx, spec->response.state, x, value);
-    }
+    const dif_kernel_descriptor *kernel = dif_kernels[spec->kernel];
+    if (!kernel->response) return spec->response.at(ctx, spec->response.state, eigenvalue, value);
+    *value = kernel->response(spec, eigenvalue);
     return DIF_OK;
 }
 
@@ -75,7 +75,7 @@ dif_status dif_filter_apply(dif_ctx *ctx, dif_filter *filter, dif_panel x, bool 
     if (rescaled) loops->scale_lanes(nodes, scale, x.values);
     dif_laplacian laplacian =
         transposed ? dif_laplacian_transposed(filter->laplacian) : filter->laplacian;
-    DIF_TRY(filter->ops->apply(ctx, filter, laplacian, x, accuracy));
+    DIF_TRY(filter->kernel->apply(ctx, filter, laplacian, x, accuracy));
     if (!rescaled) return DIF_OK;
     for (int l = 0; l < x.width; l++) scale[l] = 1 / scale[l];
     loops->scale_lanes(nodes, scale, x.values);
@@ -83,7 +83,7 @@ dif_status dif_filter_apply(dif_ctx *ctx, dif_filter *filter, dif_panel x, bool 
 }
 
 dif_status dif_filter_expect(dif_ctx *ctx, dif_filter *filter, double panels, int width) {
-    return filter->is_scalar ? DIF_OK : filter->ops->expect(ctx, filter, panels, width);
+    return filter->is_scalar ? DIF_OK : filter->kernel->expect(ctx, filter, panels, width);
 }
 
 dif_status dif_filter_prepare(dif_ctx *ctx, dif_filter *filter, int width) {
@@ -98,5 +98,5 @@ bool dif_filter_is_repeatable(const dif_filter *filter) {
 
 dif_work dif_filter_work(const dif_filter *filter, size_t rows, int width) {
     dif_work copying = dif_cost_streamed((double)rows * width);
-    return copying + (filter->is_scalar ? 0 : filter->ops->work(filter, width));
+    return copying + (filter->is_scalar ? 0 : filter->kernel->work(filter, width));
 }

@@ -1,5 +1,5 @@
 /* filter.h: the operator H = f(L), whatever the kernel. Everything that diffuses goes through here.
- * A new kernel is one file that defines a dif_filter_ops, and one line in filter.c. */
+ * A new kernel is one file that defines a dif_kernel_descriptor, and its line in dif_kernels. */
 #ifndef DIF_FILTER_H
 #define DIF_FILTER_H
 
@@ -7,7 +7,18 @@
 #include "core/graph/matrix.h"
 #include "core/solve/solver.h"
 
-typedef enum { DIF_RESOLVENT, DIF_HEAT, DIF_WALK, DIF_RESTART, DIF_PINV, DIF_CUSTOM } dif_kernel;
+typedef enum {
+    DIF_RESOLVENT,
+    DIF_HEAT,
+    DIF_WALK,
+    DIF_RESTART,
+    DIF_PINV,
+    DIF_CUSTOM,
+    DIF_KERNELS
+} dif_kernel;
+
+/* The kernels' parameters: the numbers, in the order of dif_filter_spec, and then f. */
+enum { DIF_ALPHA, DIF_T, DIF_LAZY, DIF_RESTART_CHANCE, DIF_NUMBERS, DIF_F = DIF_NUMBERS };
 
 /* The host's own f, for DIF_CUSTOM. Call it only where ctx->host is set; a filter does so only
  * while it is being made. DIF_INVALID means that f has no finite value there. */
@@ -22,14 +33,19 @@ typedef struct {
     dif_kernel kernel;
     dif_laplacian_kind laplacian;
     dif_method method;
-    double alpha, t, lazy, restart;
+    union { /* 0 where the kernel does not use one. */
+        struct {
+            double alpha, t, lazy, restart;
+        };
+        double numbers[DIF_NUMBERS];
+    };
     bool takes_plain_steps; /* Heat and walks then keep the digits of tiny entries, at a cost. */
     dif_response response;
 } dif_filter_spec;
 
 typedef struct dif_filter {
     dif_pool pool;
-    const struct dif_filter_ops *ops;
+    const struct dif_kernel_descriptor *kernel;
     const dif_graph *graph;
     dif_filter_spec spec;
     dif_laplacian laplacian;
@@ -42,7 +58,12 @@ typedef struct dif_filter {
     void *state;              /* In `pool`. */
 } dif_filter;
 
-typedef struct dif_filter_ops {
+typedef struct dif_kernel_descriptor {
+    const char *name;
+    unsigned parameters; /* Bit DIF_ALPHA and so on, for each that it uses. */
+    bool is_walk;        /* Needs a Laplacian scaled by the degrees. */
+    bool is_positive;    /* H has no negative entry. */
+    double (*response)(const dif_filter_spec *spec, double x); /* f(x); NULL for the host's f. */
     dif_status (*start)(dif_ctx *ctx, dif_filter *filter);
     /* As dif_solver_expect. */
     dif_status (*expect)(dif_ctx *ctx, dif_filter *filter, double panels, int width);
@@ -52,7 +73,11 @@ typedef struct dif_filter_ops {
     dif_status (*apply)(dif_ctx *ctx, dif_filter *filter, dif_laplacian laplacian, dif_panel x,
                         dif_accuracy accuracy);
     dif_work (*work)(const dif_filter *filter, int width); /* A guess for one panel. */
-} dif_filter_ops;
+} dif_kernel_descriptor;
+extern const dif_kernel_descriptor *const dif_kernels[DIF_KERNELS];
+
+/* Differs between filters that differ. Stored indexes record it, so it must stay as it is. */
+uint64_t dif_filter_fingerprint(const dif_filter_spec *spec, const char *f);
 
 /* Borrows the graph. */
 DIF_NODISCARD dif_status dif_filter_new(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph,

@@ -2,6 +2,8 @@
 #include "core/filter/exponential.h"
 #include "core/filter/polynomial.h"
 
+#include <math.h>
+
 static dif_status start(dif_ctx *ctx, dif_filter *filter) {
     filter->is_scalar |= filter->spec.t == 0;
     if (filter->is_scalar) return DIF_OK;
@@ -13,5 +15,17 @@ static dif_status start(dif_ctx *ctx, dif_filter *filter) {
     return DIF_OK;
 }
 
-const dif_filter_ops dif_heat_ops = {start, dif_polynomial_expect, dif_polynomial_apply,
-                                     dif_polynomial_work};
+static double response(const dif_filter_spec *spec, double x) {
+    return exp(-spec->t * x);
+}
+
+const dif_kernel_descriptor dif_heat = {
+    .name = "heat",
+    .parameters = 1 << DIF_T,
+    .is_positive = true,
+    .response = response,
+    .start = start,
+    .expect = dif_polynomial_expect,
+    .apply = dif_polynomial_apply,
+    .work = dif_polynomial_work,
+};

@@ -131,4 +131,16 @@ static dif_work work(const dif_filter *filter, int width) {
     return usual_solves(filter) * dif_solver_work(filter->solver, width);
 }
 
-const dif_filter_ops dif_pinv_ops = {start, expect, apply, work};
+static double response(const dif_filter_spec *spec, double x) {
+    (void)spec;
+    return x == 0 ? 0 : 1 / x;
+}
+
+const dif_kernel_descriptor dif_pinv = {
+    .name = "pinv",
+    .response = response,
+    .start = start,
+    .expect = expect,
+    .apply = apply,
+    .work = work,
+};

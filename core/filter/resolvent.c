@@ -24,4 +24,33 @@ static dif_work work(const dif_filter *filter, int width) {
     return dif_solver_work(filter->solver, width);
 }
 
-const dif_filter_ops dif_resolvent_ops = {start, expect, apply, work};
+static double response(const dif_filter_spec *spec, double x) {
+    return 1 / (1 + spec->alpha * x);
+}
+
+const dif_kernel_descriptor dif_resolvent = {
+    .name = "resolvent",
+    .parameters = 1 << DIF_ALPHA,
+    .is_positive = true,
+    .response = response,
+    .start = start,
+    .expect = expect,
+    .apply = apply,
+    .work = work,
+};
+
+static double restart_response(const dif_filter_spec *spec, double x) {
+    return spec->restart / (spec->restart + (1 - spec->restart) * x);
+}
+
+const dif_kernel_descriptor dif_restart = {
+    .name = "restart",
+    .parameters = 1 << DIF_RESTART_CHANCE,
+    .is_walk = true,
+    .is_positive = true,
+    .response = restart_response,
+    .start = start,
+    .expect = expect,
+    .apply = apply,
+    .work = work,
+};

@@ -41,10 +41,6 @@ void dif_scaled_add(dif_scaled_rows target, size_t to, dif_scaled_rows source, s
     target.exponent[to] = common;
 }
 
-bool dif_filter_is_positive(const dif_filter *filter) {
-    return filter->spec.kernel != DIF_PINV && filter->spec.kernel != DIF_CUSTOM;
-}
-
 static bool is_resolvent(const dif_filter *filter) {
     return filter->spec.kernel == DIF_RESOLVENT || filter->spec.kernel == DIF_RESTART;
 }
@@ -60,7 +56,7 @@ dif_status dif_filter_entry_error(dif_ctx *ctx, dif_filter *filter, size_t count
                                   double *error) {
     int width = dif_panel_width(count);
     DIF_TRY(dif_filter_expect(ctx, filter, ceil((double)count / width), width));
-    bool multiplies = !filter->is_scalar && !filter->solver && dif_filter_is_positive(filter);
+    bool multiplies = !filter->is_scalar && !filter->solver && filter->kernel->is_positive;
     double growth = multiplies ? ((const dif_polynomial *)filter->state)->series.growth : 1;
     *accuracy =
         DIF_MAX(*accuracy, multiplies ? POLYNOMIAL_ROUNDING * DIF_MAX(growth, 1) : DIF_ROUNDING);

@@ -196,7 +196,7 @@ dif_status dif_smooth(dif_ctx *ctx, dif_pool *pool, dif_filter *filter, const di
     DIF_TRY(dif_filter_entry_error(ctx, filter, out->columns, &batch.accuracy.absolute, &error));
     bool has_room = error <= tolerance * least / total_norm;
     DIF_TRY(dif_batch_run(ctx, &batch));
-    if (has_room || !dif_filter_is_positive(filter) || !isfinite(total_norm)) return DIF_OK;
+    if (has_room || !filter->kernel->is_positive || !isfinite(total_norm)) return DIF_OK;
     return refine_small_rows(ctx, &scratch, &run, filter, error * total_norm / tolerance,
                              tolerance);
 }

@@ -6,6 +6,8 @@
  * which most of the input dies away. */
 #include "core/filter/polynomial.h"
 
+#include <math.h>
+
 enum { MOST_PLAIN_STEPS = 256 }; /* Plain steps keep even tiny probabilities positive. */
 enum { LONGEST_SINGLE_STRETCH = 100000, FIRST_STRETCH_DIVISOR = 200 };
 
@@ -51,4 +53,18 @@ static dif_status apply(dif_ctx *ctx, dif_filter *filter, dif_laplacian laplacia
     return dif_polynomial_apply(ctx, filter, laplacian, x, accuracy);
 }
 
-const dif_filter_ops dif_walk_ops = {start, dif_polynomial_expect, apply, dif_polynomial_work};
+static double response(const dif_filter_spec *spec, double x) {
+    return pow(1 - (1 - spec->lazy) * x, spec->t);
+}
+
+const dif_kernel_descriptor dif_walk = {
+    .name = "walk",
+    .parameters = 1 << DIF_T | 1 << DIF_LAZY,
+    .is_walk = true,
+    .is_positive = true,
+    .response = response,
+    .start = start,
+    .expect = dif_polynomial_expect,
+    .apply = apply,
+    .work = dif_polynomial_work,
+};

@@ -93,8 +93,7 @@ static dif_status diffuse(dif_ctx *ctx, dif_node_kernel *kernel, int32_t a, int3
 
 static bool needs_probabilities(const dif_node_kernel *kernel, int32_t a, int32_t b) {
     const dif_graph *graph = kernel->graph;
-    return kernel->walk_scaled && kernel->spec.kernel != DIF_CUSTOM &&
-           kernel->spec.kernel != DIF_PINV &&
+    return kernel->walk_scaled && dif_kernels[kernel->spec.kernel]->is_positive &&
            (dif_is_light(graph, (size_t)a) || dif_is_light(graph, (size_t)b));
 }
 

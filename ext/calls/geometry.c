@@ -7,7 +7,7 @@ dif_status call_node_pair(call *self, int options_argument, const model_rules *r
     return call_node(self, out->model, 2, &out->b);
 }
 
-model_rules node_kernel_rules(unsigned extra) {
+model_rules node_kernel_rules(option_set extra) {
     return (model_rules){
         .allowed = OPTS_COMMON | extra, .not_inherited = OPTS_FILTER, .default_kernel = DIF_WALK};
 }

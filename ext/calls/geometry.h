@@ -15,7 +15,7 @@ DIF_NODISCARD dif_status call_node_pair(call *self, int options_argument, const 
                                         node_pair *out);
 
 /* Kernel options from the call alone, and `kernel=walk` by default. `extra` is also allowed. */
-model_rules node_kernel_rules(unsigned extra);
+model_rules node_kernel_rules(option_set extra);
 
 /* Both are cached with the graph, share one solver, and are held until the call ends. */
 DIF_NODISCARD dif_status call_circuit(call *self, graph_model *model, dif_circuit **out);

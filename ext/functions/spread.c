@@ -57,12 +57,12 @@ static dif_status run(call *self) {
     json_value json;
     state->owner = self;
     DIF_TRY(call_model(self, GRAPH, OPTIONS, NULL, &state->model));
-    dif_kernel kernel = state->model->spec.kernel;
-    if (kernel == DIF_PINV || kernel == DIF_CUSTOM)
+    const dif_kernel_descriptor *kernel = dif_kernels[state->model->spec.kernel];
+    if (!kernel->is_positive)
         return fail(self->conn,
                     "kernel=%s can give negative scores; spread labels with resolvent, heat, walk "
                     "or restart",
-                    kernel == DIF_PINV ? "pinv" : "custom");
+                    kernel->name);
     size_t n = state->model->graph->nodes;
     state->space = call_space(self, state->model);
     state->given = dif_take(self->ctx, &self->pool, n, sizeof *state->given);

@@ -2,8 +2,6 @@
 
 #include "ext/values/expression.h"
 
-#include "core/base/digest.h"
-
 dif_status model_pin_graph(table *signals, const char *name, pin **out) {
     connection *conn = signals->conn;
     size_t schema_length = strlen(signals->schema);
@@ -95,10 +93,7 @@ static dif_status build_filter(connection *conn, cached *entry, void *argument) 
 static const cache_kind FILTER = {sizeof(cached), .build = build_filter};
 
 uint64_t model_filter_fingerprint(const graph_model *self) {
-    const dif_filter_spec *spec = &self->spec;
-    double numbers[] = {spec->kernel, spec->laplacian, spec->alpha,
-                        spec->t,      spec->lazy,      spec->restart};
-    return dif_hash(numbers, sizeof numbers, dif_hash(self->options.f, strlen(self->options.f), 0));
+    return dif_filter_fingerprint(&self->spec, self->options.f);
 }
 
 dif_status model_filter(graph_model *self, dif_filter **out) {

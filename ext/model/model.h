@@ -8,8 +8,8 @@
 
 /* How one function treats options. Zeroed, or NULL, is the usual way. */
 typedef struct {
-    unsigned allowed;       /* Instead of OPTS_COMMON. */
-    unsigned not_inherited; /* Taken from the call alone. */
+    option_set allowed;       /* Instead of OPTS_COMMON. */
+    option_set not_inherited; /* Taken from the call alone. */
     dif_kernel default_kernel;
     bool walks_backward; /* `walk` and `restart` default to laplacian=backward. */
     bool as_stored;      /* Of a signals table: leave out its graph and its options. */

@@ -57,7 +57,7 @@ typedef struct {
     bool holds_signals;
     const char *declaration;
     const char *storage; /* Creates @rows. */
-    unsigned allowed_options;
+    option_set allowed_options;
     key_columns columns;
     /* These give a row's place and its STORED_VALUES; `by_key` has one for each key column. */
     const char *scan, *by_place, *by_key[2];

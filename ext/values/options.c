@@ -16,7 +16,7 @@ static const struct {
     double least, most, fallback;
 } RULES[OPT_COUNT] = {
     [OPT_GRAPH] = {"graph", .range = "the name of a diff_edges table"},
-    [OPT_KERNEL] = {"kernel", .words = {"resolvent", "heat", "walk", "restart", "pinv", "custom"}},
+    [OPT_KERNEL] = {"kernel"},
     [OPT_ALPHA] = {"alpha", .range = "a number >= 0", 0, DBL_MAX, 1},
     [OPT_T] = {"t", .range = "a number >= 0", 0, DBL_MAX, 1},
     [OPT_LAZY] = {"lazy", .range = "a number >= 0 and < 1", 0, 1 - DBL_EPSILON / 2, 0},
@@ -37,20 +37,22 @@ static const struct {
     [OPT_COMPONENT] = {"component", .words = {"error", "largest", "all"}},
 };
 
-static const unsigned KERNEL_PARAMETERS[] = {
-    [DIF_RESOLVENT] = OPT_BIT(OPT_ALPHA),
-    [DIF_HEAT] = OPT_BIT(OPT_T),
-    [DIF_WALK] = OPT_BIT(OPT_T) | OPT_BIT(OPT_LAZY),
-    [DIF_RESTART] = OPT_BIT(OPT_RESTART),
-    [DIF_PINV] = 0,
-    [DIF_CUSTOM] = OPT_BIT(OPT_F),
-};
+/* The w-th keyword that an option takes, or NULL past the last. */
+static const char *keyword(int name, int w) {
+    if (name == OPT_KERNEL) return w < DIF_KERNELS ? dif_kernels[w]->name : NULL;
+    return RULES[name].words[w];
+}
+
+static option_set kernel_parameters(int kernel) {
+    _Static_assert(OPT_F - OPT_ALPHA == DIF_F, "every parameter has an option");
+    return (option_set)dif_kernels[kernel]->parameters << OPT_ALPHA;
+}
 
 double options_number(const options *list, option name) {
     return options_give(list, name) ? list->value[name] : RULES[name].fallback;
 }
 
-static shown show_names(unsigned set) {
+static shown show_names(option_set set) {
     shown list = {""};
     for (int name = 0; name < OPT_COUNT; name++)
         if (set & OPT_BIT(name)) shown_append(&list, RULES[name].name);
@@ -62,9 +64,9 @@ static dif_status set_value(connection *conn, options *list, option name, const 
     shown words = {""};
     double number = 0;
     bool valid = false;
-    for (int w = 0; RULES[name].words[w]; w++) {
-        shown_append(&words, RULES[name].words[w]);
-        if (!span_is(text, RULES[name].words[w])) continue;
+    for (int w = 0; keyword(name, w); w++) {
+        shown_append(&words, keyword(name, w));
+        if (!span_is(text, keyword(name, w))) continue;
         valid = true;
         number = w;
     }
@@ -91,7 +93,7 @@ static dif_status set_value(connection *conn, options *list, option name, const 
     return DIF_OK;
 }
 
-static dif_status parse_item(connection *conn, dif_pool *pool, span item, unsigned allowed,
+static dif_status parse_item(connection *conn, dif_pool *pool, span item, option_set allowed,
                              options *list) {
     double number = 0;
     const char *equals = memchr(item.bytes, '=', item.count);
@@ -113,7 +115,7 @@ static dif_status parse_item(connection *conn, dif_pool *pool, span item, unsign
                 show_text(name).text, show_names(allowed).text);
 }
 
-dif_status options_parse(connection *conn, dif_pool *pool, span text, unsigned allowed,
+dif_status options_parse(connection *conn, dif_pool *pool, span text, option_set allowed,
                          options *list) {
     if (text.count > LONGEST_LIST)
         return fail(conn,
@@ -138,7 +140,7 @@ dif_status options_parse(connection *conn, dif_pool *pool, span text, unsigned a
     return DIF_OK;
 }
 
-dif_status options_read(connection *conn, dif_pool *pool, sqlite3_value *value, unsigned allowed,
+dif_status options_read(connection *conn, dif_pool *pool, sqlite3_value *value, option_set allowed,
                         options *list) {
     int type = value ? sqlite3_value_type(value) : SQLITE_NULL;
     if (type == SQLITE_NULL) return DIF_OK;
@@ -168,9 +170,8 @@ void options_print(const options *list, sqlite3_str *out) {
         } else if (name == OPT_NORM && (isinf(value) || value == DIF_COSINE)) {
             sqlite3_str_appendall(out, isinf(value) ? "inf" : "cosine");
         } else {
-            sqlite3_str_appendf(out, "%s",
-                                RULES[name].range ? show_number(value).text
-                                                  : RULES[name].words[(int)value]);
+            sqlite3_str_appendf(
+                out, "%s", RULES[name].range ? show_number(value).text : keyword(name, (int)value));
         }
     }
 }
@@ -183,7 +184,7 @@ static bool turns_diffusion_off(const options *list) {
 void options_override(options *list, const options *own) {
     if (own->given & OPTS_PARAMETERS && options_choice(list, OPT_KERNEL) != DIF_RESOLVENT)
         list->given &= ~OPT_BIT(OPT_ALPHA);
-    if (options_give(own, OPT_KERNEL)) list->given &= ~(unsigned)OPTS_FILTER;
+    if (options_give(own, OPT_KERNEL)) list->given &= ~OPTS_FILTER;
     for (int name = 0; name < OPT_COUNT; name++)
         if (options_give(own, (option)name)) options_set(list, (option)name, own->value[name]);
     if (options_give(own, OPT_GRAPH)) list->graph = own->graph;
@@ -193,26 +194,22 @@ void options_override(options *list, const options *own) {
 void options_keep_parameters(options *own, const options *in_use) {
     int kernel = options_choice(in_use, OPT_KERNEL);
     if (!options_give(own, OPT_KERNEL) || options_choice(own, OPT_KERNEL) != kernel) return;
-    unsigned kept =
-        in_use->given & ~own->given & (KERNEL_PARAMETERS[kernel] | OPT_BIT(OPT_LAPLACIAN));
+    option_set kept =
+        in_use->given & ~own->given & (kernel_parameters(kernel) | OPT_BIT(OPT_LAPLACIAN));
     for (int name = 0; name < OPT_COUNT; name++)
         if (kept & OPT_BIT(name)) options_set(own, (option)name, in_use->value[name]);
     if (kept & OPT_BIT(OPT_F)) own->f = in_use->f;
 }
 
-static bool is_walk(int kernel) {
-    return kernel == DIF_WALK || kernel == DIF_RESTART;
-}
-
-dif_status options_check(connection *conn, const options *list, unsigned own) {
+dif_status options_check(connection *conn, const options *list, option_set own) {
     int kernel = options_choice(list, OPT_KERNEL);
-    const char *name = RULES[OPT_KERNEL].words[kernel];
-    unsigned unused = own & OPTS_PARAMETERS & ~KERNEL_PARAMETERS[kernel];
+    const char *name = dif_kernels[kernel]->name;
+    option_set unused = own & OPTS_PARAMETERS & ~kernel_parameters(kernel);
     double t = options_number(list, OPT_T);
     if (turns_diffusion_off(list)) unused &= ~OPT_BIT(OPT_ALPHA);
     if (unused)
         return fail(conn, "kernel=%s does not use %s; its parameters are: %s", name,
-                    show_names(unused).text, show_names(KERNEL_PARAMETERS[kernel]).text);
+                    show_names(unused).text, show_names(kernel_parameters(kernel)).text);
     if (kernel == DIF_CUSTOM && !options_give(list, OPT_F))
         return fail(conn, "kernel=custom needs f, an SQL expression of x, such as f=exp(-x*x)");
     if (own & OPT_BIT(OPT_F)) DIF_TRY(expression_check(conn, list->f));
@@ -226,7 +223,7 @@ dif_status options_check(connection *conn, const options *list, unsigned own) {
                     "option t is %s, over the limit of 10000000 walk steps; use fewer, or "
                     "kernel=heat",
                     show_number(t).text);
-    if (is_walk(kernel) && options_give(list, OPT_LAPLACIAN) &&
+    if (dif_kernels[kernel]->is_walk && options_give(list, OPT_LAPLACIAN) &&
         options_choice(list, OPT_LAPLACIAN) == DIF_COMBINATORIAL)
         return fail(conn,
                     "kernel=%s cannot use laplacian=combinatorial; use one of normalized, "
@@ -235,23 +232,17 @@ dif_status options_check(connection *conn, const options *list, unsigned own) {
     return DIF_OK;
 }
 
-static double parameter(const options *list, option name) {
-    bool used = KERNEL_PARAMETERS[options_choice(list, OPT_KERNEL)] & OPT_BIT(name);
-    return used ? options_number(list, name) : 0;
-}
-
 dif_filter_spec options_filter(const options *list, dif_laplacian_kind walk_laplacian) {
     int kernel = options_choice(list, OPT_KERNEL);
-    bool defaults_to_walk = is_walk(kernel) && !options_give(list, OPT_LAPLACIAN);
+    bool defaults_to_walk = dif_kernels[kernel]->is_walk && !options_give(list, OPT_LAPLACIAN);
     dif_filter_spec spec = {
         .kernel = (dif_kernel)kernel,
         .laplacian = defaults_to_walk ? walk_laplacian
                                       : (dif_laplacian_kind)options_choice(list, OPT_LAPLACIAN),
-        .method = (dif_method)options_choice(list, OPT_SOLVER),
-        .alpha = parameter(list, OPT_ALPHA),
-        .t = parameter(list, OPT_T),
-        .lazy = parameter(list, OPT_LAZY),
-        .restart = parameter(list, OPT_RESTART)};
+        .method = (dif_method)options_choice(list, OPT_SOLVER)};
+    for (int p = 0; p < DIF_NUMBERS; p++)
+        if (dif_kernels[kernel]->parameters & 1U << p)
+            spec.numbers[p] = options_number(list, (option)(OPT_ALPHA + p));
     dif_filter_spec identity = {DIF_RESOLVENT, spec.laplacian, .method = spec.method};
     return turns_diffusion_off(list) ? identity : spec;
 }

@@ -8,7 +8,7 @@
 typedef enum {
     OPT_GRAPH,
     OPT_KERNEL, /* A dif_kernel. */
-    OPT_ALPHA,
+    OPT_ALPHA,  /* The parameters, from DIF_ALPHA to DIF_F. */
     OPT_T,
     OPT_LAZY,
     OPT_RESTART,
@@ -35,18 +35,17 @@ enum { ORDER_EIGENVALUE, ORDER_WEIGHT };
 enum { COMPONENT_ERROR, COMPONENT_LARGEST, COMPONENT_ALL };
 
 /* Sets of options. */
-#define OPT_BIT(name) (1U << (name))
-enum {
-    OPTS_PARAMETERS = OPT_BIT(OPT_ALPHA) | OPT_BIT(OPT_T) | OPT_BIT(OPT_LAZY) |
-                      OPT_BIT(OPT_RESTART) | OPT_BIT(OPT_F),
-    OPTS_FILTER = OPTS_PARAMETERS | OPT_BIT(OPT_KERNEL) | OPT_BIT(OPT_LAPLACIAN),
-    OPTS_COMMON = OPTS_FILTER | OPT_BIT(OPT_NORM) | OPT_BIT(OPT_UNKNOWN) | OPT_BIT(OPT_VOTE) |
-                  OPT_BIT(OPT_TOLERANCE) | OPT_BIT(OPT_SOLVER) | OPT_BIT(OPT_DENSE),
-};
+typedef uint64_t option_set;
+#define OPT_BIT(name) ((option_set)1 << (name))
+#define OPTS_PARAMETERS (OPT_BIT(OPT_F + 1) - OPT_BIT(OPT_ALPHA))
+#define OPTS_FILTER (OPTS_PARAMETERS | OPT_BIT(OPT_KERNEL) | OPT_BIT(OPT_LAPLACIAN))
+#define OPTS_COMMON                                                                                \
+    (OPTS_FILTER | OPT_BIT(OPT_NORM) | OPT_BIT(OPT_UNKNOWN) | OPT_BIT(OPT_VOTE) |                  \
+     OPT_BIT(OPT_TOLERANCE) | OPT_BIT(OPT_SOLVER) | OPT_BIT(OPT_DENSE))
 
 /* Zeroed, it gives nothing. */
 typedef struct {
-    unsigned given;
+    option_set given;
     double value[OPT_COUNT]; /* A number, or a keyword's position; read with the two calls below. */
     const char *graph, *f;   /* Borrowed. */
 } options;
@@ -65,10 +64,10 @@ static inline void options_set(options *list, option name, double value) {
 
 /* Adds the text's options, which must be among `allowed`, to `list`. Their text lives in `pool`. */
 DIF_NODISCARD dif_status options_parse(connection *conn, dif_pool *pool, span text,
-                                       unsigned allowed, options *list);
+                                       option_set allowed, options *list);
 /* The same for an argument: NULL, a number or text. */
 DIF_NODISCARD dif_status options_read(connection *conn, dif_pool *pool, sqlite3_value *value,
-                                      unsigned allowed, options *list);
+                                      option_set allowed, options *list);
 void options_print(const options *list, sqlite3_str *out);
 
 /* Lays `own` over the inherited `list`. */
@@ -77,7 +76,7 @@ void options_override(options *list, const options *own);
  * it has others. */
 void options_keep_parameters(options *own, const options *in_use);
 /* Checks that `list` describes a filter, and that it uses the parameters in the set `own`. */
-DIF_NODISCARD dif_status options_check(connection *conn, const options *list, unsigned own);
+DIF_NODISCARD dif_status options_check(connection *conn, const options *list, option_set own);
 
 /* The filter, with unused parameters 0. Walks default to `walk_laplacian`. */
 dif_filter_spec options_filter(const options *list, dif_laplacian_kind walk_laplacian);
