@@ -9,7 +9,7 @@ static bool is_evictable(const cached *entry) {
     return entry->references == 0 && !entry->kind->is_permanent;
 }
 
-/* Frees the dropped entries that nothing holds. Children precede their parents in the list. */
+/* Frees dropped entries with no references. Children precede their parents, so one pass does. */
 static void sweep(connection *conn) {
     for (cached **link = &conn->cache; *link;) {
         cached *entry = *link;

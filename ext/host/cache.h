@@ -1,14 +1,14 @@
 /* cache.h: what a connection remembers between statements: graphs, factors, indexes.
  *
- * An entry is found by its kind, its parents and a key, and holds its parents. Nothing here knows
- * about staleness: a graph is keyed by its table's version token, and all else descends from one.
+ * An entry is looked up by its kind, its parents and a key, and keeps its parents alive. Entries
+ * never go stale: a graph's key is its table's version, and what is computed from it is its child.
  */
 #ifndef EXT_CACHE_H
 #define EXT_CACHE_H
 
 #include "ext/host/connection.h"
 
-/* An entry. A kind may have a larger struct that starts with this. */
+/* A cache entry. A kind may extend it, with a struct that has it as its first member. */
 typedef struct cached {
     dif_pool pool;
     void *value; /* For a kind that holds just one object, which lives in `pool`. */
@@ -54,7 +54,7 @@ void cache_drop_children(connection *conn, const cached *parent, const cache_kin
 bool cache_evict(connection *conn); /* The least recently used idle entry; false if none. */
 void cache_clear(connection *conn);
 
-/* The memory held by the entries that descend from either; NULL is allowed. */
+/* The memory held by `first`, `second` and their descendants. Either may be NULL. */
 size_t cache_bytes_under(const connection *conn, const cached *first, const cached *second);
 
 #endif

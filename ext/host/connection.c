@@ -11,14 +11,14 @@ enum { BAR_WIDTH = 30 };
 static const double SECONDS_BEFORE_PROGRESS = 0.5;
 static const double SECONDS_BETWEEN_DRAWS = 0.1;
 
-/* A progress handler is called once in so many opcodes, so the statement that we poll with has
- * about 200 of them, and runs once for each 2 ms of work. */
+/* SQLite calls a progress handler only once every N opcodes. To reach it promptly, we poll with a
+ * statement of about 200 opcodes, run once for each 2 ms of work since the last poll. */
 #define TEN_TIMES(text) text text text text text text text text text text
 static const char PING[] = "SELECT ?1" TEN_TIMES(TEN_TIMES("+?1"));
 static const double SECONDS_PER_PING = 0.002;
 enum { MOST_PINGS = 25 };
 
-/* Stepping any statement sees an interrupt, on every version of SQLite. */
+/* Steps a statement to detect an interrupt, since sqlite3_is_interrupted needs SQLite 3.41. */
 static bool interrupted(dif_host *host) {
     connection *conn = (connection *)host;
     if (!conn->ping && sql_keep(conn, PING, &conn->ping) != DIF_OK)

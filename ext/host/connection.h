@@ -22,17 +22,17 @@ typedef struct connection {
     int inside_own_sql; /* Statements of ours that are running. */
     /* Rises whenever this connection may have changed one of our tables. */
     uint64_t epoch;
-    /* The same for the tables as functions see them, which stay as they were during an INSERT. */
+    /* Rises whenever those changes become visible to functions: for an INSERT, at its end. */
     uint64_t view;
     struct {
-        const void *table; /* NULL if none is under way. */
+        const void *table; /* Of the INSERT under way, or NULL. */
         const char *name;
-        int64_t total_changes; /* After its last row. */
+        int64_t total_changes; /* sqlite3_total_changes64 when it wrote its latest row. */
     } insert;
     uint64_t rollbacks;
     uint64_t token_seed, tokens_drawn;
 
-    bool has_keeper; /* See statements.c. */
+    bool has_keeper; /* Whether the table that finalizes these statements is connected. */
     sqlite3_stmt *ping, *json_members;
     double last_ping;
     struct pin *idle_pins;
@@ -55,7 +55,7 @@ connection *connection_new(sqlite3 *db); /* NULL if out of memory. */
 connection *connection_retain(connection *conn);
 void connection_release(void *conn);
 
-/* What SQLite hands back with each call of a module or function: it holds the connection. */
+/* The user data of a registered module or function. It keeps the connection's state alive. */
 typedef struct {
     connection *conn;
     const void *spec;
@@ -63,7 +63,7 @@ typedef struct {
 registration *registration_new(connection *conn, const void *spec); /* NULL if out of memory. */
 void registration_free(void *source);
 
-/* Refuses calls that our own statements cause, as a trigger on a shadow table could. */
+/* Starts a call from SQLite. Fails if our own SQL made it, through a trigger on a shadow table. */
 DIF_NODISCARD dif_status connection_enter(connection *conn);
 int connection_code(const connection *conn, dif_status status);
 /* Ends a call from SQLite: returns its code, and on failure starts the message with `subject`. */
@@ -84,7 +84,7 @@ int64_t connection_token(connection *conn);
 #define fail_with(conn, code, ...)                                                                 \
     ((conn)->host_code = (code), dif_fail(&(conn)->ctx, DIF_HOST, __VA_ARGS__))
 #define fail_corrupt(conn, ...) fail_with(conn, SQLITE_CORRUPT_VTAB, "damaged: " __VA_ARGS__)
-/* Reports the failure just described as damage, at the place that the arguments name. */
+/* Turns the last error into SQLITE_CORRUPT_VTAB, and prefixes its message with these words. */
 #define blame_damage(conn, ...)                                                                    \
     ((conn)->host_code = SQLITE_CORRUPT_VTAB, dif_prefix(&(conn)->ctx, "damaged: " __VA_ARGS__),   \
      DIF_HOST)

@@ -38,7 +38,7 @@ typedef struct {
     dif_status status;
 } row_visit;
 
-/* True, which ends the step, once the visitor fails. */
+/* diff_internal_row. It returns true if the visitor fails, which stops the scan at that row. */
 static void hand_over_row(sqlite3_context *result, int argc, sqlite3_value **argv) {
     row_visit *running = argc > 0 ? sqlite3_value_pointer(argv[0], VISIT_TYPE) : NULL;
     if (running) running->status = running->visit(running->state, argv + 1);
@@ -62,8 +62,8 @@ dif_status sql_exec(connection *conn, const char *format, ...) {
     return sql_status(conn, code);
 }
 
-/* SQLite tells a table nothing of statements, but it adds a statement's rows to the total of
- * changes only when that ends. The same goes for each statement of a trigger. */
+/* SQLite does not tell a virtual table when a statement ends. But only then does it raise the total
+ * of changes, also for each statement of a trigger. */
 bool sql_insert_goes_on(const connection *conn) {
     return conn->insert.table && conn->insert.total_changes == sqlite3_total_changes64(conn->db);
 }
@@ -110,8 +110,8 @@ dif_status sql_bytes(connection *conn, sqlite3_value *value, const char **bytes,
     return DIF_OK;
 }
 
-/* A statement left prepared makes sqlite3_close fail. But that call first disconnects all virtual
- * tables, so an eponymous table that nobody queries is our notice to finalize. */
+/* A statement left prepared makes sqlite3_close fail. That call first disconnects all virtual
+ * tables, so we keep one connected, and finalize our statements in its xDisconnect. */
 typedef struct {
     sqlite3_vtab base;
     connection *conn;

@@ -4,11 +4,11 @@
 
 #include "ext/host/connection.h"
 
-/* The status, and the connection's message, for an SQLite code. */
+/* Converts an SQLite result code to a status, and copies its error message. */
 DIF_NODISCARD dif_status sql_status(connection *conn, int code);
 
 DIF_NODISCARD dif_status sql_prepare(connection *conn, const char *sql, sqlite3_stmt **out);
-/* For a statement that `conn` holds until it closes. */
+/* Prepares a statement that stays in `conn` until the connection closes. */
 DIF_NODISCARD dif_status sql_keep(connection *conn, const char *sql, sqlite3_stmt **out);
 /* Registers what sql_visit needs, and then the module that finalizes those statements. */
 #define KEEPER_MODULE "diff_internal_keeper"
@@ -32,7 +32,7 @@ static inline void sql_reset_at_exit(sqlite3_stmt **statement) {
 
 /* Calls connection_show_writes if the INSERT that was under way has ended. */
 void sql_notice_end_of_insert(connection *conn);
-/* Whether it can be the same INSERT that has come to write another row. */
+/* Whether the INSERT that wrote the previous row may still be running. */
 bool sql_insert_goes_on(const connection *conn);
 
 DIF_NODISCARD dif_status sql_is_utf8(connection *conn, bool *is_utf8);

@@ -48,7 +48,7 @@ static void choose_scale(legend *self) {
             (svg_style){scale_colour(axis_place(&self->scale, number_at(colours, i))), SVG_CIRCLE};
 }
 
-/* Colours run out first, then shapes; the rarest categories beyond those look alike. */
+/* The 30 commonest categories each get a colour and a shape. The rest share one grey style. */
 static dif_status choose_categories(dif_ctx *ctx, dif_pool *pool, legend *self) {
     const plot *data = self->data;
     dif_heap commonest = {dif_take(ctx, pool, data->colours.count, sizeof(dif_keyed)),
@@ -124,7 +124,7 @@ static void draw_row(sqlite3_str *svg, svg_style style, span label, int left, in
     sqlite3_str_appendall(svg, "</text>\n");
 }
 
-/* In bands: a gradient needs an id, which would clash between plots on one page. */
+/* Draws the colour bar as bands: an SVG gradient's id would clash between plots on one page. */
 static void draw_scale(const legend *self, sqlite3_str *svg, int left, int top) {
     enum { BAND = 5 };
     for (int y = 0; y < BAR_HEIGHT; y += BAND)

@@ -1,4 +1,4 @@
-/* legend.h: how a plot's colour values look, and the key that says so. */
+/* legend.h: gives each colour value of a plot a style, and draws the legend. */
 #ifndef EXT_LEGEND_H
 #define EXT_LEGEND_H
 
@@ -14,7 +14,7 @@ typedef struct {
     int32_t *listed; /* The categories with a style of their own, in key order. */
     size_t listed_count;
     bool has_uncoloured;
-    int width; /* In pixels; 0 if there is nothing to explain. */
+    int width; /* In pixels; 0 if there is no legend. */
 } legend;
 
 /* The arrays live in `pool`. */

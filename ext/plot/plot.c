@@ -58,8 +58,8 @@ static void draw_axes(const frame *box, sqlite3_str *svg) {
                         box->left, TOP, WIDTH, HEIGHT, WIDTH);
 }
 
-/* A crowd is drawn small, faint and in interleaved layers, so that the last rows do not hide the
- * first. */
+/* Many points are drawn smaller, fainter and in interleaved order, so that the last rows do not
+ * hide the first. */
 static dif_status draw_points(dif_ctx *ctx, const frame *box, const legend *colours,
                               sqlite3_str *svg) {
     const plot *data = colours->data;
