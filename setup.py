@@ -1,7 +1,7 @@
 """Puts the extension into the Python package.
 
 `make wheel` names a self-contained bundle in DIFFUSION_BUNDLE. Without one, as under `pip install`,
-the extension is compiled here and uses the system's AMD.
+the extension is compiled here from the system's libraries.
 """
 import os
 import platform
@@ -23,7 +23,8 @@ def compile_extension(folder: Path) -> None:
         try:
             subprocess.run(["make", "-s", f"-j{os.cpu_count()}", f"BUILD={build}"], check=True)
         except (OSError, subprocess.CalledProcessError) as error:
-            packages = re.findall(r"BUILD_PACKAGES = (.*)", Path("Makefile").read_text())[0]
+            makefile = Path("Makefile").read_text().replace("\\\n\t", "")
+            packages = re.findall(r"BUILD_PACKAGES = (.*)", makefile)[0]
             raise SystemExit(
                 f"Could not compile the extension: {error}\n"
                 f"On Debian, install what it needs with: apt-get install make {packages}")
@@ -52,9 +53,9 @@ def platform_tag() -> str:
 
 setup(
     version=re.findall(r'DIFFUSION_VERSION "(.*)"', Path("ext/host/connection.h").read_text())[0],
-    # The source; xxHash; AMD and OpenBLAS; GCC's run-time libraries. See bindings/bundle/NOTICE.
-    license="MIT AND BSD-2-Clause AND BSD-3-Clause AND "
-            "(GPL-3.0-or-later WITH GCC-exception-3.1) AND LGPL-2.1-or-later",
+    # bindings/bundle/NOTICE says which library is under which.
+    license="MIT AND GPL-2.0-or-later AND LGPL-2.1-or-later AND CECILL-C AND BSD-2-Clause AND "
+            "BSD-3-Clause AND (GPL-3.0-or-later WITH GCC-exception-3.1)",
     cmdclass={"build_py": BuildWithExtension},
     options={"bdist_wheel": {"plat_name": platform_tag()}},
 )

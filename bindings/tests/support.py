@@ -13,7 +13,7 @@ BUILD = ROOT / os.environ.get("DIFFUSION_BUILD", "build")
 # On the path a-b-c at alpha = 1, H halves (1, 0, -1) and quarters (1, -2, 1).
 PATH_ANSWER = f"near {(1 / 8 + 6 / 64) ** 0.5:.3f}\nfar {0.5 ** 0.5:.3f}\n"
 
-# A grid that goes through AMD. D - A keeps the sum of a signal.
+# A grid that CHOLMOD analyses. Diffusion by D - A keeps the sum of a signal.
 MAIN_JOB = """
     CREATE VIRTUAL TABLE grid USING diff_edges;
     INSERT INTO grid SELECT * FROM diff_grid(120, 120);

@@ -53,14 +53,18 @@ def test_wheel_has_a_licence_for_each_library():
     packages = dict(re.findall(r"(?m)^(lib\S+): ([^,]+),", notice))
     libraries = {path.name for path in (native / "lib").iterdir()}
     assert libraries == {*packages, "libdiffusion-private.so"}
-    for package in packages.values():
+    compiled_in = re.findall(r"(?m)^compiled in: ([^,]+),", notice)
+    assert {"libsuitesparse-dev", "libscotch-dev", "libopenblas-serial-dev"} <= set(compiled_in)
+    assert all((native / "licenses" / text).exists() for text in ("GPL-2", "LGPL-2.1", "CeCILL-C"))
+    for package in [*packages.values(), *compiled_in]:
         assert "Copyright" in (native / f"licenses/{package}.copyright").read_text()
 
 
 def test_bundled_libraries_stay_out_of_the_hosts_way():
     probe = "import ctypes; print(*(hasattr(ctypes.CDLL(None), name) for name in %r))" % (
-        ["dgemm_", "amd_2", "_gfortran_concat_string"],)
-    assert run(sys.executable, "-c", PYTHON_JOB + probe) == MAIN_ANSWER + "False False False\n"
+        ["dgemm_", "cholmod_start", "SCOTCH_graphOrder", "_gfortran_concat_string"],)
+    assert run(sys.executable, "-c", PYTHON_JOB + probe).split() == [
+        *MAIN_ANSWER.split(), *["False"] * 4]
 
 
 def test_pip_installs_the_last_commit_from_git(tmp_path):
