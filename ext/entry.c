@@ -10,6 +10,13 @@ SQLITE_EXTENSION_INIT1
     X(diff_json)                                                                                   \
     X(diff_blob)                                                                                   \
     X(diff_dot)                                                                                    \
+    X(diff_sum)                                                                                    \
+    X(diff_mean)                                                                                   \
+    X(diff_add)                                                                                    \
+    X(diff_scale)                                                                                  \
+    X(diff_normalize)                                                                              \
+    X(diff_value)                                                                                  \
+    X(diff_top)                                                                                    \
     X(diff_distance)                                                                               \
     X(diff_norm)                                                                                   \
     X(diff_apply)                                                                                  \

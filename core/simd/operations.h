@@ -13,6 +13,8 @@ typedef struct dif_vector_loops {
     void (*magnitudes)(const double *x, size_t rows, bool summed, double *out);
     /* panel[.., lane] += scale * v */
     void (*add)(const dif_vector *v, double scale, dif_panel panel, int lane);
+    /* x /= divisor */
+    void (*divide)(double *x, size_t count, double divisor);
     /* Fills the panel with `count` vectors, and the other lanes with 0. */
     void (*pack)(const dif_vector *vectors, int count, dif_panel panel);
     /* out[l] = v · panel[.., l] */

@@ -58,6 +58,10 @@ static void add(const dif_vector *v, double scale, dif_panel panel, int lane) {
     FOR_TYPE(v->type, type, add_typed(*v, type, scale, panel.values + lane, (size_t)panel.width));
 }
 
+static void divide(double *x, size_t count, double divisor) {
+    for (size_t i = 0; i < count; i++) x[i] /= divisor;
+}
+
 /* Transposes a square of registers by swapping off-diagonal blocks of halving size. */
 DIF_INLINE void transpose(vdouble *square) {
 #if VEC_BYTES == 64
@@ -245,5 +249,5 @@ static dif_digest digest(const void *bytes, size_t count) {
     return (dif_digest){hash.low64, hash.high64};
 }
 
-DIF_DEFINE_LOOPS(vector) = {measure,   magnitudes, add,     pack,  dot,
-                            is_within, classify,   convert, digest};
+DIF_DEFINE_LOOPS(vector) = {measure, magnitudes, add,      divide,  pack,
+                            dot,     is_within,  classify, convert, digest};

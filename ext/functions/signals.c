@@ -3,6 +3,7 @@
 #include "ext/calls/function.h"
 #include "ext/model/features.h"
 #include "ext/values/raw.h"
+#include "ext/values/signal_sum.h"
 
 #include <float.h>
 #include <math.h>
@@ -244,35 +245,14 @@ static dif_status dot_by_key(call *self, const signal_view *spelled, const signa
     return DIF_OK;
 }
 
-/* With no graph to say otherwise, a dense signal's nodes are 0, 1, 2, ... */
-static dif_status require_same_nodes(call *self, const signal_view *dense,
-                                     const signal_view *other) {
-    int32_t count = dense->vector.count;
-    if (dense->form != SIGNAL_POSITIONAL) return DIF_OK;
-    if (other->form == SIGNAL_POSITIONAL && other->vector.count != count)
-        return fail(self->conn, "the dense signals have %d and %d values; give them one length",
-                    count, other->vector.count);
-    if (other->form != SIGNAL_LIST && other->first == 0 && other->vector.count <= count)
-        return DIF_OK;
-    signal_cursor cursor = {0};
-    signal_entry entry;
-    while (signal_next(other, &cursor, &entry))
-        if (entry.node.kind != KEY_INTEGER || (uint64_t)entry.node.integer >= (uint64_t)count)
-            return fail(self->conn,
-                        "one signal is dense, so its nodes are 0 to %d, but the other has node %s; "
-                        "name the nodes of both, as diff_apply(graph, dense, 'alpha=0') does",
-                        count - 1, show_key(entry.node).text);
-    return DIF_OK;
-}
-
 static dif_status dot_run(call *self) {
     signal_view r;
     signal_view s;
     double sum = 0;
     DIF_TRY(call_signal(self, 0, &r));
     DIF_TRY(call_signal(self, 1, &s));
-    DIF_TRY(require_same_nodes(self, &r, &s));
-    DIF_TRY(require_same_nodes(self, &s, &r));
+    if (r.form == SIGNAL_POSITIONAL) DIF_TRY(dense_require_nodes(self->conn, r.vector.count, &s));
+    if (s.form == SIGNAL_POSITIONAL) DIF_TRY(dense_require_nodes(self->conn, s.vector.count, &r));
     if (r.spellings || s.spellings) {
         DIF_TRY(dot_by_key(self, r.spellings ? &r : &s, r.spellings ? &s : &r, &sum));
     } else if (s.form == SIGNAL_LIST) {

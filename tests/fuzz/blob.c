@@ -9,6 +9,11 @@ static void use_as_signal(sqlite3 *db, fuzz_input signal) {
     if (fuzz_try(db, "SELECT length(diff_json(?1))", signal) < 0) return;
     fuzz_try(db, "SELECT diff_dot(?1, ?1), count(node), total(value) FROM diff_each(?1)", signal);
     fuzz_try(db, "SELECT diff_blob('s', ?1), diff_apply('s', ?1, 'unknown=ignore')", signal);
+    fuzz_try(db, "SELECT diff_value(?1, 1), diff_value(?1, 'a'), node FROM diff_top(?1, 3)",
+             signal);
+    fuzz_try(db, "SELECT diff_mean(diff_add(signal, diff_normalize(?1))) FROM s", signal);
+    fuzz_require(fuzz_try(db, "SELECT diff_json(diff_add(?1, ?1, -1)) = '{}'", signal),
+                 "a signal less itself is zero");
     fuzz_exec(db, "BEGIN");
     if (fuzz_try(db, "INSERT INTO plain VALUES (1, ?1, NULL)", signal) >= 0) {
         fuzz_require(fuzz_try(db, "SELECT diff_json(signal) = diff_json(?1) FROM plain", signal),

@@ -45,6 +45,13 @@ set SAMPLE_READS {
         SELECT diff_dot(diff_signal(node, value), '{"b": 2}'), length(diff_json('[1, 0.5]')),
                length(diff_blob('g', diff_vector(zeroblob(20), 'uint8')))
         FROM diff_each('{"a": 1, "b": "2.5", "3": 4}')}
+    arithmetic {
+        SELECT total(value * rank) FROM diff_top((
+            SELECT diff_add(diff_normalize(diff_sum(signal)), diff_scale(diff_mean(signal, 2), 3))
+            FROM few), 4)}
+    values {
+        SELECT total(diff_value((SELECT diff_signal(src * 9, dst) FROM diff_grid(1, 99)), src))
+        FROM h}
     distance      {SELECT diff_distance('g', '{"1": 1}', '{"7": 1}', 'alpha=0.5')}
     many-distances {SELECT total(diff_distance('few', signal, '{"elsewhere": 1}')) FROM few}
     iterative     {SELECT diff_norm('g', '{"1": 1}', 'solver=iterative, laplacian=normalized')}
