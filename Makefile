@@ -3,7 +3,9 @@ BUILD ?= build
 CFLAGS ?= -O2 -g
 # CHOLMOD and Scotch are linked in privately. The shared CHOLMOD would load a BLAS with threads.
 CHOLMOD_CFLAGS ?= -isystem /usr/include/suitesparse -isystem /usr/include/scotch
-CHOLMOD_LIBS ?= -l:libcholmod.a -l:libamd.a -l:libsuitesparseconfig.a -l:libscotch.a
+CHOLMOD_LIBS ?= -l:libcholmod.a -l:libamd.a -l:libsuitesparseconfig.a $(BUILD)/libscotch.a
+SCOTCH ?= $(firstword $(wildcard $(patsubst -L%,%/libscotch.a,$(filter -L%,$(LDFLAGS)))) \
+	$(shell $(CC) -print-file-name=libscotch.a))
 LDLIBS ?= -l:libgfortran.so.5
 # OpenBLAS without threads, linked in privately; see core/base/lapack.c.
 BLAS ?= /usr/lib/$(shell $(CC) -print-multiarch)/openblas-serial/libopenblas.a
@@ -58,6 +60,13 @@ $(BUILD)/diffusion.so: $(OBJECTS)
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
 	$(COMPILE) -c -o $@ $<
+
+# Scotch gets an allocator of ours; see core/solve/dissection.c.
+$(BUILD)/obj/core/solve/dissection.o: | $(filter $(BUILD)/%,$(CHOLMOD_LIBS))
+$(BUILD)/libscotch.a:
+	@mkdir -p $(@D)
+	$(shell $(CC) -print-prog-name=objcopy) \
+		$(foreach name,malloc realloc free,--redefine-sym $(name)=dif_scotch_$(name)) $(SCOTCH) $@
 
 $(BUILD)/obj/core/simd/dispatch.o: override CPPFLAGS += $(COMPILED_LOOPS)
 $(BUILD)/obj/core/simd/dispatch.o: Makefile $(LOOP_SOURCES)

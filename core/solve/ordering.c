@@ -1,27 +1,15 @@
-/* CHOLMOD orders by minimum degree (AMD) and does the symbolic analysis. Nested dissection comes
- * from Scotch rather than CHOLMOD's METIS, which reseeds rand() and replaces the host's signal
- * handlers. */
+/* CHOLMOD orders by minimum degree (AMD) and does the symbolic analysis. */
 #include "core/solve/ordering.h"
 
 #include "core/base/parallel.h"
+#include "core/solve/dissection.h"
 
 #include <cholmod.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include <scotch.h> /* Needs stdio.h. */
-
-_Static_assert(sizeof(SCOTCH_Num) == sizeof(int32_t), "Scotch must use 32-bit indices");
-
 /* What the libraries take at most, for each node and each edge. */
 enum { CHOLMOD_BYTES_PER_NODE = 80, CHOLMOD_BYTES_PER_EDGE = 24, SCOTCH_SHARE = 4 };
-
-/* Multilevel separators down to parts of 500 nodes, and minimum fill within those. On meshes this
- * takes half the time of Scotch's default, and gives no larger a factor. */
-static const char STRATEGY[] =
-    "n{sep=/(vert>500)?m{rat=0.8,vert=100,low=h{pass=5},asc=f{bal=0.4}};,"
-    "ole=f{cmin=0,cmax=100000,frat=0},ose=s}";
 
 /* All that one call into the libraries touches; see dif_library_call. */
 typedef struct {
@@ -116,32 +104,10 @@ static void analyze(analysis *call, int kind) {
     call->succeeded = call->factor && call->common.status == CHOLMOD_OK;
 }
 
-/* A context of its own gives Scotch one thread, and random numbers that are the same every time. */
 static void order_by_dissection(void *data) {
     analysis *call = data;
-    SCOTCH_Context context;
-    SCOTCH_Graph graph;
-    SCOTCH_Graph bound;
-    SCOTCH_Strat strategy;
-    if (SCOTCH_contextInit(&context) != 0) return;
-    SCOTCH_graphInit(&graph);
-    SCOTCH_graphInit(&bound);
-    SCOTCH_stratInit(&strategy);
-    bool failed =
-        SCOTCH_contextRandomClone(&context) || SCOTCH_contextThreadSpawn(&context, 1, NULL);
-    if (!failed) SCOTCH_contextRandomSeed(&context, 1);
-    failed =
-        failed ||
-        SCOTCH_graphBuild(&graph, 0, (SCOTCH_Num)call->pattern.nrow, call->pattern.p, NULL, NULL,
-                          NULL, (SCOTCH_Num)call->pattern.nzmax, call->pattern.i, NULL) ||
-        SCOTCH_contextBindGraph(&context, &graph, &bound) ||
-        SCOTCH_stratGraphOrder(&strategy, STRATEGY) ||
-        SCOTCH_graphOrder(&bound, &strategy, NULL, call->node_at, NULL, NULL, NULL);
-    SCOTCH_stratExit(&strategy);
-    SCOTCH_graphExit(&bound);
-    SCOTCH_graphExit(&graph);
-    SCOTCH_contextExit(&context);
-    if (!failed) analyze(call, CHOLMOD_SIMPLICIAL); /* For the size of the factor. */
+    if (dif_dissect((int32_t)call->pattern.nrow, call->pattern.p, call->pattern.i, call->node_at))
+        analyze(call, CHOLMOD_SIMPLICIAL); /* For the size of the factor. */
 }
 
 dif_status dif_order(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph,
