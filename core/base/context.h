@@ -54,6 +54,7 @@ typedef struct {
     int threads;
     bool keeps_iterating; /* A solver that began by iterating goes on, even once factored. */
     bool has_iterated;    /* Set once a solver has been used without a factor. */
+    double earlier_stages, later_stages; /* Their shares of the progress; see dif_in_stages. */
     double next_poll;
     char message[640];
 } dif_ctx;

@@ -25,14 +25,18 @@ static void stop_loop(loop *shared, const dif_ctx *ctx, dif_status status) {
     memcpy(shared->caller->message, ctx->message, sizeof ctx->message);
 }
 
+static void report(dif_ctx *ctx, double fraction) {
+    double share = 1 - ctx->earlier_stages - ctx->later_stages;
+    if (ctx->host) ctx->host->progress(ctx->host, ctx->earlier_stages + fraction * share);
+}
+
 static dif_status run_items(loop *shared, dif_ctx *ctx) {
     dif_worker worker = {0};
     dif_status status = DIF_OK;
     while (status == DIF_OK) {
         size_t item = atomic_fetch_add(&shared->next, 1);
         if (item >= shared->count) break;
-        if (ctx->host && shared->reports_progress)
-            ctx->host->progress(ctx->host, (double)item / (double)shared->count);
+        if (shared->reports_progress) report(ctx, (double)item / (double)shared->count);
         status = item > 0 ? dif_poll(ctx) : DIF_OK;
         if (status == DIF_OK) status = shared->task(ctx, &worker, shared->job, item);
     }
@@ -94,6 +98,23 @@ dif_status dif_parallel_ranges(dif_ctx *ctx, size_t count, size_t chunk, dif_wor
                                dif_range_task *task, void *job) {
     return dif_parallel(ctx, dif_chunks(count, chunk), dif_without_progress(work), run_range,
                         &(ranges){count, chunk, task, job});
+}
+
+dif_status dif_in_stages(dif_ctx *ctx, size_t count, dif_stage *stage, void *job) {
+    double earlier = ctx->earlier_stages;
+    double later = ctx->later_stages;
+    dif_status status = DIF_OK;
+    for (size_t number = 0; status == DIF_OK && number < count; number++) {
+        double share = (1 - earlier - later) / (double)count;
+        ctx->earlier_stages = earlier + share * (double)number;
+        ctx->later_stages = later + share * (double)(count - 1 - number);
+        report(ctx, 0);
+        status = dif_poll(ctx);
+        if (status == DIF_OK) status = stage(ctx, job, number);
+    }
+    ctx->earlier_stages = earlier;
+    ctx->later_stages = later;
+    return status;
 }
 
 dif_status dif_wait_for(dif_ctx *ctx, const atomic_size_t *counter, size_t value) {

@@ -29,6 +29,11 @@ typedef dif_status dif_range_task(dif_ctx *ctx, void *job, size_t first, size_t 
 DIF_NODISCARD dif_status dif_parallel_ranges(dif_ctx *ctx, size_t count, size_t chunk,
                                              dif_work work, dif_range_task *task, void *job);
 
+/* Runs `stage` for 0 to count - 1 in turn. The loops within one report their progress as an equal
+ * share of the whole. */
+typedef dif_status dif_stage(dif_ctx *ctx, void *job, size_t number);
+DIF_NODISCARD dif_status dif_in_stages(dif_ctx *ctx, size_t count, dif_stage *stage, void *job);
+
 /* The `work` for a loop that is only one step of a call, so that it reports no progress. */
 static inline dif_work dif_without_progress(dif_work work) {
     return DIF_MIN(work, DIF_NOTICEABLE_WORK / 2);

@@ -37,16 +37,21 @@ static dif_status choose_candidates(finder *self, sqlite3_value *among, bool onl
 
 dif_status finder_open(call *owner, int options_argument, int among_argument, bool only_labelled,
                        finder *self) {
-    cached *index = NULL;
     self->owner = owner;
     DIF_TRY(call_table(owner, 0, &signals_kind, &self->source));
     DIF_TRY(
         call_table_model(owner, self->source, owner->arg[options_argument], NULL, &self->model));
+    return finder_open_model(self, owner->arg[among_argument], only_labelled);
+}
+
+dif_status finder_open_model(finder *self, sqlite3_value *among, bool only_labelled) {
+    call *owner = self->owner;
+    cached *index = NULL;
     DIF_TRY(call_corpus(owner, self->source, self->model, true, &self->rows));
     DIF_TRY(corpus_index(self->rows, self->model, &index));
     DIF_TRY(call_defer(owner, cache_release, index));
     self->index = index->value;
-    return choose_candidates(self, owner->arg[among_argument], only_labelled);
+    return choose_candidates(self, among, only_labelled);
 }
 
 dif_status finder_read_query(finder *self, int argument) {
@@ -105,19 +110,24 @@ dif_status finder_search(finder *self, const int32_t *query_rows, size_t count, 
     return dif_search_run(owner->ctx, self->index, search);
 }
 
+size_t finder_largest_batch(const finder *self, size_t k) {
+    enum { MOST_MATCHES = 1 << 20 };
+    return DIF_MIN(MOST_MATCHES, self->owner->ctx->budget->limit / 256) / (k + 1) + 1;
+}
+
 void finder_exclude(finder *self, const dif_keyed *matches, size_t count) {
     for (size_t i = 0; i < count; i++) dif_set_put(self->allowed, (size_t)matches[i].item, false);
     self->search.allowed_count -= count;
 }
 
-dif_status finder_vote(finder *self, size_t query, dif_verdict *out) {
+dif_status finder_vote_of_nearest(finder *self, size_t query, size_t k, dif_verdict *out) {
     call *owner = self->owner;
     const dif_search *search = &self->search;
     if (!self->tally)
         self->tally =
             dif_take_zeroed(owner->ctx, &owner->pool, self->rows->labels.count, sizeof(double));
     DIF_TRY(owner->pool.status);
-    *out = dif_vote(search->matches + query * search->k, search->found[query],
+    *out = dif_vote(search->matches + query * search->k, DIF_MIN(k, search->found[query]),
                     self->rows->label_of_row,
                     options_choice(&self->model->options, OPT_VOTE) == VOTE_DISTANCE, self->tally);
     return DIF_OK;

@@ -3,7 +3,7 @@
 
 enum { SIGNALS, K, OPTIONS, AMONG };
 /* Batches start small, so that LIMIT stops early, and grow, since large ones run faster. */
-enum { FIRST_BATCH = 64, BATCH_GROWTH = 16, MOST_MATCHES = 1 << 20 };
+enum { FIRST_BATCH = 64, BATCH_GROWTH = 16, MOST_KEPT_RECORDS = 1 << 24 };
 enum { BATCHED_PER_SINGLE = 16 }; /* Queries in a batch that cost what one does alone. */
 
 typedef struct {
@@ -20,7 +20,7 @@ static dif_status start(call *self, bool only_labelled) {
     size_t living = state->finder.rows->living;
     state->k = DIF_MIN(state->k, state->finder.search.allowed_count);
     double records = (double)living * (double)(only_labelled ? 1 : state->k);
-    if (records < DIF_MIN(16.0 * MOST_MATCHES, (double)self->ctx->budget->limit / 1024))
+    if (records < DIF_MIN(MOST_KEPT_RECORDS, (double)self->ctx->budget->limit / 1024))
         self->look_ups_worth_all = living / BATCHED_PER_SINGLE + 1;
     return finder_list_rows(&state->finder, &state->queries, &state->query_count);
 }
@@ -28,9 +28,8 @@ static dif_status start(call *self, bool only_labelled) {
 /* Leaves batch_size 0 at the end. */
 static dif_status search_next_batch(call *self) {
     batches *state = self->state;
-    size_t most_matches = DIF_MIN(MOST_MATCHES, self->ctx->budget->limit / 256);
     size_t size = DIF_MIN(DIF_MAX(state->batch_size * BATCH_GROWTH, FIRST_BATCH),
-                          most_matches / (state->k + 1) + 1);
+                          finder_largest_batch(&state->finder, state->k));
     state->batch_start += state->batch_size;
     state->batch_size = DIF_MIN(size, state->query_count - state->batch_start);
     if (state->batch_size == 0) return DIF_OK;

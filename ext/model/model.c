@@ -24,14 +24,11 @@ static const char *copy_text(graph_model *self, const char *text) {
     return copy ? memcpy(copy, text, strlen(text) + 1) : NULL;
 }
 
-static dif_status assemble(graph_model *self, table *source, sqlite3_value *call_options,
+static dif_status assemble(graph_model *self, table *source, const options *own,
                            model_rules rules) {
     connection *conn = self->conn;
     SCOPED_PIN(linked);
-    options own = {0};
     options *list = &self->options;
-    DIF_TRY(options_read(conn, &self->pool, call_options,
-                         rules.allowed ? rules.allowed : OPTS_COMMON, &own));
     self->is_signals = source->kind->holds_signals;
     if (options_give(&source->options, OPT_GRAPH) && !rules.as_stored) {
         DIF_TRY(model_pin_graph(source, source->options.graph, &linked));
@@ -40,8 +37,8 @@ static dif_status assemble(graph_model *self, table *source, sqlite3_value *call
     if (!rules.as_stored) options_override(list, &source->options);
     list->given &= ~rules.not_inherited;
     if (!options_give(list, OPT_KERNEL)) options_set(list, OPT_KERNEL, rules.default_kernel);
-    options_override(list, &own);
-    DIF_TRY(options_check(conn, list, own.given));
+    options_override(list, own);
+    DIF_TRY(options_check(conn, list, own->given));
 
     table *edges = linked ? linked->table : source;
     self->schema = copy_text(self, source->schema);
@@ -64,9 +61,18 @@ static dif_status assemble(graph_model *self, table *source, sqlite3_value *call
 
 dif_status model_new(table *source, sqlite3_value *call_options, const model_rules *rules,
                      graph_model **out) {
+    DIF_SCRATCH(scratch);
+    options own = {0};
+    DIF_TRY(options_read(source->conn, &scratch, call_options,
+                         rules && rules->allowed ? rules->allowed : OPTS_COMMON, &own));
+    return model_with_options(source, &own, rules, out);
+}
+
+dif_status model_with_options(table *source, const options *own, const model_rules *rules,
+                              graph_model **out) {
     DIF_TRY(dif_object_new(&source->conn->ctx, sizeof **out, out));
     (*out)->conn = connection_retain(source->conn);
-    dif_status status = assemble(*out, source, call_options, rules ? *rules : (model_rules){0});
+    dif_status status = assemble(*out, source, own, rules ? *rules : (model_rules){0});
     if (status != DIF_OK) {
         model_free(*out);
         *out = NULL;

@@ -33,6 +33,9 @@ typedef struct graph_model {
 /* `source` must be refreshed; `call_options` may be NULL. */
 DIF_NODISCARD dif_status model_new(table *source, sqlite3_value *call_options,
                                    const model_rules *rules, graph_model **out);
+/* The same with options that have been read. The model borrows nothing from them. */
+DIF_NODISCARD dif_status model_with_options(table *source, const options *own,
+                                            const model_rules *rules, graph_model **out);
 void model_free(graph_model *self);
 
 /* The cached filter for the model's options. It lasts as long as the model. */

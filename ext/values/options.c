@@ -14,6 +14,7 @@ static const struct {
     const char *words[MOST_WORDS];
     const char *range;
     double least, most, fallback;
+    bool is_whole;
 } RULES[OPT_COUNT] = {
     [OPT_GRAPH] = {"graph", .range = "the name of a diff_edges table"},
     [OPT_KERNEL] = {"kernel"},
@@ -35,6 +36,9 @@ static const struct {
     [OPT_KEYS] = {"keys", .words = {"written", "text", "integer"}},
     [OPT_ORDER] = {"order", .words = {"eigenvalue", "weight"}},
     [OPT_COMPONENT] = {"component", .words = {"error", "largest", "all"}},
+    [OPT_SCORE] = {"score", .words = {"accuracy", "balanced"}},
+    [OPT_STARTS] = {"starts", .range = "a whole number from 1 to 1000000", 1, 1e6, 10, true},
+    [OPT_SEED] = {"seed", .range = "a whole number from 0 to 1e15", 0, 1e15, 0, true},
 };
 
 /* The w-th keyword that an option takes, or NULL past the last. */
@@ -78,7 +82,7 @@ static dif_status set_value(connection *conn, options *list, option name, const 
         valid = true;
     } else if (RULES[name].range) {
         valid = span_to_number(text, &number) && number >= RULES[name].least &&
-                number <= RULES[name].most;
+                number <= RULES[name].most && (!RULES[name].is_whole || number == floor(number));
     }
     if (!valid)
         return fail(conn, "option %s is %s; use %s%s", RULES[name].name, show_text(text).text,

@@ -24,6 +24,9 @@ typedef enum {
     OPT_KEYS, /* A key_style. */
     OPT_ORDER,
     OPT_COMPONENT,
+    OPT_SCORE,
+    OPT_STARTS,
+    OPT_SEED,
     OPT_COUNT
 } option;
 
@@ -33,6 +36,7 @@ enum { DENSE_ERROR, DENSE_KEY_ORDER };
 enum { DUPLICATES_ERROR, DUPLICATES_SUM, DUPLICATES_MAX };
 enum { ORDER_EIGENVALUE, ORDER_WEIGHT };
 enum { COMPONENT_ERROR, COMPONENT_LARGEST, COMPONENT_ALL };
+enum { SCORE_ACCURACY, SCORE_BALANCED };
 
 /* Sets of options. */
 typedef uint64_t option_set;

@@ -73,6 +73,9 @@ set SAMPLE_READS {
     predict       {SELECT diff_predict('few', '{"1": 1}', 3, NULL, '[1, 2, 3, 4]')}
     neighbors     {SELECT total(distance) FROM diff_neighbors('few', 2, 'norm=cosine')}
     classify      {SELECT total(confidence) FROM diff_classify('copies', 3) WHERE id IN (1, 90)}
+    tune {
+        SELECT total(rank * k * accuracy), max(held_out)
+        FROM diff_tune('few', '["norm=cosine", "alpha=0"]', '[1, 3]')}
     vote          {SELECT diff_vote(label, id) FROM few WHERE id < 6}
     smooth {
         SELECT total(diff_dot(signal, signal)) FROM diff_smooth('h', 'few', 'unknown=ignore')}
