@@ -17,6 +17,16 @@ typedef struct {
     int64_t *next;
 } filling;
 
+static void sum_degrees(dif_graph *graph, size_t first, size_t end) {
+    for (size_t i = first; i < end; i++) {
+        double link = 0;
+        for (int64_t e = graph->start[i]; e < graph->start[i + 1]; e++)
+            link += dif_edge_weight(graph, e);
+        graph->link[i] = link;
+        graph->degree[i] = link + graph->loop[i];
+    }
+}
+
 /* Each task reads every edge but writes only its own nodes' lists, so tasks need no locks. */
 static dif_status fill_lists(dif_ctx *ctx, dif_worker *worker, void *job, size_t task) {
     const filling *fill = job;
@@ -27,7 +37,7 @@ static dif_status fill_lists(dif_ctx *ctx, dif_worker *worker, void *job, size_t
     for (size_t e = 0; e < fill->count; e++) {
         dif_edge edge = fill->edges[e];
         DIF_TRY(dif_poll_sometimes(ctx, e));
-        for (int side = 0; side < 2 && edge.a != edge.b; side++) {
+        for (int side = 0; side < (graph->reverse ? 1 : 2) && edge.a != edge.b; side++) {
             size_t node = (size_t)(side ? edge.b : edge.a);
             if (node - first >= span) continue;
             int64_t entry = fill->next[node]++;
@@ -35,13 +45,7 @@ static dif_status fill_lists(dif_ctx *ctx, dif_worker *worker, void *job, size_t
             if (graph->weight) graph->weight[entry] = edge.weight;
         }
     }
-    for (size_t i = first; i < first + span; i++) {
-        double link = 0;
-        for (int64_t e = graph->start[i]; e < graph->start[i + 1]; e++)
-            link += dif_edge_weight(graph, e);
-        graph->link[i] = link;
-        graph->degree[i] = link + graph->loop[i];
-    }
+    sum_degrees(graph, first, first + span);
     return DIF_OK;
 }
 
@@ -53,7 +57,7 @@ static void *carve(char **rest, size_t bytes) {
 /* One block for all arrays: a large block can get huge pages, and so fewer page faults. */
 dif_status dif_graph_allocate(dif_ctx *ctx, dif_graph *graph, bool has_weights) {
     size_t nodes = dif_chunks(graph->nodes + 1, 16) * 16; /* So that each array is aligned. */
-    size_t entries = dif_chunks(2 * graph->edges, 16) * 16;
+    size_t entries = dif_chunks(dif_graph_entries(graph), 16) * 16;
     size_t words = 11 * nodes + (has_weights ? 3 : 1) * entries;
     char *rest = dif_take(ctx, &graph->pool, words, sizeof(int32_t));
     DIF_TRY(graph->pool.status);
@@ -78,7 +82,7 @@ static dif_status build_lists(dif_ctx *ctx, dif_graph *graph, const dif_edge *ed
     for (size_t e = 0; e < count; e++) {
         if (edges[e].a == edges[e].b) continue;
         next[edges[e].a]++;
-        next[edges[e].b]++;
+        next[edges[e].b] += !graph->reverse;
         graph->edges++;
         weighted |= edges[e].weight != 1;
     }
@@ -111,6 +115,20 @@ static int larger_first(const void *left, const void *right) {
     return a->size != b->size ? DIF_COMPARE(b->size, a->size) : DIF_COMPARE(a->first, b->first);
 }
 
+/* Appends the neighbours that have not been seen, and gives the queue's new end. */
+static size_t queue_neighbors(const dif_graph *graph, bool *seen, int32_t *queue, size_t head,
+                              size_t end) {
+    if (head + 16 < end) __builtin_prefetch(&graph->start[queue[head + 16]]);
+    if (head + 8 < end) __builtin_prefetch(&graph->neighbor[graph->start[queue[head + 8]]]);
+    for (int64_t e = graph->start[queue[head]]; e < graph->start[queue[head] + 1]; e++) {
+        int32_t other = graph->neighbor[e];
+        queue[end] = other;
+        end += !seen[other];
+        seen[other] = true;
+    }
+    return end;
+}
+
 /* Appends the component of `root` to `queue`, from `*tail` on. */
 static dif_status search_from(dif_ctx *ctx, dif_graph *graph, int32_t root, bool *seen,
                               int32_t *queue, size_t *tail) {
@@ -124,14 +142,8 @@ static dif_status search_from(dif_ctx *ctx, dif_graph *graph, int32_t root, bool
         for (size_t level_end = end; head < level_end; head++) {
             DIF_TRY(dif_poll_sometimes(ctx, head));
             graph->level[queue[head]] = (int32_t)depth;
-            if (head + 16 < end) __builtin_prefetch(&graph->start[queue[head + 16]]);
-            if (head + 8 < end) __builtin_prefetch(&graph->neighbor[graph->start[queue[head + 8]]]);
-            for (int64_t e = graph->start[queue[head]]; e < graph->start[queue[head] + 1]; e++) {
-                int32_t other = graph->neighbor[e];
-                queue[end] = other;
-                end += !seen[other];
-                seen[other] = true;
-            }
+            end = queue_neighbors(graph, seen, queue, head, end);
+            if (graph->reverse) end = queue_neighbors(graph->reverse, seen, queue, head, end);
         }
     }
     *tail = end;
@@ -178,9 +190,13 @@ static dif_status find_components(dif_ctx *ctx, dif_graph *graph) {
         graph->component_start[c] = place;
         const int32_t *members = queue + found[c].first;
         for (int32_t i = 0; i < found[c].size; i++) graph->component[members[i]] = (int32_t)c;
-        for (int64_t i = 0; i < found[c].size; i += SORTED_NODES)
-            copy_by_length(graph, members + i, (int)DIF_MIN(found[c].size - i, SORTED_NODES),
-                           graph->by_component + place + i);
+        for (int64_t i = 0; i < found[c].size; i += SORTED_NODES) {
+            int count = (int)DIF_MIN(found[c].size - i, SORTED_NODES);
+            dif_graph *reverse = graph->reverse;
+            copy_by_length(graph, members + i, count, graph->by_component + place + i);
+            if (reverse)
+                copy_by_length(reverse, members + i, count, reverse->by_component + place + i);
+        }
         place += found[c].size;
     }
     graph->component_start[graph->components] = place;
@@ -231,7 +247,8 @@ dif_status dif_graph_induced(dif_ctx *ctx, dif_pool *pool, const dif_graph *grap
     for (size_t i = 0; i < count; i++)
         ends += (size_t)(graph->start[nodes[i] + 1] - graph->start[nodes[i]]);
     DIF_SCRATCH(scratch);
-    dif_edge *edges = dif_take(ctx, &scratch, ends / 2 + count, sizeof *edges);
+    dif_edge *edges =
+        dif_take(ctx, &scratch, (graph->reverse ? ends : ends / 2) + count, sizeof *edges);
     DIF_TRY(scratch.status);
     for (int32_t i = 0; (size_t)i < count; i++) {
         int32_t node = nodes[i];
@@ -239,11 +256,12 @@ dif_status dif_graph_induced(dif_ctx *ctx, dif_pool *pool, const dif_graph *grap
         if (graph->loop[node] > 0) edges[listed++] = (dif_edge){i, i, graph->loop[node]};
         for (int64_t e = graph->start[node]; e < graph->start[node + 1]; e++) {
             int32_t other = place[graph->neighbor[e]];
-            if (other >= 0 && other < i)
-                edges[listed++] = (dif_edge){other, i, dif_edge_weight(graph, e)};
+            if (other >= 0 && (other < i || graph->reverse))
+                edges[listed++] = (dif_edge){i, other, dif_edge_weight(graph, e)};
         }
     }
-    return dif_graph_new(ctx, pool, count, edges, listed, out);
+    return (graph->reverse ? dif_graph_new_directed : dif_graph_new)(ctx, pool, count, edges,
+                                                                     listed, out);
 }
 
 dif_status dif_graph_new(dif_ctx *ctx, dif_pool *pool, size_t nodes, const dif_edge *edges,
@@ -253,6 +271,60 @@ dif_status dif_graph_new(dif_ctx *ctx, dif_pool *pool, size_t nodes, const dif_e
     DIF_TRY(build_lists(ctx, graph, edges, count));
     DIF_TRY(find_components(ctx, graph));
     DIF_TRY(dif_graph_survey_weights(ctx, graph));
+    *out = dif_adopt(pool, &graph);
+    return DIF_OK;
+}
+
+dif_status dif_graph_make_directed(dif_ctx *ctx, dif_graph *graph) {
+    DIF_NEW(ctx, dif_graph, reverse);
+    reverse->reverse = graph;
+    graph->reverse = dif_adopt(&graph->pool, &reverse);
+    return DIF_OK;
+}
+
+static dif_status build_reverse_lists(dif_ctx *ctx, const dif_graph *graph, dif_graph *reverse) {
+    size_t n = reverse->nodes = graph->nodes;
+    reverse->edges = graph->edges;
+    DIF_TRY(dif_graph_allocate(ctx, reverse, graph->weight));
+    /* start[i] is first the end of node i's list, which is then filled backwards. */
+    int64_t *start = memset(reverse->start, 0, (n + 1) * sizeof *start);
+    for (size_t e = 0; e < graph->edges; e++) start[graph->neighbor[e]]++;
+    for (size_t i = 0; i < n; i++) start[i + 1] += start[i];
+    for (size_t i = n; i-- > 0;) {
+        DIF_TRY(dif_poll_sometimes(ctx, i));
+        for (int64_t e = graph->start[i]; e < graph->start[i + 1]; e++) {
+            int64_t entry = --start[graph->neighbor[e]];
+            reverse->neighbor[entry] = (int32_t)i;
+            if (graph->weight) reverse->weight[entry] = graph->weight[e];
+        }
+    }
+    memcpy(reverse->loop, graph->loop, n * sizeof *graph->loop);
+    sum_degrees(reverse, 0, n);
+    return DIF_OK;
+}
+
+dif_status dif_graph_complete_directed(dif_ctx *ctx, dif_graph *graph) {
+    dif_graph *reverse = graph->reverse;
+    DIF_TRY(build_reverse_lists(ctx, graph, reverse));
+    DIF_TRY(find_components(ctx, graph));
+    graph->lift = reverse->lift = 1; /* transitions.h rescales the weights instead. */
+    reverse->total_degree = graph->total_degree;
+    reverse->components = graph->components;
+    reverse->component = graph->component;
+    reverse->component_start = graph->component_start;
+    reverse->level = graph->level;
+    reverse->depth = graph->depth;
+    reverse->breadth = graph->breadth;
+    return DIF_OK;
+}
+
+dif_status dif_graph_new_directed(dif_ctx *ctx, dif_pool *pool, size_t nodes, const dif_edge *edges,
+                                  size_t count, dif_graph **out) {
+    DIF_NEW(ctx, dif_graph, graph);
+    graph->nodes = nodes;
+    DIF_TRY(dif_graph_make_directed(ctx, graph));
+    DIF_TRY(build_lists(ctx, graph, edges, count));
+    DIF_TRY(dif_graph_complete_directed(ctx, graph));
     *out = dif_adopt(pool, &graph);
     return DIF_OK;
 }

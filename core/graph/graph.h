@@ -1,4 +1,7 @@
-/* graph.h: an undirected weighted graph on nodes 0 to nodes - 1. Immutable once made. */
+/* graph.h: a weighted graph on nodes 0 to nodes - 1. Immutable once made.
+ *
+ * It is undirected unless it has a `reverse`, and functions need it so unless they say otherwise.
+ */
 #ifndef DIF_GRAPH_H
 #define DIF_GRAPH_H
 
@@ -30,6 +33,9 @@ typedef struct dif_graph {
     double *link;   /* Each node's weights to other nodes, summed: the diagonal of D - A. */
     double *degree; /* link + loop */
     double total_degree;
+    /* Only in a directed graph: the same with every edge turned round. The lists, links and degrees
+     * above are then of outgoing edges, and the components below ignore direction. */
+    struct dif_graph *reverse;
     bool has_wide_weights; /* Rounding errors of large weights can exceed the small ones. */
     /* Where some weight is too small to divide by: the same graph with all weights times `lift`. */
     struct dif_graph *lifted;
@@ -49,12 +55,20 @@ typedef struct dif_graph {
  * only for products, as in perturbation.c. O(nodes + count). */
 DIF_NODISCARD dif_status dif_graph_new(dif_ctx *ctx, dif_pool *pool, size_t nodes,
                                        const dif_edge *edges, size_t count, dif_graph **out);
+/* The same for edges from a to b. Each ordered pair may be listed once. */
+DIF_NODISCARD dif_status dif_graph_new_directed(dif_ctx *ctx, dif_pool *pool, size_t nodes,
+                                                const dif_edge *edges, size_t count,
+                                                dif_graph **out);
+/* Gives an empty graph an empty `reverse`. */
+DIF_NODISCARD dif_status dif_graph_make_directed(dif_ctx *ctx, dif_graph *graph);
+/* Sets the rest of a directed graph from its lists, loops and degrees. */
+DIF_NODISCARD dif_status dif_graph_complete_directed(dif_ctx *ctx, dif_graph *graph);
 /* Allocates every array but component_start, given `nodes` and `edges`, and leaves them unset. */
 DIF_NODISCARD dif_status dif_graph_allocate(dif_ctx *ctx, dif_graph *graph, bool has_weights);
 /* Sets has_wide_weights, lifted and lift. Call it last. */
 DIF_NODISCARD dif_status dif_graph_survey_weights(dif_ctx *ctx, dif_graph *graph);
-/* The graph on the listed nodes alone. `place` has each one's position in the list, and -1 for all
- * other nodes. */
+/* The graph, directed or not, on the listed nodes alone. `place` has each one's position in the
+ * list, and -1 for all other nodes. */
 DIF_NODISCARD dif_status dif_graph_induced(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph,
                                            const int32_t *nodes, size_t count, const int32_t *place,
                                            dif_graph **out);
@@ -69,8 +83,13 @@ static inline const dif_graph *dif_graph_lifted(const dif_graph *graph) {
     return graph->lifted ? graph->lifted : graph;
 }
 
+/* The length of `neighbor`. */
+static inline size_t dif_graph_entries(const dif_graph *graph) {
+    return graph->reverse ? graph->edges : 2 * graph->edges;
+}
+
 static inline dif_graph_size dif_size_of(const dif_graph *graph) {
-    return (dif_graph_size){(double)graph->nodes, (double)graph->edges,
+    return (dif_graph_size){(double)graph->nodes, (double)dif_graph_entries(graph) / 2,
                             (double)(graph->edges + graph->components - graph->nodes),
                             (double)graph->breadth};
 }

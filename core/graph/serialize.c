@@ -7,7 +7,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { NODES_AT_ONCE = 4096 };
+enum { NODES_AT_ONCE = 4096, COMPONENT_ARRAYS = 3 };
 
 typedef struct {
     uint64_t nodes, edges, components, depth, breadth, has_weights, has_loops;
@@ -19,14 +19,14 @@ static dif_status move_arrays(dif_ctx *ctx, dif_graph *graph, bool has_loops,
     const struct {
         void *data;
         size_t bytes;
-    } arrays[] = {{graph->weight, graph->weight ? 2 * graph->edges * sizeof(double) : 0},
-                  {graph->neighbor, 2 * graph->edges * sizeof(int32_t)},
+    } arrays[] = {{graph->weight, graph->weight ? dif_graph_entries(graph) * sizeof(double) : 0},
+                  {graph->neighbor, dif_graph_entries(graph) * sizeof(int32_t)},
                   {graph->start, (n + 1) * sizeof(int64_t)},
                   {graph->loop, has_loops ? n * sizeof(double) : 0},
                   {graph->level, n * sizeof(int32_t)},
                   {graph->by_component, n * sizeof(int32_t)},
                   {graph->component_start, (graph->components + 1) * sizeof(int32_t)}};
-    for (size_t a = 0; a < DIF_COUNT(arrays); a++)
+    for (size_t a = 0; a < DIF_COUNT(arrays) - (graph->reverse ? COMPONENT_ARRAYS : 0); a++)
         DIF_TRY(archive->move(ctx, archive, arrays[a].data, arrays[a].bytes));
     return DIF_OK;
 }
@@ -35,6 +35,7 @@ dif_status dif_graph_save(dif_ctx *ctx, dif_graph *graph, dif_archive *archive) 
     graph_sizes sizes = {graph->nodes, graph->edges,   graph->components,
                          graph->depth, graph->breadth, graph->weight != NULL,
                          false};
+    if (graph->reverse) sizes.components = sizes.depth = sizes.breadth = 0;
     for (size_t i = 0; i < graph->nodes; i++) sizes.has_loops |= graph->loop[i] != 0;
     DIF_TRY(archive->move(ctx, archive, &sizes, sizeof sizes));
     return move_arrays(ctx, graph, sizes.has_loops, archive);
@@ -93,12 +94,13 @@ static dif_status check_lists(dif_ctx *ctx, void *job, size_t first, size_t end)
             if (other >= graph.nodes || other == i || !(weight > 0) ||
                 (graph.components > 1 && graph.component[other] != graph.component[i]))
                 return dif_damaged_index(ctx);
+            link += weight;
+            if (graph.reverse) continue;
             imbalance += hash_edge(secrets, i, other, weight) * (2 * (uint64_t)(i < other) - 1);
             lowest = DIF_MIN(lowest, graph.level[other]);
-            link += weight;
         }
         if (!(graph.loop[i] >= 0)) return dif_damaged_index(ctx);
-        roots += lowest >= graph.level[i];
+        roots += !graph.reverse && lowest >= graph.level[i];
         graph.link[i] = link;
         graph.degree[i] = link + graph.loop[i];
     }
@@ -110,9 +112,9 @@ static dif_status check_lists(dif_ctx *ctx, void *job, size_t first, size_t end)
 static dif_status validate(dif_ctx *ctx, dif_graph *graph, const uint64_t secrets[2]) {
     size_t n = graph->nodes;
     validation found = {.graph = graph, .secrets = secrets};
-    bool rises = graph->start[0] == 0 && (size_t)graph->start[n] == 2 * graph->edges;
+    bool rises = graph->start[0] == 0 && (size_t)graph->start[n] == dif_graph_entries(graph);
     for (size_t i = 0; i < n; i++) rises &= graph->start[i] <= graph->start[i + 1];
-    if (!rises || !number_components(graph)) return dif_damaged_index(ctx);
+    if (!rises || (!graph->reverse && !number_components(graph))) return dif_damaged_index(ctx);
     DIF_TRY(dif_parallel_ranges(ctx, n, NODES_AT_ONCE, dif_cost_scattered((double)graph->edges),
                                 check_lists, &found));
     double total = 0;
@@ -122,25 +124,28 @@ static dif_status validate(dif_ctx *ctx, dif_graph *graph, const uint64_t secret
     return is_sound ? DIF_OK : dif_damaged_index(ctx);
 }
 
-dif_status dif_graph_load(dif_ctx *ctx, dif_pool *pool, dif_archive *archive,
+dif_status dif_graph_load(dif_ctx *ctx, dif_pool *pool, dif_archive *archive, bool is_directed,
                           const uint64_t secrets[2], dif_graph **out) {
     DIF_NEW(ctx, dif_graph, graph);
     graph_sizes sizes;
     DIF_TRY(archive->move(ctx, archive, &sizes, sizeof sizes));
     size_t n = sizes.nodes;
-    if (n > INT32_MAX || sizes.edges > n * n / 2 || sizes.components > n ||
-        DIF_MAX(sizes.depth, sizes.breadth) > n || DIF_MIN(sizes.depth, sizes.breadth) < (n > 0))
+    size_t searched = is_directed ? 0 : n; /* The nodes whose components are stored. */
+    if (n > INT32_MAX || sizes.edges > n * n / (is_directed ? 1 : 2) ||
+        sizes.components > searched || DIF_MAX(sizes.depth, sizes.breadth) > searched ||
+        DIF_MIN(sizes.depth, sizes.breadth) < (searched > 0))
         return dif_damaged_index(ctx);
     *graph = (dif_graph){graph->pool,          .nodes = n,
                          .edges = sizes.edges, .components = sizes.components,
                          .depth = sizes.depth, .breadth = sizes.breadth};
+    if (is_directed) DIF_TRY(dif_graph_make_directed(ctx, graph));
     DIF_TRY(dif_graph_allocate(ctx, graph, sizes.has_weights));
     graph->component_start = dif_take(ctx, &graph->pool, graph->components + 1, sizeof(int32_t));
     DIF_TRY(graph->pool.status);
     DIF_TRY(move_arrays(ctx, graph, sizes.has_loops, archive));
     if (!sizes.has_loops) memset(graph->loop, 0, n * sizeof *graph->loop);
     DIF_TRY(validate(ctx, graph, secrets));
-    DIF_TRY(dif_graph_survey_weights(ctx, graph));
+    DIF_TRY((is_directed ? dif_graph_complete_directed : dif_graph_survey_weights)(ctx, graph));
     *out = dif_adopt(pool, &graph);
     return DIF_OK;
 }

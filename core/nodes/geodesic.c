@@ -8,6 +8,7 @@
 enum { NONE = -1 };
 
 typedef struct {
+    const dif_graph *graph; /* On a directed graph, the second search runs against the edges. */
     int32_t source;
     double *distance; /* INFINITY but for the nodes in `reached`. */
     int32_t *reached;
@@ -37,6 +38,8 @@ dif_status dif_geodesics_new(dif_ctx *ctx, dif_pool *pool, const dif_graph *grap
                              dif_geodesics **out) {
     DIF_NEW(ctx, dif_geodesics, geodesics);
     geodesics->graph = graph;
+    geodesics->ends[0].graph = graph;
+    geodesics->ends[1].graph = graph->reverse ? graph->reverse : graph;
     for (int end = 0; end < 2; end++) DIF_TRY(prepare(ctx, geodesics, &geodesics->ends[end]));
     *out = dif_adopt(pool, &geodesics);
     return DIF_OK;
@@ -62,7 +65,7 @@ static double radius(const search *end) {
 /* Settles the nearest node of the frontier. A failure leaves the search as it was. */
 static dif_status advance(dif_ctx *ctx, dif_geodesics *geodesics, search *end, const search *other,
                           double *best) {
-    const dif_graph *graph = geodesics->graph;
+    const dif_graph *graph = end->graph;
     dif_keyed nearest = end->frontier.entries[0];
     int64_t first = graph->start[nearest.item];
     int64_t last =
@@ -88,11 +91,17 @@ dif_status dif_geodesic(dif_ctx *ctx, dif_geodesics *geodesics, int32_t a, int32
     *out = a == b ? 0 : INFINITY;
     if (a == b || component[a] != component[b]) return DIF_OK;
 
-    bool second_fits = geodesics->ends[1].source == a || geodesics->ends[1].source == b;
+    if (!geodesics->graph->reverse &&
+        (geodesics->ends[1].source == a || geodesics->ends[0].source == b)) {
+        int32_t first = b;
+        b = a;
+        a = first;
+    }
+    bool second_fits = geodesics->ends[1].source == b;
     search *kept = &geodesics->ends[second_fits];
     search *fresh = &geodesics->ends[!second_fits];
-    if (kept->source != a && kept->source != b) restart(kept, a);
-    restart(fresh, kept->source == a ? b : a);
+    if (!second_fits && kept->source != a) restart(kept, a);
+    restart(fresh, second_fits ? a : b);
     kept->work = fresh->work = 0;
     double best = kept->distance[fresh->source];
     for (size_t step = 0; radius(kept) + radius(fresh) < best; step++) {

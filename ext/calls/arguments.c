@@ -2,6 +2,7 @@
 #include "core/simd/operations.h"
 #include "ext/calls/function.h"
 #include "ext/model/stored_index.h"
+#include "ext/model/symmetry.h"
 
 #include <math.h>
 
@@ -182,7 +183,8 @@ static void free_model(connection *conn, void *held) {
 dif_status call_table_model(call *self, table *source, sqlite3_value *list,
                             const model_rules *rules, graph_model **out) {
     DIF_TRY(model_new(source, list, rules, out));
-    return call_defer(self, free_model, *out);
+    DIF_TRY(call_defer(self, free_model, *out));
+    return self->function->takes_directed ? DIF_OK : symmetry_require(*out, self->function->name);
 }
 
 void call_remember_model(call *self) {

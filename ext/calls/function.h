@@ -64,6 +64,9 @@ typedef struct function {
      * their NULLs as values. */
     const char *arguments[MOST_ARGUMENTS];
     function_effect effect;
+    /* Unless this is set, the call_ helpers refuse a directed graph. Set it if the function uses
+     * the graph only through its filter, and needs H neither to be symmetric nor to keep sums. */
+    bool takes_directed;
     /* Whether the statement remembers results, for repeated calls; see recall.h. */
     enum { NOT_RECALLED, RECALLED, RECALLED_SYMMETRIC } recall;
     int writes_from; /* If not 0: with this many arguments it CHANGES_STATE. */

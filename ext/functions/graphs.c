@@ -19,7 +19,7 @@ static dif_status nodes_column(call *self, size_t row, int column) {
     if (column == COL_POSITION) call_return_integer(self, row);
     if (column == COL_DEGREE) sqlite3_result_double(self->result, graph->degree[row]);
     if (column == COL_COMPONENT) sqlite3_result_int(self->result, graph->component[row]);
-    if (column == COL_STATIONARY)
+    if (column == COL_STATIONARY && !graph->reverse)
         sqlite3_result_double(
             self->result, graph->degree[row] > 0 ? graph->degree[row] / graph->total_degree : 0);
     return DIF_OK;
@@ -28,6 +28,7 @@ static dif_status nodes_column(call *self, size_t row, int column) {
 const function diff_nodes = {
     "diff_nodes",
     {"graph"},
+    .takes_directed = true,
     .state_bytes = sizeof(graph_model *),
     .run = nodes_run,
     .columns = "node, position INTEGER, degree REAL, component INTEGER, stationary REAL",

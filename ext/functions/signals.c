@@ -197,7 +197,8 @@ static dif_status blob_run(call *self) {
     return DIF_OK;
 }
 
-const function diff_blob = {"diff_blob", {"graph", "signal?", "[type]"}, .run = blob_run};
+const function diff_blob = {
+    "diff_blob", {"graph", "signal?", "[type]"}, .takes_directed = true, .run = blob_run};
 
 static double dot_lists(const signal_view *r, const signal_view *s) {
     signal_cursor in_r = {0};

@@ -123,6 +123,7 @@ static dif_status check_edge_rows(table *self, keyed_graph *built, bool *fits) {
     if (status == DIF_OK && !is_doubtful && !built->has_zero_weights)
         return check_each(self, SAME_ROWS "WHERE a.dst IS NULL", "row", refuse_repeat);
     DIF_TRY(check_each(self, self->kind->scan, "row", check_edge));
+    if (table_is_directed(self)) return check_each(self, SAME_ROWS, "row", refuse_repeat);
     return check_each(self,
                       SAME_ROWS "UNION ALL "
                                 "SELECT b.rowid, a.rowid FROM @rows AS a CROSS JOIN @rows AS b ON "

@@ -1,7 +1,8 @@
-/* diff_edges: one undirected weighted graph. A lone node is a row whose dst is NULL. */
+/* diff_edges: one weighted graph. A lone node is a row whose dst is NULL. */
 #include "ext/kinds/audit.h"
 #include "ext/kinds/kinds.h"
 #include "ext/model/stored_graph.h"
+#include "ext/model/symmetry.h"
 #include "ext/tables/log.h"
 #include "ext/tables/snapshot.h"
 
@@ -14,7 +15,14 @@ typedef struct {
 } edge;
 
 static dif_status check_options(table *self, const options *list, unsigned changed) {
-    return options_check(self->conn, list, changed);
+    if (options_choice(list, OPT_DIRECTED) != table_is_directed(self))
+        return fail(
+            self->conn,
+            "option directed is fixed at creation; create a table with directed=%d and copy "
+            "the rows into it",
+            !table_is_directed(self));
+    DIF_TRY(options_check(self->conn, list, changed));
+    return symmetry_check_options(self, list);
 }
 
 /* Graphs are reloaded whole, so the log needs only its last entry, which creation adds. */
@@ -59,14 +67,15 @@ static dif_status note_spelling(table *self, const edge *added) {
     return table_set(self, "as_text", integer_key(is_text));
 }
 
-/* Finds the same edge, in either direction. */
+/* Finds the same edge: in either direction, unless the graph is directed. */
 static dif_status find_duplicate(table *self, const edge *wanted, bool *found, int64_t *rowid,
                                  double *weight) {
     SQL_BORROWED(duplicate);
     DIF_TRY(table_query(self,
                         "SELECT rowid, weight FROM @rows WHERE src = ?1 AND dst IS ?2 UNION ALL "
-                        "SELECT rowid, weight FROM @rows WHERE src = ?2 AND dst = ?1",
-                        (key[]){wanted->src, wanted->dst}, 2, &duplicate, found));
+                        "SELECT rowid, weight FROM @rows WHERE ?3 AND src = ?2 AND dst = ?1",
+                        (key[]){wanted->src, wanted->dst, integer_key(!table_is_directed(self))}, 3,
+                        &duplicate, found));
     if (*found) *rowid = sqlite3_column_int64(duplicate, 0);
     if (*found) *weight = sqlite3_column_double(duplicate, 1);
     return DIF_OK;
@@ -129,12 +138,14 @@ static dif_status update_edge(table *self, const table_write *row, const edge *c
 }
 
 /* Inserts the edge unless it is there, in one statement. The same edge breaks UNIQUE (src, dst). If
- * the reversed edge exists, the subquery gives its rowid, which breaks the primary key. */
+ * an undirected graph has the reversed edge, the subquery gives its rowid, which breaks the primary
+ * key. */
 static dif_status append_unless_there(table *self, const edge *added, bool *is_new) {
-    DIF_TRY(table_run(self,
-                      "INSERT OR IGNORE INTO @rows VALUES "
-                      "((SELECT rowid FROM @rows WHERE src = ?2 AND dst = ?1), ?1, ?2, ?3)",
-                      (key[]){added->src, added->dst, added->weight}, 3));
+    DIF_TRY(table_run(
+        self,
+        "INSERT OR IGNORE INTO @rows VALUES "
+        "((SELECT rowid FROM @rows WHERE ?4 AND src = ?2 AND dst = ?1), ?1, ?2, ?3)",
+        (key[]){added->src, added->dst, added->weight, integer_key(!table_is_directed(self))}, 4));
     *is_new = sqlite3_changes(self->conn->db) > 0;
     return DIF_OK;
 }
@@ -182,7 +193,8 @@ const table_kind edges_kind = {
     .declaration = "CREATE TABLE x(src, dst, weight REAL)",
     .storage = "CREATE TABLE @rows(place INTEGER PRIMARY KEY, src, dst, weight REAL, "
                "UNIQUE (src, dst), UNIQUE (dst, src))",
-    .allowed_options = OPTS_COMMON | OPT_BIT(OPT_DUPLICATES) | OPT_BIT(OPT_KEYS),
+    .allowed_options =
+        OPTS_COMMON | OPT_BIT(OPT_DUPLICATES) | OPT_BIT(OPT_KEYS) | OPT_BIT(OPT_DIRECTED),
     .columns = {.keys = 1 << 0 | 1 << 1},
     .scan = SELECT_ROWS,
     .by_place = SELECT_ROWS " WHERE rowid = ?1",

@@ -4,6 +4,7 @@
 #include "ext/kinds/kinds.h"
 #include "ext/kinds/labels.h"
 #include "ext/model/stored_index.h"
+#include "ext/model/symmetry.h"
 #include "ext/tables/log.h"
 #include "ext/tables/snapshot.h"
 
@@ -15,7 +16,8 @@ static dif_status check_options(table *self, const options *list, unsigned chang
         merged = graph->table->options;
     }
     options_override(&merged, list);
-    return options_check(self->conn, &merged, changed);
+    DIF_TRY(options_check(self->conn, &merged, changed));
+    return graph ? symmetry_check_options(graph->table, &merged) : DIF_OK;
 }
 
 /* Rows can be read while the graph is missing or damaged; their nodes are then as stored. */

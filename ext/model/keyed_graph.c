@@ -129,8 +129,8 @@ static dif_status build_from(table *source, edge_list *list, keyed_graph *built)
         DIF_TRY(dif_require_memory(ctx, 64.0 * (double)built->token));
         DIF_TRY(keyset_fill_run(ctx, &built->entry.pool, &built->nodes, 0, (size_t)built->token));
     }
-    return dif_graph_new(ctx, &built->entry.pool, built->nodes.count, list->edges, list->count,
-                         &built->graph);
+    return (table_is_directed(source) ? dif_graph_new_directed : dif_graph_new)(
+        ctx, &built->entry.pool, built->nodes.count, list->edges, list->count, &built->graph);
 }
 
 static int64_t token_of(const table *source) {
@@ -174,7 +174,8 @@ static dif_status load(chunk_stream *in, const keyed_graph_header *header, dif_p
     dif_ctx *ctx = &conn->ctx;
     keyset *nodes = &empty->nodes;
     uint64_t secrets[] = {(uint64_t)connection_token(conn), (uint64_t)connection_token(conn)};
-    DIF_TRY(dif_graph_load(ctx, pool, &in->archive, secrets, &empty->graph));
+    DIF_TRY(dif_graph_load(ctx, pool, &in->archive, table_is_directed(in->owner), secrets,
+                           &empty->graph));
     size_t count = empty->graph->nodes;
     empty->token = header->token;
     if (!header->has_gaps)

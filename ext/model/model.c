@@ -1,5 +1,6 @@
 #include "ext/model/model.h"
 
+#include "ext/model/symmetry.h"
 #include "ext/values/expression.h"
 
 dif_status model_pin_graph(table *signals, const char *name, pin **out) {
@@ -41,6 +42,7 @@ static dif_status assemble(graph_model *self, table *source, const options *own,
     DIF_TRY(options_check(conn, list, own->given));
 
     table *edges = linked ? linked->table : source;
+    DIF_TRY(symmetry_check_options(edges, list));
     self->schema = copy_text(self, source->schema);
     self->name = copy_text(self, source->name);
     if (!edges->kind->holds_signals) self->graph_name = copy_text(self, edges->name);
@@ -103,6 +105,7 @@ uint64_t model_filter_fingerprint(const graph_model *self) {
 }
 
 dif_status model_filter(graph_model *self, dif_filter **out) {
+    DIF_TRY(symmetry_require(self, "diffusion"));
     if (!self->filter) {
         uint64_t identity[] = {model_filter_fingerprint(self), self->spec.method};
         cache_address address = {&FILTER, {&self->keyed->entry}, identity, sizeof identity};

@@ -73,12 +73,13 @@ static dif_status create_storage(table *self, int argc, const char *const *argv)
         DIF_TRY(options_parse(conn, &scratch, (span){text, strlen(text)},
                               self->kind->allowed_options, &list));
     }
+    self->format = options_choice(&list, OPT_DIRECTED) ? DIRECTED_FORMAT : FORMAT_VERSION;
     DIF_TRY(self->kind->check_options(self, &list, list.given));
     DIF_TRY(table_exec(self, "CREATE TABLE @config(name TEXT PRIMARY KEY, value) WITHOUT ROWID;"
                              "CREATE TABLE @log(step INTEGER PRIMARY KEY, token INTEGER, id)"));
     DIF_TRY(table_exec(self, self->kind->storage));
     DIF_TRY(chunks_create_table(self));
-    DIF_TRY(table_set(self, "format", integer_key(FORMAT_VERSION)));
+    DIF_TRY(table_set(self, "format", integer_key(self->format)));
     return table_store_options(self, &list);
 }
 

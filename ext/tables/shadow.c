@@ -141,11 +141,11 @@ static dif_status read_settings(table *self) {
     int64_t format = 0;
     bool has_options = false;
     DIF_TRY(read_numbers(self, &row, &format, &has_options));
-    if (format > FORMAT_VERSION)
+    if (format > DIRECTED_FORMAT)
         return fail(conn,
                     "it is stored in format %lld, but this version of the extension reads up to "
                     "format %d; upgrade the extension",
-                    (long long)format, FORMAT_VERSION);
+                    (long long)format, DIRECTED_FORMAT);
     if (format < 1 || !has_options || sqlite3_column_type(row, 1) != SQLITE_TEXT ||
         self->dense_length < 0 || self->dense_length > INT32_MAX)
         return fail_corrupt(conn, "its settings are missing or make no sense");
@@ -154,7 +154,10 @@ static dif_status read_settings(table *self) {
     self->options = (options){0};
     dif_status status = options_read(conn, &self->options_pool, sqlite3_column_value(row, 1),
                                      self->kind->allowed_options, &self->options);
-    return status == DIF_INVALID ? fail_corrupt(conn, "its stored options cannot be read") : status;
+    if (status == DIF_INVALID) return fail_corrupt(conn, "its stored options cannot be read");
+    DIF_TRY(status);
+    if (options_choice(&self->options, OPT_DIRECTED) == table_is_directed(self)) return DIF_OK;
+    return fail_corrupt(conn, "its format and its options disagree on whether it is directed");
 }
 
 dif_status table_refresh(table *self) {

@@ -12,7 +12,9 @@
 #include "ext/values/options.h"
 #include "ext/values/wanted.h"
 
-enum { FORMAT_VERSION = 2, MOST_TABLE_STATEMENTS = 32, MANY_CHANGES = 256 };
+/* Only directed graphs have the later format, so that earlier releases read every other table. */
+enum { FORMAT_VERSION = 2, DIRECTED_FORMAT = 3 };
+enum { MOST_TABLE_STATEMENTS = 32, MANY_CHANGES = 256 };
 enum { STORED_VALUES = 4 }; /* The three columns, and the spelling of an id. */
 
 typedef struct {
@@ -116,6 +118,10 @@ struct table {
 
     table_snapshot snapshot;
 };
+
+static inline bool table_is_directed(const table *self) {
+    return self->format == DIRECTED_FORMAT;
+}
 
 /* How its whole-number nodes or ids read back. */
 key_style table_key_style(const table *self);

@@ -32,6 +32,7 @@ static const struct {
                        1 - DBL_EPSILON / 2, 1e-8},
     [OPT_SOLVER] = {"solver", .words = {"auto", "direct", "iterative"}},
     [OPT_DENSE] = {"dense", .words = {"error", "key_order"}},
+    [OPT_DIRECTED] = {"directed", .words = {"0", "1"}},
     [OPT_DUPLICATES] = {"duplicates", .words = {"error", "sum", "max"}},
     [OPT_KEYS] = {"keys", .words = {"written", "text", "integer"}},
     [OPT_ORDER] = {"order", .words = {"eigenvalue", "weight"}},
@@ -244,6 +245,9 @@ dif_filter_spec options_filter(const options *list, dif_laplacian_kind walk_lapl
         .laplacian = defaults_to_walk ? walk_laplacian
                                       : (dif_laplacian_kind)options_choice(list, OPT_LAPLACIAN),
         .method = (dif_method)options_choice(list, OPT_SOLVER)};
+    if (options_choice(list, OPT_DIRECTED) && !options_give(list, OPT_LAPLACIAN) &&
+        !defaults_to_walk)
+        spec.laplacian = DIF_FORWARD;
     for (int p = 0; p < DIF_NUMBERS; p++)
         if (dif_kernels[kernel]->parameters & 1U << p)
             spec.numbers[p] = options_number(list, (option)(OPT_ALPHA + p));

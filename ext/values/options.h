@@ -20,6 +20,7 @@ typedef enum {
     OPT_TOLERANCE,
     OPT_SOLVER, /* A dif_method. */
     OPT_DENSE,
+    OPT_DIRECTED,
     OPT_DUPLICATES,
     OPT_KEYS, /* A key_style. */
     OPT_ORDER,
@@ -82,7 +83,8 @@ void options_keep_parameters(options *own, const options *in_use);
 /* Checks that `list` describes a filter, and that it uses the parameters in the set `own`. */
 DIF_NODISCARD dif_status options_check(connection *conn, const options *list, option_set own);
 
-/* The filter, with unused parameters 0. Walks default to `walk_laplacian`. */
+/* The filter, with unused parameters 0. Walks default to `walk_laplacian`, and on a directed graph
+ * the other kernels to `forward`. */
 dif_filter_spec options_filter(const options *list, dif_laplacian_kind walk_laplacian);
 
 #endif
