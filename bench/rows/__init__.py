@@ -2,10 +2,11 @@
 from collections.abc import Sequence
 
 from bench.harness.model import Growth, Row
-from bench.rows import conversions, factor, functions, growth, search, shell, spellings, targets
+from bench.rows import (conversions, estimators, factor, functions, growth, search, shell,
+                        spellings, targets)
 
 TABLES: dict[str, Sequence[Row | Growth]] = {
-    "jobs": targets.ROWS,
+    "jobs": [*targets.ROWS, *estimators.ROWS],
     "large": [*search.LARGE, *functions.LARGE, *conversions.LARGE, *shell.LARGE],
     "small": [*search.SMALL, *functions.SMALL, *conversions.SMALL, *shell.SMALL],
     "search": search.VARIANTS,

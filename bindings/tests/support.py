@@ -5,6 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy
+
 import sqlite_diffusion
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -42,6 +44,12 @@ def make(*arguments):
 def code_block(page, heading, number=0):
     section = (ROOT / "docs" / page).read_text().split(f"# {heading}\n")[1]
     return re.findall(r"```\w+\n(.*?)```", section, re.DOTALL)[number]
+
+
+def dense_filter(weights, alpha=1):
+    """(I + alpha (D - A))^-1."""
+    return numpy.linalg.inv(
+        numpy.eye(len(weights)) + alpha * (numpy.diag(weights.sum(axis=1)) - weights))
 
 
 def connect(path=":memory:"):

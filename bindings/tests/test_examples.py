@@ -1,4 +1,4 @@
-"""Runs the programs of docs/languages.md and docs/sharding.md."""
+"""Runs the programs of docs/languages.md, docs/python.md and docs/sharding.md."""
 import shlex
 import sys
 
@@ -16,9 +16,16 @@ def test_the_page_shows_the_right_output():
     assert code_block("languages.md", "Using it from other languages") == PATH_ANSWER
 
 
-@pytest.mark.parametrize("heading", ["Python", "pandas"])
-def test_python(heading, tmp_path):
-    assert run(sys.executable, write_example(heading, tmp_path / "example.py")) == PATH_ANSWER
+def test_python(tmp_path):
+    assert run(sys.executable, write_example("Python", tmp_path / "example.py")) == PATH_ANSWER
+
+
+@pytest.mark.parametrize("heading", ["Data frames", "scikit-learn", "SQLAlchemy"])
+def test_the_python_page(heading, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    exec(code_block("python.md", heading), {})
+    printed = capsys.readouterr().out.splitlines()
+    assert list(map(str.rstrip, printed)) == code_block("python.md", heading, 1).splitlines()
 
 
 @pytest.mark.parametrize("heading", ["Node", "Beside sqlite-vec"])

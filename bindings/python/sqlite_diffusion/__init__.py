@@ -1,12 +1,20 @@
 """Signals on graphs for SQLite.
 
-`load` adds the extension to a connection. `sqlite_diffusion.arrays` converts NumPy and SciPy
-arrays, and `sqlite_diffusion.shards` searches several files on a Dask cluster.
+`connect` opens a database with the extension loaded, and `load` adds it to an open connection.
+These modules need other packages, so each is imported by name:
+
+frames      stores files, DataFrames, NetworkX graphs and AnnData, and returns DataFrames
+estimators  a transformer and a classifier for scikit-learn
+arrays      converts NumPy and SciPy arrays, to bind in your own SQL
+shards      searches several files on a Dask cluster
 """
 import sqlite3
 from pathlib import Path
+from typing import Any
 
-__all__ = ["load", "loadable_path"]
+__all__ = ["connect", "load", "loadable_path"]
+
+_OPCODES_BETWEEN_SIGNAL_CHECKS = 20_000
 
 
 def loadable_path() -> str:
@@ -26,3 +34,16 @@ def load(connection: sqlite3.Connection) -> None:
         connection.load_extension(loadable_path())
     finally:
         connection.enable_load_extension(False)
+
+
+def connect(database: str | Path = ":memory:", **arguments: Any) -> sqlite3.Connection:
+    """sqlite3.connect, then `load`. On this connection Ctrl-C stops a long query."""
+    connection = sqlite3.connect(database, **arguments)
+    try:
+        load(connection)
+    except BaseException:
+        connection.close()
+        raise
+    # Python handles signals only while it runs Python code, so have SQLite call some.
+    connection.set_progress_handler(lambda: None, _OPCODES_BETWEEN_SIGNAL_CHECKS)
+    return connection

@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import Any, Iterator, Sequence
 
 from . import load
-from ._rows import Key, Signal, key_order, quoted, select_value
+from ._rows import Key, Signal, key_order, quoted, table_options, unquoted
 
 # Far wider than a tie (1e-9) and the error of a reported distance (at most 1e-8).
 MARGIN = 1e-6
@@ -74,11 +74,6 @@ def check_together(replies: Sequence[Reply]) -> None:
                                  "keep each id in one shard")
 
 
-def _parse_options(text: str) -> dict[str, str]:
-    """Reads what diff_options prints."""
-    return dict(re.findall(r"(\w+)=('(?:[^']|'')*'|[^,]*)", text))
-
-
 def _format_options(options: dict[str, str]) -> str:
     return ", ".join(f"{name}={value}" for name, value in options.items())
 
@@ -102,11 +97,10 @@ class Shard:
         version = self.db.execute("PRAGMA main.data_version").fetchone()[0]
         if version == self.version:
             return
-        self.options = self._options_of(self.table)
+        self.options = table_options(self.db, self.table)
         graph = self.options.pop("graph", "")
-        self.graph = graph[1:-1].replace("''", "'") if graph.startswith("'") else graph
-        self.graph = self.graph.removeprefix("main.")
-        self.graph_options = self._options_of(f"main.{self.graph}") if graph else {}
+        self.graph = unquoted(graph).removeprefix("main.")
+        self.graph_options = table_options(self.db, f"main.{self.graph}") if graph else {}
         self.layout = {"graph": self._graph_digest() if graph else "none",
                        "graph's options": _format_options(self.graph_options),
                        "table's options": _format_options(self.options)}
@@ -116,15 +110,14 @@ class Shard:
         self.has_merge_table = False
         self.version = version
 
-    def _options_of(self, table: str) -> dict[str, str]:
-        return _parse_options(select_value(self.db, "diff_options(?)", table) or "")
-
     def _graph_digest(self) -> str:
-        """The same for the same nodes and weights, in whatever order and direction written."""
+        """The same for the same graph, however its rows were written."""
         digest = hashlib.sha256()
         nodes = "SELECT '' || node FROM diff_nodes(?)"
-        edges = f"""SELECT min('' || src, '' || dst), max('' || src, '' || dst), weight
-                    FROM main.{quoted(self.graph)}
+        ends = "'' || src, '' || dst"
+        if self.graph_options.get("directed") != "1":
+            ends = f"min({ends}), max({ends})"
+        edges = f"""SELECT {ends}, weight FROM main.{quoted(self.graph)}
                     WHERE dst IS NOT NULL AND weight > 0 ORDER BY 1, 2"""
         for rows in (self.db.execute(nodes, [f"main.{self.graph}"]), self.db.execute(edges)):
             for row in rows:
