@@ -1,29 +1,40 @@
 # `make` builds the extension and installs nothing. The included files add the other targets.
 BUILD ?= build
 CFLAGS ?= -O2 -g
+CACHE ?= $(abspath $(BUILD))/cache
+
+# The settings here are Linux's. Another system's come first, and replace them.
+MACHINE := $(shell $(CC) -dumpmachine 2>/dev/null)
+SYSTEM = $(if $(findstring mingw,$(MACHINE)),windows,$(if $(findstring apple,$(MACHINE)),macos,linux))
+include $(wildcard ports/$(SYSTEM)/settings.mk)
+
+SUFFIX ?= so
+LIBRARY = $(BUILD)/diffusion.$(SUFFIX)
+# nodelete: a thread that outlives its call would crash once its code was unmapped.
+# soname: the name under which ldconfig lists the installed library.
+SHARED_FLAGS ?= -shared -Wl,-z,nodelete -Wl,-soname,diffusion.so -Wl,--exclude-libs,ALL
 # CHOLMOD and Scotch are linked in privately. The shared CHOLMOD would load a BLAS with threads.
 CHOLMOD_CFLAGS ?= -isystem /usr/include/suitesparse -isystem /usr/include/scotch
 CHOLMOD_LIBS ?= -l:libcholmod.a -l:libamd.a -l:libsuitesparseconfig.a $(BUILD)/libscotch.a
 SCOTCH ?= $(firstword $(wildcard $(patsubst -L%,%/libscotch.a,$(filter -L%,$(LDFLAGS)))) \
 	$(shell $(CC) -print-file-name=libscotch.a))
-LDLIBS ?= -l:libgfortran.so.5
 # OpenBLAS without threads, linked in privately; see core/base/lapack.c.
 BLAS ?= /usr/lib/$(shell $(CC) -print-multiarch)/openblas-serial/libopenblas.a
-BLAS_REPLACED = blas_memory_alloc blas_memory_free gotoblas_dynamic_quit \
+BLAS_REPLACED ?= blas_memory_alloc blas_memory_free gotoblas_dynamic_quit \
 	dgemm_small_matrix_permit_SKYLAKEX dgemm_small_matrix_permit_COOPERLAKE
 PRIVATE_LIBS = $(CHOLMOD_LIBS) $(BLAS_REPLACED:%=-Wl,--wrap=%) $(BLAS)
-JOBS ?= $(shell nproc)
+JOBS ?= $(shell nproc 2>/dev/null || sysctl -n hw.ncpu)
 
 BUILD_PACKAGES = gcc libc6-dev libsqlite3-dev libsuitesparse-dev libscotch-dev \
 	libopenblas-serial-dev libxxhash-dev libstb-dev
 WARNINGS = -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wformat=2
-SOURCE_FLAGS = -std=c11 -D_GNU_SOURCE -I. $(CHOLMOD_CFLAGS) $(WARNINGS)
+SOURCE_FLAGS = -std=c11 -D_GNU_SOURCE -I. $(CHOLMOD_CFLAGS) $(WARNINGS) $(SYSTEM_FLAGS)
 COMPILE = $(CC) $(SOURCE_FLAGS) -fPIC -fvisibility=hidden -fno-math-errno -pthread -MMD -MP \
 	$(CPPFLAGS) $(CFLAGS)
 
 # Each NAME_loops.c is compiled for every instruction set, and for each of its SHAPES_NAME: `panel`
 # unless they are given here. core/simd/dispatch.c gets the list, and picks at run time.
-ISAS = portable $(if $(findstring x86_64,$(shell $(CC) -dumpmachine 2>/dev/null)),avx2 avx512)
+ISAS = portable $(if $(findstring x86_64,$(MACHINE)),avx2 avx512)
 ISA_FLAGS_avx2 = -mavx2 -mfma -mf16c
 ISA_FLAGS_avx512 = -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512vnni -mfma
 SHAPES_block = block
@@ -49,13 +60,12 @@ CORE_OBJECTS = $(CORE_SOURCES:%.c=$(BUILD)/obj/%.o) \
 OBJECTS = $(CORE_OBJECTS) $(EXT_SOURCES:%.c=$(BUILD)/obj/%.o)
 
 .PHONY: all setup clean
-all: $(BUILD)/diffusion.so
+all: $(LIBRARY)
 
-# nodelete: a thread that outlives its call would crash once its code was unmapped.
-# soname: the name under which ldconfig lists the installed library.
-$(BUILD)/diffusion.so: $(OBJECTS)
-	$(CC) -shared -pthread -Wl,-z,nodelete -Wl,-soname,diffusion.so $(CFLAGS) $(LDFLAGS) -o $@ $^ \
-		$(PRIVATE_LIBS) -Wl,--exclude-libs,ALL $(LDLIBS) -lm
+LINK = $(CC) $(SHARED_FLAGS) -pthread $(CFLAGS) $(LDFLAGS) -o $@ $(OBJECTS) $(PRIVATE_LIBS) \
+	$(LDLIBS) -lm
+$(LIBRARY): $(OBJECTS)
+	$(LINK)
 
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
@@ -88,5 +98,5 @@ setup:
 clean:
 	rm -rf $(BUILD)
 
-include $(wildcard sql/*.mk tests/*.mk bench/*.mk bindings/*.mk)
+include $(wildcard sql/*.mk tests/*.mk bench/*.mk bindings/*.mk ports/*.mk)
 -include $(OBJECTS:.o=.d)

@@ -122,6 +122,8 @@ proc do_expect_test {name body} {
         uplevel 1 $body
         if {$::expectations == $before} { throw MISMATCH "the test expects nothing" }
         puts "ok $name"
+    } trap SKIP {} {
+        puts "skipped $name"
     } trap MISMATCH {message} {
         fail $name $message
     } on error {message details} {

@@ -28,12 +28,25 @@ proc find_suites {names} {
     return $paths
 }
 
+proc new_folder {} {
+    close [file tempfile name]
+    file mkdir $name.d
+    file delete $name
+    file normalize $name.d
+}
+
+# Windows has no such program.
+proc time_limit {} {
+    if {$::tcl_platform(platform) eq "windows"} return
+    list timeout --foreground -k 5 [setting DIFFUSION_TIMEOUT 300]
+}
+
 proc start_next {} {
     set ::waiting [lassign $::waiting path]
-    set folder [exec mktemp -d]
-    set channel [open |[list timeout --foreground -k 5 [setting DIFFUSION_TIMEOUT 300] \
+    set folder [new_folder]
+    set channel [open |[list {*}[time_limit] \
         {*}[setting DIFFUSION_TCLSH [list [info nameofexecutable]]] \
-        $::testdir/harness.tcl $path $folder < /dev/null 2>@1]]
+        $::testdir/harness.tcl $path $folder << "" 2>@1]]
     fconfigure $channel -blocking 0
     set ::running($channel) [list [file rootname [file tail $path]] $folder [clock milliseconds]]
     set ::output($channel) ""
@@ -63,6 +76,7 @@ proc report {name text ending seconds} {
         switch -glob -- $line {
             "ok *" { incr passed; set last [string range $line 3 end] }
             "FAILED *" { incr failed; set last [string range $line 7 end]; puts $line }
+            "skipped *" { incr ::skipped; puts "skipped $name/[string range $line 8 end]" }
             "end of suite" { set finished 1 }
             default { puts $line }
         }
@@ -85,6 +99,7 @@ set env(DIFFUSION_EXTENSION) \
 set waiting [find_suites [expr {$argc ? $argv : "*"}]]
 set passed 0
 set failed 0
+set skipped 0
 array set running {}
 while {[llength $waiting] || [array size running]} {
     if {[llength $waiting] && [array size running] < [setting DIFFUSION_JOBS 2]} {
@@ -93,5 +108,5 @@ while {[llength $waiting] || [array size running]} {
         vwait running
     }
 }
-puts "$passed passed, $failed failed"
+puts "$passed passed, $failed failed[expr {$skipped ? ", $skipped skipped" : ""}]"
 exit [expr {$failed > 0}]

@@ -12,7 +12,7 @@ ONE_VARIANT = -DDIF_ISA=portable -DDIF_SHAPE=panel "-DDIF_COMPILED_LOOPS=LOOPS(p
 
 test: setup
 	@scripts/need-packages $(TEST_PACKAGES)
-	@DIFFUSION_EXTENSION=$(BUILD)/diffusion.so tclsh tests/run.tcl $(SUITES:%='%')
+	@DIFFUSION_EXTENSION=$(LIBRARY) tclsh tests/run.tcl $(SUITES:%='%')
 
 lint:
 	@scripts/need-packages $(BUILD_PACKAGES) $(LINT_PACKAGES)

@@ -2,6 +2,9 @@
 FIXTURE_PACKAGES = tcl-dev locales
 TCL_CFLAGS ?= -isystem /usr/include/tcl
 TCL_LIBS ?= -ltcl
+FIXTURE_LIBS ?= $(TCL_LIBS) -lsqlite3
+FIXTURE_SOURCES = $(wildcard $(if $(filter linux,$(SYSTEM)),tests/fixture/*.c,tests/fixture/main.c \
+	tests/fixture/threads.c))
 SOURCE_FLAGS += $(TCL_CFLAGS)
 LINT_PACKAGES += tcl-dev
 SANITIZE = -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all
@@ -14,13 +17,14 @@ LONG_SUITES = model crashes faults-* long-calls
 THREADED_SUITES = threads search-loads search-variants smooth
 NEWER_SQLITE = $(abspath $(BUILD))/newer
 
-.PHONY: fixture test-long test-asan test-tsan test-newer coverage fuzzers fuzz fuzz-short
+.PHONY: fixture fixture-objects test-long test-asan test-tsan test-newer coverage fuzzers fuzz fuzz-short
 
 # $(call variant,FOLDER,CFLAGS,TARGETS) builds in a folder of its own under $(BUILD).
 variant = $(MAKE) --no-print-directory -s -j$(JOBS) BUILD=$(BUILD)/$(1) CFLAGS='$(2)' $(3)
 
-$(BUILD)/testfixture: $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tests/fixture/*.c))
-	$(CC) -pthread $(CFLAGS) $(LDFLAGS) -o $@ $^ $(TCL_LIBS) -lsqlite3
+fixture-objects: $(FIXTURE_SOURCES:%.c=$(BUILD)/obj/%.o)
+$(BUILD)/testfixture$(EXE): $(FIXTURE_SOURCES:%.c=$(BUILD)/obj/%.o)
+	$(CC) -pthread $(CFLAGS) $(LDFLAGS) -o $@ $^ $(FIXTURE_LIBS)
 
 # The allocator is called before a sanitizer has started.
 $(BUILD)/obj/tests/fixture/allocator.o: override CFLAGS += -fno-sanitize=all

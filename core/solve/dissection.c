@@ -6,6 +6,8 @@
  * return a failure: they jump out of Scotch, and the blocks are freed. */
 #include "core/solve/dissection.h"
 
+#include "core/base/os.h"
+
 #include <setjmp.h>
 #include <stddef.h>
 #include <stdio.h>
@@ -27,18 +29,18 @@ typedef struct block {
     struct block *next;
 } block;
 
+/* The thread's pointer refers to one while Scotch runs. */
 typedef struct {
     block blocks;
     jmp_buf out_of_memory;
 } heap;
-
-static _Thread_local __attribute__((tls_model("initial-exec"))) heap *current_heap;
 
 void *dif_scotch_malloc(size_t bytes);
 void *dif_scotch_realloc(void *array, size_t bytes);
 void dif_scotch_free(void *array);
 
 void *dif_scotch_realloc(void *array, size_t bytes) {
+    heap *current_heap = dif_os_thread_pointer();
     block *head = &current_heap->blocks;
     block *own = realloc(array ? (block *)array - 1 : NULL, sizeof *own + bytes);
     if (!own) longjmp(current_heap->out_of_memory, 1);
@@ -65,6 +67,7 @@ static bool order(int32_t nodes, const int32_t *start, const int32_t *neighbor, 
     SCOTCH_Graph graph;
     SCOTCH_Graph bound;
     SCOTCH_Strat strategy;
+    heap *current_heap = dif_os_thread_pointer();
     if (setjmp(current_heap->out_of_memory) != 0) return false;
     if (SCOTCH_contextInit(&context) || SCOTCH_graphInit(&graph) || SCOTCH_graphInit(&bound) ||
         SCOTCH_stratInit(&strategy) || SCOTCH_contextRandomClone(&context) ||
@@ -85,9 +88,10 @@ static bool order(int32_t nodes, const int32_t *start, const int32_t *neighbor, 
 
 bool dif_dissect(int32_t nodes, const int32_t *start, const int32_t *neighbor, int32_t *node_at) {
     heap own = {.blocks = {&own.blocks, &own.blocks}};
-    current_heap = &own;
+    void *outer = dif_os_thread_pointer();
+    if (!dif_os_set_thread_pointer(&own)) return false;
     bool succeeded = order(nodes, start, neighbor, node_at);
-    current_heap = NULL;
+    dif_os_set_thread_pointer(outer);
     for (block *left = own.blocks.next, *next = NULL; left != &own.blocks; left = next) {
         next = left->next;
         free(left);

@@ -4,9 +4,25 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#if __has_include(<stb/stb_sprintf.h>)
 #define STB_SPRINTF_IMPLEMENTATION
 #define STB_SPRINTF_NOUNALIGNED
 #include <stb/stb_sprintf.h>
+#else
+#include <stdarg.h>
+
+/* Homebrew has no stb, so a Mac uses the slower sprintf of its C library. */
+DIF_PRINTF(2, 3) static int stbsp_sprintf(char *out, const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    void *before = dif_os_use_c_locale();
+    int length = vsnprintf(out, NUMBER_ROOM, format, args);
+    dif_os_restore_locale(before);
+    va_end(args);
+    return length;
+}
+#endif
 
 enum { LONGEST_NUMBER = 400, SHOWN_BYTES = 80 };
 

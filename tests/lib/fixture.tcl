@@ -2,7 +2,7 @@
 
 # Call this first in a suite: under plain tclsh, it runs the suite again in the fixture, and exits.
 proc need_fixture {} {
-    if {[llength [info commands fault_arm]]} return
+    if {[llength [info commands in_threads]]} return
     set fixture [file dirname $::extension]/testfixture
     if {![file executable $fixture]} { error "$fixture is missing; run make fixture" }
     db close
@@ -11,6 +11,18 @@ proc need_fixture {} {
         exit 1
     }
     exit 0
+}
+
+# Skips the rest of the current test on other systems than Linux.
+proc need_linux {} {
+    if {$::tcl_platform(os) ne "Linux"} { throw SKIP "needs Linux" }
+}
+
+# There a test is also skipped once it calls one of the commands of tests/fixture/linux.c.
+if {$tcl_platform(os) ne "Linux"} {
+    foreach command {fault_arm live_allocations while_forking in_fork disturbed_by} {
+        proc $command {args} need_linux
+    }
 }
 
 # Sanitizers and coverage counters make the build slower and larger, by different amounts.

@@ -4,8 +4,15 @@
 # If the shell fails, what it printed is the error. Files need their full path: see write_file.
 # With -bail, recent shells would quit after the first -cmd that is SQL.
 proc run_shell {args} {
-    exec env -C $::root sqlite3 -init /dev/null -batch -cmd ".load \"$::extension\"" \
-        -cmd "PRAGMA synchronous = OFF" -cmd ".bail on" [file normalize test.db] {*}$args 2>@1
+    set folder [pwd]
+    write_file no-settings ""
+    cd $::root
+    try {
+        exec sqlite3 -init $folder/no-settings -batch -cmd ".load \"$::extension\"" \
+            -cmd "PRAGMA synchronous = OFF" -cmd ".bail on" $folder/test.db {*}$args 2>@1
+    } finally {
+        cd $folder
+    }
 }
 
 # The command that sets a parameter to a text.

@@ -1,12 +1,14 @@
-/* dif_os_read_limits, for Linux. */
+/* What os_posix.c leaves to Linux: chiefly, reading the limits of control groups. */
 #include "core/base/os.h"
 
+#ifdef __linux__
 #include <limits.h>
 #include <math.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -82,3 +84,13 @@ dif_os_limits dif_os_read_limits(void) {
     apply_control_groups(&least);
     return (dif_os_limits){(size_t)least.bytes, (int)least.cores};
 }
+
+void dif_os_advise_huge_pages(void *start, size_t bytes) {
+    (void)madvise(start, bytes, MADV_HUGEPAGE);
+}
+
+void dif_os_sort(void *items, size_t count, size_t size,
+                 int (*compare)(const void *a, const void *b, void *argument), void *argument) {
+    qsort_r(items, count, size, compare, argument);
+}
+#endif
