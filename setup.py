@@ -1,10 +1,9 @@
 """Puts the extension into the Python package.
 
-`make wheel` names a self-contained bundle in DIFFUSION_BUNDLE. Without one, as under `pip install`,
-the extension is compiled here from the system's libraries.
+`make wheel` names a folder with the extension in DIFFUSION_BUNDLE, and its platform tag in
+DIFFUSION_PLATFORM. Without them, as under `pip install`, the extension is compiled here.
 """
 import os
-import platform
 import re
 import shutil
 import subprocess
@@ -16,6 +15,8 @@ from setuptools import setup
 from setuptools.command.build_py import build_py
 
 BUNDLE = os.environ.get("DIFFUSION_BUNDLE")
+# The extension does not use Python's C interface, so only the system matters.
+PLATFORM = os.environ.get("DIFFUSION_PLATFORM") or sysconfig.get_platform()
 
 
 def compile_extension(folder: Path) -> None:
@@ -29,7 +30,7 @@ def compile_extension(folder: Path) -> None:
                 f"Could not compile the extension: {error}\n"
                 f"On Debian, install what it needs with: apt-get install make {packages}")
         folder.mkdir(parents=True)
-        shutil.copy(Path(build, "diffusion.so"), folder)
+        shutil.copy(next(Path(build).glob("diffusion.*")), folder)
 
 
 class BuildWithExtension(build_py):
@@ -44,18 +45,11 @@ class BuildWithExtension(build_py):
             compile_extension(folder)
 
 
-def platform_tag() -> str:
-    """The extension does not use Python's C interface, so only the system matters."""
-    if not BUNDLE:
-        return sysconfig.get_platform()
-    return f"manylinux_{platform.libc_ver()[1].replace('.', '_')}_{platform.machine()}"
-
-
 setup(
     version=re.findall(r'DIFFUSION_VERSION "(.*)"', Path("ext/host/connection.h").read_text())[0],
     # bindings/bundle/NOTICE says which library is under which.
     license="MIT AND GPL-2.0-or-later AND LGPL-2.1-or-later AND CECILL-C AND BSD-2-Clause AND "
             "BSD-3-Clause AND (GPL-3.0-or-later WITH GCC-exception-3.1)",
     cmdclass={"build_py": BuildWithExtension},
-    options={"bdist_wheel": {"plat_name": platform_tag()}},
+    options={"bdist_wheel": {"plat_name": PLATFORM}},
 )

@@ -1,4 +1,4 @@
-# `make install`, `make uninstall` and `make static`; see docs/install.md.
+# `make install`, `make uninstall` and `make static`, for Linux; see docs/install.md.
 PREFIX ?= /usr/local
 LIBDIR ?= $(PREFIX)/lib
 INCLUDEDIR ?= $(PREFIX)/include

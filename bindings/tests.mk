@@ -9,5 +9,5 @@ test-bindings: wheel npm
 	@bindings/install-test-tools $(TOOLS)
 	@$(TOOLS)/conda/bin/python -m pip install -q --root-user-action=ignore --no-index \
 		--force-reinstall $(DIST)/*.whl
-	@DIFFUSION_BUILD=$(BUILD) $(TOOLS)/conda/bin/python -m pytest -q -p no:cacheprovider \
-		bindings/tests $(PYTEST_FLAGS)
+	@DIFFUSION_BUILD=$(BUILD) DIFFUSION_SYSROOT=$(SYSROOT) $(TOOLS)/conda/bin/python -m pytest -q \
+		-p no:cacheprovider bindings/tests $(PYTEST_FLAGS)

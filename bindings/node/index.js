@@ -2,7 +2,8 @@
 const path = require('node:path');
 
 function loadablePath() {
-  return path.join(__dirname, 'native', 'diffusion.so');
+  const suffix = { win32: 'dll', darwin: 'dylib' }[process.platform] ?? 'so';
+  return path.join(__dirname, 'native', `diffusion.${suffix}`);
 }
 
 function load(db) {

@@ -1,11 +1,14 @@
 """Each way of installing, tried outside the checkout."""
 import json
+import math
+import os
 import re
 import sys
 import zipfile
 from pathlib import Path
 
 import pytest
+import sqlite_diffusion
 
 from support import BUILD, MAIN_ANSWER, MAIN_JOB, MAIN_QUERY, ROOT, connect, make, run
 
@@ -21,12 +24,11 @@ SANDBOX = ["bwrap", "--dev-bind", "/", "/"]
 
 @pytest.fixture(scope="module")
 def bare_system():
-    """A command prefix under which the checkout's sources and the libraries we link are empty."""
-    libraries = re.findall(r"=> (/\S+)", run("ldd", BUILD / "diffusion.so"))
+    """A command prefix under which the checkout's sources and the libraries we contain are empty."""
     command = [*SANDBOX, "--tmpfs", ROOT / "bindings"]
-    for library in libraries:
-        if not re.search(r"/lib(c|m|gcc_s)\.so", library):
-            command += ["--ro-bind", "/dev/null", Path(library).resolve()]
+    for name in ("cholmod", "amd", "scotch", "openblas", "gfortran", "csv"):
+        for library in {path.resolve() for path in Path("/usr/lib").glob(f"*/lib{name}*.so*")}:
+            command += ["--ro-bind", "/dev/null", library]
     return command
 
 
@@ -35,9 +37,20 @@ def new_environment(folder, *flags):
     return folder / "bin/python"
 
 
-def test_the_plain_build_fails_on_the_bare_system(bare_system):
-    with pytest.raises(AssertionError, match="cannot open shared object|file too short"):
-        run(*bare_system, "sqlite3", ":memory:", f".load {BUILD}/diffusion")
+def test_wheel_needs_only_glibc_2_28():
+    assert list(BUILD.glob("dist/*-manylinux_2_28_*.whl"))
+    headers = run("objdump", "-p", Path(sqlite_diffusion.loadable_path()))
+    assert {*re.findall(r"NEEDED +(\w+)", headers)} <= {"libc", "libm", "libpthread", "ld"}
+    assert max(map(int, re.findall(r"GLIBC_2\.(\d+)", headers))) <= 28
+
+
+def test_wheel_runs_on_glibc_2_28():
+    libraries = Path(os.environ["DIFFUSION_SYSROOT"], "lib64")
+    job = PYTHON_JOB + """
+print(round(db.execute("SELECT max(eigenvalue) FROM diff_eigen('grid', 2)").fetchone()[0], 8))
+import os; print(os.confstr("CS_GNU_LIBC_VERSION"))"""
+    output = run(libraries / "ld-2.28.so", "--library-path", libraries, sys.executable, "-c", job)
+    assert output == f"{MAIN_ANSWER}{2 - 2 * math.cos(math.pi / 120):.8f}\nglibc 2.28\n"
 
 
 def test_wheel_runs_on_the_bare_system(bare_system, tmp_path):
@@ -50,13 +63,11 @@ def test_wheel_has_a_licence_for_each_library():
     wheel = zipfile.ZipFile(*BUILD.glob("dist/*.whl"))
     native = zipfile.Path(wheel, "sqlite_diffusion/native/")
     notice = (native / "licenses/NOTICE").read_text()
-    packages = dict(re.findall(r"(?m)^(lib\S+): ([^,]+),", notice))
-    libraries = {path.name for path in (native / "lib").iterdir()}
-    assert libraries == {*packages, "libdiffusion-private.so"}
+    assert {path.name for path in native.iterdir()} == {"diffusion.so", "licenses"}
     compiled_in = re.findall(r"(?m)^compiled in: ([^,]+),", notice)
     assert {"libsuitesparse-dev", "libscotch-dev", "libopenblas-serial-dev"} <= set(compiled_in)
     assert all((native / "licenses" / text).exists() for text in ("GPL-2", "LGPL-2.1", "CeCILL-C"))
-    for package in [*packages.values(), *compiled_in]:
+    for package in compiled_in:
         assert "Copyright" in (native / f"licenses/{package}.copyright").read_text()
 
 
