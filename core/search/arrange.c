@@ -1,7 +1,9 @@
-/* Orders the tree's places as the leaves of a k-d tree over the first stage, and boxes them. */
+#include "core/search/arrange.h"
+
 #include "core/base/digest.h"
 #include "core/base/parallel.h"
-#include "core/search/tree.h"
+
+#include <math.h>
 
 enum { SAMPLED_POINTS = 64, MOST_BRANCHES = 64 };
 static const float EMPTY = 1e17F;
@@ -40,8 +42,8 @@ static int widest_axis(const arrangement *work, branch part) {
     return widest;
 }
 
-/* Moves the entries with a key below `pivot` (or equal, if asked) to the front. A branch on each
- * pays only where few will move. */
+/* Moves the entries with a key below `pivot` (or equal, if asked) to the front. Testing each
+ * first is quicker only where few will move. */
 static inline size_t partition(dif_placed *entries, size_t count, float pivot, bool with_equal,
                                bool are_few) {
     size_t front = 0;
@@ -57,7 +59,8 @@ static inline size_t partition(dif_placed *entries, size_t count, float pivot, b
 
 void dif_select_smallest(dif_placed *entries, size_t count, size_t wanted) {
     while (wanted > 0 && wanted < count) {
-        /* The least of a few keys, if only a few are wanted. */
+        /* The pivot is the least of some sampled keys: the fewer are wanted, the more are sampled.
+         */
         size_t step = DIF_MIN(DIF_MAX(2 * wanted, count / 16), count);
         float pivot = INFINITY;
         for (size_t i = (size_t)((double)step * (1 + dif_noise(count + wanted)) / 2); i < count;

@@ -1,7 +1,7 @@
 /* Principal axes by subspace iteration. Any orthonormal axes give valid bounds; better ones only
  * prune more. */
-#include "core/base/parallel.h"
-#include "core/search/tree.h"
+#include "core/search/basis.h"
+
 #include "core/simd/operations.h"
 
 enum { ITERATIONS = 4, ROWS_PER_STEP = 256, ROWS_PER_PART = 64, TYPICAL_SPREAD = 64 };

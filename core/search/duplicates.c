@@ -1,7 +1,5 @@
 #include "core/search/duplicates.h"
 
-#include <stdlib.h>
-
 #include "core/base/digest.h"
 
 enum { HARMLESS_DUPLICATES = 32 };
@@ -24,7 +22,7 @@ static int by_content_then_order(const void *a, const void *b, void *rows) {
     return ((const dif_rows *)rows)->compare(rows, first->row, second->row);
 }
 
-/* Duplicates share a length, up to rounding. Counting those spares reading the other rows. */
+/* Duplicates have the same length, up to rounding, so only rows with a common length are read. */
 static size_t bin_of(dif_lengths lengths, size_t bins) {
     uint64_t bits = 0;
     memcpy(&bits, &lengths.diffused, sizeof bits);

@@ -2,7 +2,8 @@
 #ifndef DIF_DUPLICATES_H
 #define DIF_DUPLICATES_H
 
-#include "core/search/search.h"
+#include "core/search/index.h"
+#include "core/search/request.h"
 
 /* Without this, each of n identical rows would measure all n, since they tie.
  *

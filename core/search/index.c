@@ -1,156 +1,75 @@
-#include "core/filter/batch.h"
-#include "core/search/bounds.h"
+#include "core/search/index.h"
+
 #include "core/simd/operations.h"
 
-#include <math.h>
-
-/* In order of preference. The positions are part of the stored format. */
-enum { BOUNDS_COUNT = 3 };
-static const dif_bounds *const BOUNDS[BOUNDS_COUNT] = {&dif_tree_bounds, &dif_quantized_bounds,
-                                                       &dif_scan_bounds};
-
-enum {
-    FEWEST_BOUNDED_ROWS = 64,
-    ROWS_ALWAYS_SCANNED = 512,
-    SETTLED_ROWS = 4096,     /* A screen trained on this many is kept as the table grows. */
-    SPARSE_RATIO = 16,       /* Coordinates to values, from which dot products beat any screen. */
-    VERY_SPARSE_RATIO = 128, /* The same for subtracting undiffused rows, in other norms. */
-};
-
-dif_status dif_index_new(dif_ctx *ctx, dif_pool *pool, dif_filter *filter, double norm,
-                         dif_rows *rows, dif_index **out) {
-    DIF_NEW(ctx, dif_index, index);
-    index->filter = filter;
-    index->norm = norm;
-    index->rows = rows;
-    index->bounds = &dif_scan_bounds;
-    DIF_TRY(dif_subpool_new(ctx, &index->pool, &index->bounds_pool));
-    *out = dif_adopt(pool, &index);
+dif_status dif_index_row(dif_ctx *ctx, const dif_index *index, int32_t row, double *room,
+                         dif_vector *out) {
+    DIF_TRY(dif_rows_get(ctx, index->rows, row, out));
+    if (index->center_length == 0) return DIF_OK;
+    size_t n = index->rows->dimension;
+    memset(room, 0, n * sizeof *room);
+    dif_vectors(ctx)->add(out, 1, (dif_panel){room, n, 1}, 0);
+    dif_add(ctx, index->center, -1, room, index->center_length);
+    *out = (dif_vector){room, NULL, (int32_t)n, DIF_FLOAT64};
     return DIF_OK;
 }
 
-static void drop_bounds(dif_index *index) {
-    dif_pool_free(index->bounds_pool);
-    index->state = NULL;
-    index->bounds = &dif_scan_bounds;
+void dif_center_panel(const dif_ctx *ctx, const dif_index *index, dif_panel raw, int count,
+                      dif_lengths *lengths) {
+    double norms[DIF_LANES];
+    double levels[DIF_LANES] = {0};
+    for (int l = 0; l < count; l++) levels[l] = -1;
+    dif_panels(ctx, raw.width)->raise_by(index->center_length, levels, index->center, raw.values);
+    dif_panel_norms(ctx, raw, count, 2, norms);
+    for (int l = 0; l < count; l++) lengths[l].raw = norms[l];
 }
 
-static dif_status choose_bounds(dif_ctx *ctx, dif_index *index) {
-    const dif_rows *rows = index->rows;
-    size_t held = rows->entries / DIF_MAX(rows->count, 1);
-    bool sparse = held * SPARSE_RATIO < rows->dimension;
-    if (rows->count < FEWEST_BOUNDED_ROWS || rows->dimension == 0) return DIF_OK;
-    if (index->filter->is_scalar && held * VERY_SPARSE_RATIO < rows->dimension) return DIF_OK;
-    if (dif_index_is_euclidean(index) && (sparse || rows->count < ROWS_ALWAYS_SCANNED))
-        return DIF_OK;
-    DIF_SCRATCH(scratch);
-    dif_sample sample;
-    DIF_TRY(dif_sample_init(ctx, &scratch, index, &sample));
-    for (size_t s = 0; s < BOUNDS_COUNT && BOUNDS[s]->train && !index->state; s++) {
-        drop_bounds(index);
-        DIF_TRY(BOUNDS[s]->train(ctx, index, &sample));
-        if (index->state) index->bounds = BOUNDS[s];
+void dif_weigh_panel(const dif_ctx *ctx, const dif_index *index, dif_panel diffused, int count,
+                     dif_lengths *lengths) {
+    double norms[DIF_LANES];
+    double weight[DIF_LANES] = {0};
+    dif_panel_norms(ctx, diffused, count, 2, norms);
+    for (int l = 0; l < count; l++) {
+        lengths[l].diffused = norms[l];
+        weight[l] = dif_index_weight(index, lengths[l]);
     }
-    return DIF_OK;
+    if (index->norm == DIF_COSINE)
+        dif_panels(ctx, diffused.width)->scale_lanes(diffused.rows, weight, diffused.values);
 }
 
-static dif_status fill_rows(dif_ctx *ctx, void *job, const dif_slice *slice) {
-    dif_index *index = job;
-    size_t first = index->covered + slice->first;
+typedef struct {
+    const dif_index *index;
+    dif_row_batch rows;
+} row_diffusion;
+
+static dif_status fill(dif_ctx *ctx, void *job, const dif_slice *slice) {
+    const row_diffusion *run = job;
     int32_t list[DIF_LANES];
-    for (int l = 0; l < slice->count; l++) list[l] = (int32_t)first + l;
-    DIF_TRY(dif_rows_pack(ctx, index->rows, list, slice->count, slice->panel));
-    dif_measure_raw(ctx, slice->panel, slice->count, index->lengths + first);
+    for (int l = 0; l < slice->count; l++) {
+        size_t i = slice->first + (size_t)l;
+        list[l] = run->rows.list ? run->rows.list[i] : (int32_t)(run->index->covered + i);
+    }
+    DIF_TRY(dif_rows_pack(ctx, run->index->rows, list, slice->count, slice->panel));
+    dif_center_panel(ctx, run->index, slice->panel, slice->count, run->rows.lengths + slice->first);
     return DIF_OK;
 }
 
-static dif_status drain_rows(dif_ctx *ctx, void *job, const dif_slice *slice) {
-    dif_index *index = job;
-    size_t first = index->covered + slice->first;
-    dif_weigh_panel(ctx, index, slice->panel, slice->count, index->lengths + first);
-    if (!index->bounds->add) return DIF_OK;
-    return index->bounds->add(ctx, index, first, slice->count, slice->panel);
+static dif_status drain(dif_ctx *ctx, void *job, const dif_slice *slice) {
+    const row_diffusion *run = job;
+    dif_weigh_panel(ctx, run->index, slice->panel, slice->count, run->rows.lengths + slice->first);
+    return run->rows.take ? run->rows.take(ctx, run->rows.job, slice) : DIF_OK;
 }
 
-/* Without diffusion or a screen a row costs only its own entries, however large the dimension. */
-static dif_status measure_undiffused(dif_ctx *ctx, dif_index *index) {
-    DIF_SCRATCH(scratch);
-    double *values = NULL;
-    for (size_t row = index->covered; row < index->rows->count; row++) {
-        dif_vector v;
-        DIF_TRY(dif_poll_sometimes(ctx, row));
-        DIF_TRY(dif_rows_get(ctx, index->rows, (int32_t)row, &v));
-        DIF_TRY(dif_reserve(ctx, &scratch, &values, (size_t)v.count));
-        dif_vectors(ctx)->convert(&v, DIF_FLOAT64, values);
-        double raw = dif_norm(ctx, values, NULL, (size_t)v.count, 2);
-        index->lengths[row] = (dif_lengths){fabs(index->filter->at_zero) * raw, raw};
-    }
-    return DIF_OK;
-}
-
-static dif_status diffuse_rows(dif_ctx *ctx, dif_index *index) {
-    if (index->bounds->reserve) DIF_TRY(index->bounds->reserve(ctx, index));
-    dif_batch batch = {.filter = index->filter,
-                       .rows = index->rows->dimension,
-                       .count = index->rows->count - index->covered,
-                       .accuracy = DIF_SEARCH_ACCURACY,
-                       .fill = fill_rows,
-                       .drain = drain_rows,
-                       .job = index,
-                       .extra_work = dif_cost_scalar((double)index->rows->dimension),
-                       .needs_host = index->rows->absent > 0};
-    return dif_batch_run(ctx, &batch);
-}
-
-static dif_status add_rows(dif_ctx *ctx, dif_index *index) {
-    bool is_undiffused = !index->bounds->add && index->filter->is_scalar;
-    DIF_TRY(dif_reserve(ctx, &index->pool, &index->lengths, index->rows->count));
-    return is_undiffused ? measure_undiffused(ctx, index) : diffuse_rows(ctx, index);
-}
-
-static dif_status add_all(dif_ctx *ctx, dif_index *index) {
-    size_t count = index->rows->count;
-    if (count > 2 * index->covered ||
-        (index->trained_on < SETTLED_ROWS && count > 2 * index->trained_on)) {
-        drop_bounds(index);
-        index->covered = 0;
-        index->trained_on = count;
-        DIF_TRY(choose_bounds(ctx, index));
-    }
-    DIF_TRY(add_rows(ctx, index));
-    return index->bounds->finish ? index->bounds->finish(ctx, index) : DIF_OK;
-}
-
-static void cover_all(dif_index *index) {
-    for (; index->covered < index->rows->count; index->covered++) {
-        dif_lengths lengths = index->lengths[index->covered];
-        double noise = DIF_ROUNDING * lengths.raw * dif_index_weight(index, lengths);
-        index->noise = DIF_MAX(index->noise, noise);
-    }
-}
-
-dif_status dif_index_extend(dif_ctx *ctx, dif_index *index) {
-    if (index->covered == index->rows->count) return DIF_OK;
-    dif_status status = add_all(ctx, index);
-    if (status == DIF_BUDGET) {
-        drop_bounds(index);
-        status = add_rows(ctx, index);
-    }
-    if (status == DIF_OK) cover_all(index);
-    return status;
-}
-
-dif_status dif_index_serialize(dif_ctx *ctx, dif_index *index, dif_archive *archive) {
-    size_t count = index->rows->count;
-    uint64_t header[2] = {0, index->trained_on};
-    while (header[0] < BOUNDS_COUNT && BOUNDS[header[0]] != index->bounds) header[0]++;
-    DIF_TRY(archive->move(ctx, archive, header, sizeof header));
-    if (header[0] >= BOUNDS_COUNT) return dif_damaged_index(ctx);
-    index->bounds = BOUNDS[header[0]];
-    index->trained_on = header[1];
-    DIF_TRY(dif_reserve(ctx, &index->pool, &index->lengths, count));
-    DIF_TRY(archive->move(ctx, archive, index->lengths, count * sizeof *index->lengths));
-    if (index->bounds->serialize) DIF_TRY(index->bounds->serialize(ctx, index, archive));
-    cover_all(index);
-    return DIF_OK;
+dif_status dif_index_diffuse(dif_ctx *ctx, const dif_index *index, dif_row_batch batch) {
+    row_diffusion run = {index, batch};
+    return dif_batch_run(ctx,
+                         &(dif_batch){.filter = index->filter,
+                                      .rows = index->rows->dimension,
+                                      .count = batch.count,
+                                      .accuracy = DIF_SEARCH_ACCURACY,
+                                      .fill = fill,
+                                      .drain = drain,
+                                      .job = &run,
+                                      .extra_work = dif_cost_scalar((double)index->rows->dimension),
+                                      .needs_host = index->rows->absent > 0});
 }

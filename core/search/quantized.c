@@ -1,10 +1,11 @@
-/* The copies screen: a flat scan over diffused rows rounded to bytes, or to floats (short ones, for
- * l2) where bytes are too coarse. Each copy's error is known, so the triangle inequality bounds the
- * true distance from both sides. Values outside the sample's range are clamped, which in every
- * p-norm can only bring two vectors closer; that loosens upper bounds alone. */
+/* Bounds from quantized rows: a flat scan over diffused rows rounded to bytes, or to floats
+ * (bfloat16 for l2) where bytes are too coarse. The error of each such code is known, so the
+ * triangle inequality bounds the true distance from both sides. Values outside the sample's range
+ * are clamped, which in every p-norm can only bring two vectors closer; that loosens upper bounds
+ * alone. */
 #include "core/search/quantized.h"
 
-#include "core/base/parallel.h"
+#include "core/search/bounds.h"
 #include "core/simd/operations.h"
 
 enum {
@@ -14,7 +15,7 @@ enum {
     RESULTS_PER_PASS = 1 << 17,
     BLOCKS_PER_TASK = 32,
 };
-/* Bytes serve if two copies' rounding is at most this share of a near neighbour's distance. */
+/* Bytes serve if two codes' rounding is at most this share of a near neighbour's distance. */
 static const double COARSEST = 0.08;
 /* For l2 it must also not blur a query's nearest row with more than this share of all rows. */
 static const double LARGEST_BLURRED_SHARE = 0.005;
@@ -101,7 +102,7 @@ static float round_up(double error) {
     return error < 1e38 ? (float)(error * (1 + 1e-6)) : INFINITY;
 }
 
-/* Copies one lane into `words`. `work` holds two vectors. */
+/* Quantizes one lane into `words`. `work` holds two vectors. */
 static struct dif_code_error quantize_lane(const dif_ctx *ctx, const dif_index *index,
                                            dif_panel diffused, int lane, double *work,
                                            dif_word *words) {
@@ -110,9 +111,9 @@ static struct dif_code_error quantize_lane(const dif_ctx *ctx, const dif_index *
     dif_panel_get(diffused, lane, work);
     words[quantized->words - 1] = 0;
     DIF_LOOPS(ctx, quantized)->quantize(quantized, work, words, rounding);
-    /* Coordinates newer than the screen count as clamped to 0. */
+    /* Coordinates newer than the index count as clamped to 0. */
     for (size_t i = quantized->dimension; i < diffused.rows; i++) work[i] /= quantized->step;
-    /* For whole floats any bound will do, as their errors are tiny: the 1-norm is quickest. */
+    /* For float32 codes any bound will do, as their errors are tiny: the 1-norm is quickest. */
     double p = dif_codes_are_bytes(quantized) || dif_index_is_euclidean(index) ? norm_of(index) : 1;
     return (struct dif_code_error){round_up(dif_norm(ctx, rounding, NULL, quantized->dimension, p)),
                                    round_up(dif_norm(ctx, work, NULL, diffused.rows, p))};
@@ -158,11 +159,12 @@ typedef struct {
     const dif_quantized *quantized;
     dif_quantized_query queries[DIF_LANES];
     struct dif_code_error errors[DIF_LANES];
-    double spread[DIF_LANES]; /* For short floats: the distance from the offset, in steps. */
+    double spread[DIF_LANES]; /* For bfloat16: the distance from the offset, in steps. */
     int count;
     size_t first, rows, stride;
     float *results;
-    /* The copies' true distance lies within these factors of the loop's, give or take `least`. */
+    /* The codes' exact distance lies within these factors of what the loop computes, give or take
+     * `least`. */
     double shrink, grow, least;
 } code_scan;
 
@@ -204,7 +206,7 @@ static dif_status offer_pass(dif_ctx *ctx, const code_scan *pass, dif_query *que
         double lower =
             distance * pass->shrink - own.rounding - quantized->errors[row].rounding - slack;
         double upper = distance * pass->grow + own.total + quantized->errors[row].total + slack;
-        /* Under cosine a zero vector is farther from everything than its copy, the origin. */
+        /* Under cosine a zero vector is farther from everything than its code, the origin. */
         if (query->index->norm == DIF_COSINE &&
             (query->weight == 0 || dif_vanishes(query->index->lengths[row])))
             upper = INFINITY;
@@ -214,15 +216,16 @@ static dif_status offer_pass(dif_ctx *ctx, const code_scan *pass, dif_query *que
     }
 }
 
-static void set_loop_error(const dif_index *index, code_scan *pass) {
+static void set_loop_error(const dif_query *query, code_scan *pass) {
     const dif_quantized *quantized = pass->quantized;
     double n = (double)quantized->dimension;
     double relative = dif_codes_are_bytes(quantized) ? 2e-7 : 2e-7 + 6e-8 * n;
     if (quantized->comparison == DIF_FLOATS_POWER) relative += 1e-3;
+    relative += query->relative_noise;
     pass->shrink = 1 / (1 + relative);
     pass->grow = relative < 0.5 ? 1 / (1 - relative) : INFINITY;
     pass->least = pow(n * 0x1p-118, 1 / quantized->power);
-    if (quantized->comparison == DIF_FLOATS_MAX) pass->grow *= pow(n, 1 / index->norm);
+    if (quantized->comparison == DIF_FLOATS_MAX) pass->grow *= pow(n, 1 / query->index->norm);
 }
 
 static void make_signed(const dif_quantized *quantized, const dif_quantized_query *query) {
@@ -245,7 +248,7 @@ static dif_status propose(dif_ctx *ctx, const dif_index *index, dif_query_panel 
     bool is_signed = quantized->comparison == DIF_BYTES_SQUARED;
     size_t query_words = (is_signed ? 3 : 1) * quantized->words;
     size_t work_words = 2 * queries->diffused.rows + (size_t)pass.count * query_words;
-    set_loop_error(index, &pass);
+    set_loop_error(&queries->lane[0], &pass);
     if (dif_index_is_euclidean(index)) DIF_TRY(dif_queries_unpack(ctx, queries));
     DIF_TRY(dif_reserve(ctx, queries->pool, &queries->scratch[0], work_words * sizeof(dif_word)));
     DIF_TRY(dif_reserve(ctx, queries->pool, &queries->scratch[1],
@@ -295,7 +298,8 @@ static dif_status serialize(dif_ctx *ctx, dif_index *index, dif_archive *archive
     return finish(ctx, index);
 }
 
-const dif_bounds dif_quantized_bounds = {.train = train,
+const dif_bounds dif_quantized_bounds = {.name = "quantized",
+                                         .train = train,
                                          .reserve = reserve,
                                          .add = add,
                                          .finish = finish,

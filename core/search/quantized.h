@@ -1,11 +1,10 @@
-/* quantized.h: the layout and loops of the copies screen; quantized.c explains it. */
+/* quantized.h: the layout and loops of quantized rows; quantized.c explains it. */
 #ifndef DIF_QUANTIZED_H
 #define DIF_QUANTIZED_H
 
-#include "core/search/bounds.h"
 #include "core/simd/dispatch.h"
 
-/* A copy is a run of words, each of 8 bytes, 4 short floats or 2 floats. A shelf interleaves the
+/* A row's code is a run of words, each of 8 bytes, 4 bfloat16s or 2 floats. A block interleaves the
  * words of this many rows, so that a vector register holds the same word of several rows. */
 enum { DIF_CODE_BLOCK = 32 };
 typedef uint64_t dif_word;
@@ -42,10 +41,10 @@ typedef struct {
 } dif_quantized_query;
 
 typedef struct dif_quantized_loops {
-    /* Rounds x, in place, to steps; writes the copy, and the rounding errors. Leaves x - copy in x.
+    /* Rounds x, in place, to steps; writes the code and the rounding errors. Leaves x - code in x.
      */
     void (*quantize)(const dif_quantized *quantized, double *x, void *code, double *rounding);
-    /* Compares `count` queries with the rows of shelves `first` to `end` - 1. Query q's results
+    /* Compares `count` queries with the rows of blocks `first` to `end` - 1. Query q's results
      * start at out[q * stride]. */
     void (*compare)(const dif_quantized *quantized, size_t first, size_t end,
                     const dif_quantized_query *queries, int count, float *out, size_t stride);

@@ -188,7 +188,7 @@ DIF_INLINE void compare_as(const dif_quantized *quantized, dif_comparison how, s
                            size_t stride) {
     for (size_t block = first; block < end; block++, out += DIF_CODE_BLOCK) {
         int q = 0;
-        /* Each turn of queries loads its share of the next shelf. */
+        /* Each group of queries prefetches its share of the next block. */
         size_t next = block + 1 < end ? quantized->words * DIF_CODE_BLOCK : 0;
         for (; how != DIF_FLOATS_POWER && q + MOST_QUERIES <= count; q += MOST_QUERIES)
             compare_block(quantized, how, block, queries + q, MOST_QUERIES,

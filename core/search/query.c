@@ -9,31 +9,14 @@ static const double WIDEST_INTERVAL = 1e-8; /* Relative to the distance. */
 /* A distance this small next to ‖q - s‖ is rounding error, which must not decide the order. */
 static const double NEGLIGIBLE = 1e-14;
 
+enum { MOST_LOOSE = 64 }; /* Candidates beyond k; see dif_query_narrow. */
+
 static bool is_cosine(const dif_query *query) {
     return query->index->norm == DIF_COSINE;
 }
 
 static bool is_undiffused(const dif_query *query) {
     return query->index->filter->is_scalar && !is_cosine(query);
-}
-
-void dif_measure_raw(const dif_ctx *ctx, dif_panel raw, int count, dif_lengths *lengths) {
-    double norms[DIF_LANES];
-    dif_panel_norms(ctx, raw, count, 2, norms);
-    for (int l = 0; l < count; l++) lengths[l].raw = norms[l];
-}
-
-void dif_weigh_panel(const dif_ctx *ctx, const dif_index *index, dif_panel diffused, int count,
-                     dif_lengths *lengths) {
-    double norms[DIF_LANES];
-    double weight[DIF_LANES] = {0};
-    dif_panel_norms(ctx, diffused, count, 2, norms);
-    for (int l = 0; l < count; l++) {
-        lengths[l].diffused = norms[l];
-        weight[l] = dif_index_weight(index, lengths[l]);
-    }
-    if (index->norm == DIF_COSINE)
-        dif_panels(ctx, diffused.width)->scale_lanes(diffused.rows, weight, diffused.values);
 }
 
 dif_status dif_queries_unpack(dif_ctx *ctx, dif_query_panel *queries) {
@@ -49,11 +32,19 @@ dif_status dif_query_start(dif_ctx *ctx, dif_query *query) {
     const dif_search *search = query->search;
     double radius = DIF_MAX(search->radius, 0);
     query->weight = dif_index_weight(query->index, query->lengths);
-    query->noise = query->index->noise + DIF_ROUNDING * query->weight * query->lengths.raw;
-    if (query->index->norm < 2 && !is_cosine(query))
-        query->noise *= sqrt((double)search->dimension);
+    double raw = query->weight * query->lengths.raw;
+    bool is_extreme = isnormal(raw) && (raw > 1e100 || raw < 1e-100);
+    query->unit = is_extreme ? ldexp(1, -ilogb(raw)) : 1;
+    /* A row at distance d is no longer than the query plus d, in the 2-norm. */
+    double norm_gap = dif_index_is_euclidean(query->index) ? 1 : sqrt((double)search->dimension);
+    query->noise = query->index->noise + DIF_ROUNDING * raw +
+                   DIF_RELATIVE_NOISE * query->weight * query->lengths.diffused;
+    if (query->index->norm < 2) query->noise *= norm_gap;
+    query->relative_noise = DIF_RELATIVE_NOISE * norm_gap;
     query->limit = (is_cosine(query) ? sqrt(2 * radius) : radius) * (1 + 4 * WIDEST_INTERVAL);
-    query->count = query->uppers.count = 0;
+    query->count = query->uppers.count = query->loose = 0;
+    if (query->index->center_length)
+        DIF_TRY(dif_reserve(ctx, query->pool, &query->room, search->dimension));
     return dif_reserve(ctx, query->pool, &query->uppers.entries, search->k);
 }
 
@@ -86,6 +77,7 @@ dif_status dif_query_offer(dif_ctx *ctx, dif_query *query, dif_candidate candida
         query->capacity = capacity;
     }
     query->candidates[query->count++] = candidate;
+    query->loose += candidate.upper > 1.1 * candidate.lower;
     count_upper_bound(query, candidate.upper);
     return DIF_OK;
 }
@@ -93,7 +85,7 @@ dif_status dif_query_offer(dif_ctx *ctx, dif_query *query, dif_candidate candida
 dif_status dif_query_measure(dif_ctx *ctx, const dif_query *query, dif_candidate *candidate) {
     dif_vector row;
     double dot = 0;
-    DIF_TRY(dif_rows_get(ctx, query->index->rows, candidate->row, &row));
+    DIF_TRY(dif_index_row(ctx, query->index, candidate->row, query->room, &row));
     dif_vectors(ctx)->dot(&row, (dif_panel){query->adjoint, 0, 1}, &dot);
     if (!dif_query_tighten(query, dot, candidate)) candidate->lower = INFINITY;
     return DIF_OK;
@@ -117,9 +109,9 @@ static dif_status subtract(dif_ctx *ctx, dif_query_panel *queries, const dif_que
     if (!queries->zeros) queries->zeros = dif_take_zeroed(ctx, queries->pool, rows, sizeof(double));
     DIF_TRY(queries->pool->status);
     DIF_TRY(dif_rows_get(ctx, query->index->rows, candidate->row, &pair[1]));
-    DIF_TRY(dif_reserve(ctx, queries->pool, &queries->scratch[0],
+    DIF_TRY(dif_reserve(ctx, queries->pool, &queries->workspace[0],
                         ((size_t)pair[0].count + (size_t)pair[1].count) * sizeof(double)));
-    double *listed = (double *)queries->scratch[0];
+    double *listed = (double *)queries->workspace[0];
     double *difference = queries->zeros;
     size_t count = 0;
     for (int v = 0; v < 2; v++) {
@@ -174,9 +166,9 @@ static dif_status solve_for(dif_ctx *ctx, dif_query_panel *queries, const dif_qu
         int width = dif_panel_width(count - done);
         if (!dif_affordable(ctx, 12.0 * width * (double)rows * sizeof(double))) width = 1;
         DIF_TRY(
-            dif_reserve(ctx, queries->pool, &queries->scratch[0], rows * width * sizeof(double)));
+            dif_reserve(ctx, queries->pool, &queries->workspace[0], rows * width * sizeof(double)));
         int now = (int)DIF_MIN((size_t)width, count - done);
-        dif_panel panel = {(double *)queries->scratch[0], rows, width};
+        dif_panel panel = {(double *)queries->workspace[0], rows, width};
         DIF_TRY(solve_panel(ctx, query, panel, batch + done, now));
         done += (size_t)now;
     }
@@ -184,7 +176,7 @@ static dif_status solve_for(dif_ctx *ctx, dif_query_panel *queries, const dif_qu
 }
 
 static bool is_known(const dif_query *query, const dif_candidate *candidate) {
-    /* Undiffused, the difference costs no solve, and keeps whole numbers whole. */
+    /* Without diffusion, subtracting is cheap and exact, so it is always done. */
     double widest = is_undiffused(query) ? 0 : DIF_MIN(WIDEST_INTERVAL, query->search->tolerance);
     return candidate->lower > query->limit ||
            candidate->upper - candidate->lower <= widest * candidate->lower;
@@ -205,8 +197,8 @@ static dif_status tighten_without_solving(dif_ctx *ctx, const dif_query *query,
 static dif_status measure_contenders(dif_ctx *ctx, dif_query_panel *queries, dif_query *query) {
     drop_beyond_limit(query);
     DIF_TRY(
-        dif_reserve(ctx, queries->pool, &queries->scratch[1], query->count * sizeof(dif_keyed)));
-    dif_heap queue = {(dif_keyed *)queries->scratch[1], 0};
+        dif_reserve(ctx, queries->pool, &queries->workspace[1], query->count * sizeof(dif_keyed)));
+    dif_heap queue = {(dif_keyed *)queries->workspace[1], 0};
     query->uppers.count = 0;
     for (size_t i = 0; i < query->count; i++) {
         const dif_candidate *candidate = &query->candidates[i];
@@ -248,6 +240,12 @@ static dif_status measure_contenders(dif_ctx *ctx, dif_query_panel *queries, dif
     return DIF_OK;
 }
 
+dif_status dif_query_narrow(dif_ctx *ctx, dif_query_panel *queries, dif_query *query) {
+    if (query->loose <= query->search->k + MOST_LOOSE) return DIF_OK;
+    query->loose = 0;
+    return measure_contenders(ctx, queries, query);
+}
+
 static int by_distance(const void *a, const void *b) {
     return DIF_COMPARE(middle(a), middle(b));
 }
@@ -259,8 +257,9 @@ static int by_row_order(const void *a, const void *b, void *rows) {
 
 static dif_status recompute(dif_ctx *ctx, dif_query_panel *queries, const dif_query *query,
                             dif_candidate *close, size_t count) {
-    DIF_TRY(dif_reserve(ctx, queries->pool, &queries->scratch[1], count * sizeof(dif_candidate *)));
-    dif_candidate **inexact = (dif_candidate **)queries->scratch[1];
+    DIF_TRY(
+        dif_reserve(ctx, queries->pool, &queries->workspace[1], count * sizeof(dif_candidate *)));
+    dif_candidate **inexact = (dif_candidate **)queries->workspace[1];
     size_t listed = 0;
     for (size_t i = 0; i < count; i++)
         if (close[i].lower != close[i].upper) inexact[listed++] = &close[i];
@@ -281,7 +280,8 @@ dif_status dif_query_settle(dif_ctx *ctx, dif_query_panel *queries, dif_query *q
     for (size_t i = 0; i < count; i++)
         if (all[i].lower > 0) doubt = DIF_MAX(doubt, all[i].upper / all[i].lower - 1);
 
-    /* A cluster is a run whose gaps might be ties. Unless it is surely one tie, look again. */
+    /* A cluster is a run of distances too close to tell from ties. Unless it is surely a single
+     * tie, its distances are solved for exactly. */
     size_t cluster_end = 0;
     for (size_t first = 0; first < wanted;) {
         if (first >= cluster_end) {

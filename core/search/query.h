@@ -6,11 +6,10 @@
 #ifndef DIF_QUERY_H
 #define DIF_QUERY_H
 
-#include "core/search/search.h"
+#include "core/search/index.h"
+#include "core/search/request.h"
 
-#define DIF_SEARCH_ACCURACY ((dif_accuracy){0, DIF_ROUNDING})
-
-enum { DIF_LOADING = 8 }; /* Rows whose values load ahead of being measured. */
+enum { DIF_LOADING = 8 }; /* Rows that are prefetched ahead of being measured. */
 
 typedef struct {
     double lower, upper;
@@ -25,35 +24,34 @@ typedef struct {
     dif_vector vector;
     int32_t self; /* The row to leave out, or -1. */
     dif_lengths lengths;
-    double weight;   /* See dif_index_weight. */
-    double noise;    /* How far the filter's error can move any distance. */
-    double *adjoint; /* weight · HᵀHq, for Euclidean norms; see dif_queries_unpack. */
+    double weight; /* See dif_index_weight. */
+    double unit;   /* A power of two that keeps the squares of lengths in range; usually 1. */
+    double noise;  /* The filter's error moves a distance by at most this, */
+    double relative_noise; /* plus this share of it. */
+    double *adjoint; /* unit · weight · HᵀHq, for Euclidean norms; see dif_queries_unpack. */
+    double *room;    /* For dif_index_row. */
     double limit;
+    size_t loose; /* Candidates taken with bounds far apart, since dif_query_narrow last acted. */
     dif_heap uppers; /* The k smallest upper bounds, negated. */
     dif_candidate *candidates;
     size_t count, capacity;
 } dif_query;
 
-/* The queries of one panel of queries. */
+/* The queries that are diffused together. */
 typedef struct {
     int count;
     dif_query lane[DIF_LANES];
     dif_panel diffused, adjoint; /* Weighted Hq and HᵀHq. */
     double *zeros;               /* One for each coordinate, once needed. */
-    dif_pool *pool;              /* Lasts as long as these arrays, which anyone may grow and use: */
-    unsigned char *scratch[2];
+    dif_pool *pool;              /* Holds the arrays, which are grown as needed and reused: */
+    unsigned char *scratch[2];   /* by the bounds, */
+    unsigned char *workspace[2]; /* and by query.c. */
 } dif_query_panel;
-
-/* Sets the raw lengths of the first `count` lanes. */
-void dif_measure_raw(const dif_ctx *ctx, dif_panel raw, int count, dif_lengths *lengths);
-/* Sets their diffused lengths, and multiplies each lane by its dif_index_weight. */
-void dif_weigh_panel(const dif_ctx *ctx, const dif_index *index, dif_panel diffused, int count,
-                     dif_lengths *lengths);
 
 /* Gives each query its own `adjoint`, which dif_query_measure needs. */
 DIF_NODISCARD dif_status dif_queries_unpack(dif_ctx *ctx, dif_query_panel *queries);
 
-/* Starts a query whose `query`, `self` and `lengths` are set. */
+/* Starts a query whose `vector`, `self` and `lengths` are set. */
 DIF_NODISCARD dif_status dif_query_start(dif_ctx *ctx, dif_query *query);
 
 static inline bool dif_query_allows(const dif_query *query, int32_t row) {
@@ -69,8 +67,10 @@ DIF_NODISCARD dif_status dif_query_offer(dif_ctx *ctx, dif_query *query, dif_can
  */
 static inline bool dif_query_tighten(const dif_query *query, double dot, dif_candidate *candidate) {
     dif_lengths row = query->index->lengths[candidate->row];
-    double weight = dif_index_weight(query->index, row);
-    dif_lengths own = {query->weight * query->lengths.diffused, query->weight * query->lengths.raw};
+    double unit = query->unit;
+    double weight = unit * dif_index_weight(query->index, row);
+    double own_weight = unit * query->weight;
+    dif_lengths own = {own_weight * query->lengths.diffused, own_weight * query->lengths.raw};
     double squared = 0;
     double error = 0;
     candidate->measured = true;
@@ -78,10 +78,10 @@ static inline bool dif_query_tighten(const dif_query *query, double dot, dif_can
         candidate->lower = candidate->upper = M_SQRT2; /* The chord of a cosine distance of 1. */
     } else if (dif_squared_by_dot(own, (dif_lengths){weight * row.diffused, weight * row.raw},
                                   weight * dot, &squared, &error)) {
-        if (squared - error > query->limit * query->limit) return false;
-        double lower = sqrt(DIF_MAX(squared - error, 0));
-        double upper = sqrt(DIF_MAX(squared + error, 0));
-        /* Keep the middle of a tight interval where it is, whatever the screen said. */
+        if (squared - error > (unit * query->limit) * (unit * query->limit)) return false;
+        double lower = sqrt(DIF_MAX(squared - error, 0)) / unit;
+        double upper = sqrt(DIF_MAX(squared + error, 0)) / unit;
+        /* The middle of a tight interval is the result, so it must not depend on the index. */
         candidate->lower = upper - lower < 1e-6 * lower ? lower : DIF_MAX(lower, candidate->lower);
         candidate->upper = upper;
     }
@@ -91,6 +91,10 @@ static inline bool dif_query_tighten(const dif_query *query, double dot, dif_can
 /* Narrows the bounds by the dot product; a row beyond the limit gets an infinite lower bound. */
 DIF_NODISCARD dif_status dif_query_measure(dif_ctx *ctx, const dif_query *query,
                                            dif_candidate *candidate);
+
+/* Where dot products lose their digits, candidates pile up under a limit that is too wide. This
+ * then solves for the nearest ones, which narrows it. */
+DIF_NODISCARD dif_status dif_query_narrow(dif_ctx *ctx, dif_query_panel *queries, dif_query *query);
 
 /* Decides among the candidates; see dif_search for `matches`. */
 DIF_NODISCARD dif_status dif_query_settle(dif_ctx *ctx, dif_query_panel *queries, dif_query *query,

@@ -10,7 +10,7 @@ typedef struct dif_rows {
     size_t count, dimension;
     size_t entries;      /* Values held by all rows together. */
     dif_vector *vectors; /* `values` is NULL in a row that must be fetched. */
-    size_t absent; /* How many those are; while there are any, we keep to the host's thread. */
+    size_t absent;       /* How many those are; if any, only the host's thread may read rows. */
     /* The vector lasts until the next call. */
     dif_status (*fetch)(dif_ctx *ctx, struct dif_rows *rows, int32_t row, dif_vector *out);
     /* The order of tied rows; any thread may ask. */
@@ -23,7 +23,7 @@ DIF_NODISCARD static inline dif_status dif_rows_get(dif_ctx *ctx, dif_rows *rows
     return out->values ? DIF_OK : rows->fetch(ctx, rows, row, out);
 }
 
-/* Starts loading a row that is about to be read; the processor follows on from its first lines. */
+/* Prefetches the start of a row; the processor then prefetches the rest itself. */
 static inline void dif_rows_prefetch(const dif_rows *rows, int32_t row) {
     const dif_vector *v = &rows->vectors[row];
     size_t bytes = v->values ? DIF_MIN((size_t)v->count * dif_type_size(v->type), 1024) + 63 : 0;

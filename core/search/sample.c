@@ -1,5 +1,5 @@
-#include "core/filter/batch.h"
-#include "core/search/bounds.h"
+#include "core/search/sample.h"
+
 #include "core/simd/operations.h"
 
 #include <math.h>
@@ -8,34 +8,25 @@
 enum { MOST_ROWS = 1024, FEWEST_ROWS = 32, ROWS_TAKEN_WHOLE = 256, MOST_VALUES = 1 << 22 };
 static const double OUTLIER_RATIO = 1000; /* To the median length. */
 
-typedef struct {
-    const dif_index *index;
-    dif_sample *sample;
-    dif_lengths *lengths;
-} sampling;
+/* Rows get a center if they lie this many times closer to it than to 0. */
+static const double OFFSET_RATIO = 10;
 
-static dif_status fill(dif_ctx *ctx, void *job, const dif_slice *slice) {
-    const sampling *run = job;
-    dif_rows *rows = run->index->rows;
-    double stride = (double)rows->count / (double)run->sample->count;
-    int32_t list[DIF_LANES];
-    for (int l = 0; l < slice->count; l++) {
-        /* Shuffled, so that the first few are spread out too; jittered, against periodic data. */
-        size_t stratum = (slice->first + l) * 2053 % run->sample->count;
-        size_t jitter = (size_t)(floor(stride) * (1 + dif_noise(stratum)) / 2);
-        list[l] = (int32_t)((size_t)(stride * (double)stratum) + jitter);
+/* Lists `count` rows, one from each stretch of the table. The stretches are shuffled, so that the
+ * first few are spread out too, and the place in each is jittered, against periodic data. */
+static void spread_evenly(size_t rows, size_t count, int32_t *list) {
+    double stride = (double)rows / (double)count;
+    for (size_t i = 0; i < count; i++) {
+        size_t stretch = i * 2053 % count;
+        size_t jitter = (size_t)(floor(stride) * (1 + dif_noise(stretch)) / 2);
+        list[i] = (int32_t)((size_t)(stride * (double)stretch) + jitter);
     }
-    DIF_TRY(dif_rows_pack(ctx, rows, list, slice->count, slice->panel));
-    dif_measure_raw(ctx, slice->panel, slice->count, run->lengths + slice->first);
-    return DIF_OK;
 }
 
-static dif_status drain(dif_ctx *ctx, void *job, const dif_slice *slice) {
-    const sampling *run = job;
-    dif_weigh_panel(ctx, run->index, slice->panel, slice->count, run->lengths + slice->first);
+static dif_status copy_rows(dif_ctx *ctx, void *job, const dif_slice *slice) {
+    const dif_sample *sample = job;
+    (void)ctx;
     for (int l = 0; l < slice->count; l++)
-        dif_panel_get(slice->panel, l,
-                      run->sample->values + (slice->first + l) * slice->panel.rows);
+        dif_panel_get(slice->panel, l, sample->values + (slice->first + l) * slice->panel.rows);
     return DIF_OK;
 }
 
@@ -68,23 +59,18 @@ dif_status dif_sample_init(dif_ctx *ctx, dif_pool *pool, const dif_index *index,
     sample->values = dif_take(ctx, pool, sample->count * n, sizeof(double));
     sample->mean = dif_take_zeroed(ctx, pool, n, sizeof(double));
     sample->distances = dif_take(ctx, pool, sample->count, sizeof *sample->distances);
-    sampling run = {index, sample, dif_take(ctx, pool, sample->count, sizeof(dif_lengths))};
+    dif_lengths *lengths = dif_take(ctx, pool, sample->count, sizeof *lengths);
     DIF_TRY(pool->status);
     DIF_TRY(
         dif_filter_expect(ctx, index->filter, (double)index->rows->count / DIF_LANES, DIF_LANES));
-    dif_batch batch = {.filter = index->filter,
-                       .rows = n,
-                       .count = sample->count,
-                       .accuracy = DIF_SEARCH_ACCURACY,
-                       .fill = fill,
-                       .drain = drain,
-                       .job = &run,
-                       .needs_host = index->rows->absent > 0};
-    DIF_TRY(dif_batch_run(ctx, &batch));
+    int32_t list[MOST_ROWS];
+    spread_evenly(index->rows->count, sample->count, list);
+    DIF_TRY(dif_index_diffuse(ctx, index,
+                              (dif_row_batch){list, sample->count, lengths, copy_rows, sample}));
     drop_outliers(ctx, sample);
 
     double p = dif_index_is_euclidean(index) ? 2 : index->norm;
-    if (p != 1 && p != 2) p = INFINITY; /* Close enough, and quick. */
+    if (p != 1 && p != 2) p = INFINITY; /* A quick stand-in for other norms. */
     sample->queries = DIF_MIN(sample->count, DIF_LANES);
     for (size_t q = 0; q < sample->queries; q++) sample->nearest[q] = INFINITY;
     for (size_t r = 0; r < sample->count; r++) {
@@ -107,4 +93,34 @@ size_t dif_sample_crowd(const dif_sample *sample, double stretch, double margin)
                          sample->distances[r][q] <= stretch * sample->nearest[q] + margin;
     qsort(crowds, sample->queries, sizeof *crowds, ascending);
     return (size_t)crowds[sample->queries / 2];
+}
+
+/* The center is the median of a few rows in each coordinate, which outliers do not move. */
+dif_status dif_choose_center(dif_ctx *ctx, dif_index *index) {
+    enum { ROWS = 7 };
+    dif_rows *rows = index->rows;
+    size_t n = rows->dimension;
+    index->center_length = 0;
+    if (index->norm == DIF_COSINE || rows->count < ROWS || 2 * (rows->entries / rows->count) <= n)
+        return DIF_OK;
+    DIF_SCRATCH(scratch);
+    double *values = dif_take(ctx, &scratch, ROWS * n, sizeof *values);
+    DIF_TRY(scratch.status);
+    DIF_TRY(dif_reserve(ctx, &index->pool, &index->center, n));
+    int32_t list[ROWS];
+    double few[ROWS];
+    spread_evenly(rows->count, ROWS, list);
+    for (size_t r = 0; r < ROWS; r++)
+        DIF_TRY(dif_rows_pack(ctx, rows, &list[r], 1, (dif_panel){values + r * n, n, 1}));
+    for (size_t i = 0; i < n; i++) {
+        for (size_t r = 0; r < ROWS; r++) few[r] = values[r * n + i];
+        qsort(few, ROWS, sizeof *few, ascending);
+        index->center[i] = few[ROWS / 2];
+    }
+    for (size_t r = 0; r < ROWS; r++) few[r] = dif_norm(ctx, values + r * n, index->center, n, 2);
+    qsort(few, ROWS, sizeof *few, ascending);
+    double length = dif_norm(ctx, index->center, NULL, n, 2);
+    /* Subtracting a center below 1e290 cannot overflow. */
+    if (length > OFFSET_RATIO * few[ROWS / 2] && length < 1e290) index->center_length = n;
+    return DIF_OK;
 }

@@ -1,13 +1,13 @@
-/* The screen that stores nothing. For Euclidean norms one dot product with the raw row serves a
- * whole panel of queries, so sparse rows stay sparse. For other norms every row is a candidate. */
-#include "core/base/parallel.h"
-#include "core/search/bounds.h"
+/* For Euclidean norms one dot product with the raw row serves a whole panel of queries, so sparse
+ * rows stay sparse. For other norms every row is a candidate. */
+#include "core/search/scan.h"
+
 #include "core/simd/operations.h"
 
 enum { DOTS_PER_PASS = 1 << 15, ROWS_PER_TASK = 512 };
 
 typedef struct {
-    dif_rows *rows;
+    const dif_index *index;
     const dif_query_panel *queries;
     int32_t *list;
     size_t count;
@@ -18,12 +18,14 @@ static dif_status take_dots(dif_ctx *ctx, dif_worker *worker, void *job, size_t 
     const scan_pass *pass = job;
     dif_panel adjoint = pass->queries->adjoint;
     size_t end = DIF_MIN(pass->count, (task + 1) * ROWS_PER_TASK);
-    (void)worker;
+    if (pass->index->center_length)
+        DIF_TRY(dif_reserve(ctx, &worker->pool, (char **)&worker->state,
+                            adjoint.rows * sizeof(double)));
     for (size_t i = task * ROWS_PER_TASK; i < end; i++) {
         dif_vector row;
         if (i + 4 < end && pass->list[i + 4] != pass->list[i] + 4)
-            dif_rows_prefetch(pass->rows, pass->list[i + 4]);
-        DIF_TRY(dif_rows_get(ctx, pass->rows, pass->list[i], &row));
+            dif_rows_prefetch(pass->index->rows, pass->list[i + 4]);
+        DIF_TRY(dif_index_row(ctx, pass->index, pass->list[i], worker->state, &row));
         dif_vectors(ctx)->dot(&row, adjoint, pass->dots + i * (size_t)adjoint.width);
     }
     return DIF_OK;
@@ -50,7 +52,7 @@ static dif_status propose(dif_ctx *ctx, const dif_index *index, dif_query_panel 
         dif_cost_scattered(2);
     DIF_TRY(dif_reserve(ctx, queries->pool, &queries->scratch[0], most * width * sizeof(double)));
     DIF_TRY(dif_reserve(ctx, queries->pool, &queries->scratch[1], most * sizeof(int32_t)));
-    scan_pass pass = {index->rows, queries, (int32_t *)queries->scratch[1], 0,
+    scan_pass pass = {index, queries, (int32_t *)queries->scratch[1], 0,
                       (double *)queries->scratch[0]};
     for (size_t row = 0; row < search->row_limit;) {
         for (pass.count = 0; row < search->row_limit && pass.count < most;) {
@@ -69,4 +71,4 @@ static dif_status propose(dif_ctx *ctx, const dif_index *index, dif_query_panel 
     return DIF_OK;
 }
 
-const dif_bounds dif_scan_bounds = {.propose = propose};
+const dif_bounds dif_scan_bounds = {"scan", .propose = propose};

@@ -1,6 +1,7 @@
-#include "core/filter/batch.h"
-#include "core/search/bounds.h"
+#include "core/search/search.h"
+
 #include "core/search/duplicates.h"
+#include "core/search/scan.h"
 #include "core/simd/operations.h"
 
 enum { FEW_CANDIDATES = 1024, LARGE_BATCH = 256 };
@@ -13,7 +14,7 @@ typedef struct {
     /* These are NULL unless the batch is large. */
     int32_t *order;        /* The queries that are run. */
     int32_t *stand_in;     /* See dif_thin_duplicates. */
-    int32_t *query_of_row; /* For a stand-in, one more than the query that is run for it. */
+    int32_t *query_of_row; /* By row: 1 + the number of its query, or 0 if none is run. */
 } search_run;
 
 typedef struct {
@@ -56,7 +57,7 @@ static dif_status fill_queries(dif_ctx *ctx, void *job, const dif_slice *slice) 
         query->vector = vectors[l];
     }
     dif_vectors(ctx)->pack(vectors, slice->count, slice->panel);
-    dif_measure_raw(ctx, slice->panel, slice->count, own->lengths);
+    dif_center_panel(ctx, run->index, slice->panel, slice->count, own->lengths);
     return DIF_OK;
 }
 
@@ -65,16 +66,23 @@ static dif_status answer_queries(dif_ctx *ctx, void *job, const dif_slice *slice
     const dif_search *search = run->search;
     thread_state *own = slice->worker->state;
     dif_query_panel *queries = &own->queries;
+    double units[DIF_LANES] = {0};
+    bool is_rescaled = false;
     dif_weigh_panel(ctx, run->index, slice->panel, slice->count, own->lengths);
     for (int l = 0; l < slice->count; l++) {
         queries->lane[l].lengths = own->lengths[l];
         DIF_TRY(dif_query_start(ctx, &queries->lane[l]));
+        units[l] = queries->lane[l].unit;
+        is_rescaled |= units[l] != 1;
     }
 
     queries->diffused = slice->panel;
     if (dif_index_is_euclidean(run->index))
         DIF_TRY(dif_apply_adjoint(ctx, run->index->filter, slice->panel, queries->pool,
                                   &queries->adjoint));
+    if (is_rescaled && dif_index_is_euclidean(run->index))
+        dif_panels(ctx, slice->panel.width)
+            ->scale_lanes(slice->panel.rows, units, queries->adjoint.values);
     DIF_TRY(run->bounds->propose(ctx, run->index, queries));
     for (int l = 0; l < slice->count; l++) {
         size_t number = query_number(run, slice->first + l);
@@ -142,7 +150,8 @@ dif_status dif_search_run(dif_ctx *ctx, dif_index *index, const dif_search *aske
                        .extra_solves = euclidean ? 1 : (double)search->k + 2,
                        .needs_host = index->rows->absent > 0};
     dif_status status = dif_batch_run(ctx, &batch);
-    /* What candidates need is not known beforehand, and only the host's thread can make room. */
+    /* Candidates can take more memory than was planned. Only the host's thread can evict caches, so
+     * try again there. */
     if (status == DIF_BUDGET && !batch.needs_host) {
         batch.needs_host = true;
         status = dif_batch_run(ctx, &batch);

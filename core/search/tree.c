@@ -1,13 +1,13 @@
-/* The tree screen. Diffused signals are smooth, so a few principal coordinates, with the length of
- * what they leave out, bound a Euclidean distance tightly from below. Coordinates come in stages of
- * 15, and a block of 16 rows reads the next stage only while one of them is still in the running.
- * Blocks, and groups of 16 blocks, sit under bounding boxes. New rows are appended. */
-#include "core/search/tree.h"
+/* Bounds from a tree of principal coordinates. Diffused signals are smooth, so a few principal
+ * coordinates, with the length of what they leave out, bound a Euclidean distance tightly from
+ * below. Coordinates come in stages of 15, and a block of 16 rows reads the next stage only while
+ * one of them could still be near enough. Blocks, and groups of 16 blocks, sit under bounding
+ * boxes. New rows are appended. */
+#include "core/search/arrange.h"
+#include "core/search/basis.h"
+#include "core/search/bounds.h"
 
-#include "core/base/parallel.h"
-#include "core/simd/operations.h"
-
-/* The screen pays if it lets through no more than this share of the sample. */
+/* The tree is used if its bounds rule out all but this share of the sample. */
 static const double LARGEST_SURVIVING_SHARE = 0.02;
 
 enum {
@@ -109,10 +109,11 @@ static dif_status finish(dif_ctx *ctx, dif_index *index) {
 
 typedef struct {
     const dif_tree *tree;
+    dif_query_panel *queries;
     dif_query *query;
     const float *stages;
     double stretch, margin; /* bound ≤ stretch · distance + margin */
-    /* A queue of rows, whose values load while other work goes on. */
+    /* A queue of rows that have been prefetched, and wait to be measured. */
     dif_keyed loading[DIF_LOADING];
     size_t queued, measured;
 } descent;
@@ -174,7 +175,7 @@ static dif_status visit(dif_ctx *ctx, descent *walk, const dif_placed *groups, s
         count += dif_query_allows(query, rows[count].place);
     }
     DIF_TRY(measure_loaded(ctx, walk, 0));
-    /* The first limit comes from the likeliest rows. */
+    /* Measure the rows with the lowest bounds first, to get a tight limit early. */
     size_t lacking = query->search->k - query->uppers.count;
     size_t first = lacking < count ? lacking : 0;
     if (first > 0) {
@@ -198,6 +199,7 @@ static dif_status descend(dif_ctx *ctx, descent *walk, float *reach, dif_placed 
                 keep_reachable(walk, groups + first, DIF_MIN(round - first, DIF_GROUPS_AT_ONCE));
             if (first > 0 && first % GROUPS_PER_POLL == 0) DIF_TRY(dif_poll(ctx));
             DIF_TRY(visit(ctx, walk, groups + first, count));
+            DIF_TRY(dif_query_narrow(ctx, walk->queries, walk->query));
         }
         groups += round;
         left = keep_reachable(walk, groups, left - round);
@@ -214,10 +216,11 @@ static dif_status propose(dif_ctx *ctx, const dif_index *index, dif_query_panel 
     DIF_TRY(dif_reserve(ctx, queries->pool, &queries->scratch[0], room * sizeof(float)));
     DIF_TRY(dif_reserve(ctx, queries->pool, &queries->scratch[1], room * sizeof(dif_placed)));
     dif_basis_project(ctx, &tree->basis, queries->diffused, queries->count, stages, spread);
-    double stretch = (hypot(1, DIF_TREE_FLOOR) + DIF_TREE_SLACK) * tree->basis.scale;
+    double stretch =
+        (hypot(1, DIF_TREE_FLOOR) + DIF_TREE_SLACK + DIF_RELATIVE_NOISE) * tree->basis.scale;
     for (int l = 0; l < queries->count; l++) {
         double margin = DIF_TREE_SLACK * (2 * spread[l] + 1) + stretch * queries->lane[l].noise;
-        descent walk = {tree, &queries->lane[l], stages[l], stretch, margin, .queued = 0};
+        descent walk = {tree, queries, &queries->lane[l], stages[l], stretch, margin, .queued = 0};
         DIF_TRY(
             descend(ctx, &walk, (float *)queries->scratch[0], (dif_placed *)queries->scratch[1]));
     }
@@ -264,4 +267,5 @@ static const int32_t *rows_in_order(const dif_index *index) {
     return ((const dif_tree *)index->state)->row_at;
 }
 
-const dif_bounds dif_tree_bounds = {train, reserve, add, finish, propose, serialize, rows_in_order};
+const dif_bounds dif_tree_bounds = {"tree", train,   reserve,   add,
+                                    finish, propose, serialize, rows_in_order};

@@ -1,4 +1,4 @@
-#include "core/search/tree.h"
+#include "core/search/tree_layout.h"
 #include "core/simd/vec.h"
 
 enum { PARTS = DIF_FAN / FLOATS };
@@ -124,7 +124,7 @@ DIF_INLINE void bound_block(const dif_tile *tile, const float *query, const floa
     }
 }
 
-/* Each stage takes all blocks still in the running, without branching on any, so that their loads
+/* Each stage takes all blocks not yet ruled out, without branching on any, so that their loads
  * overlap. */
 static size_t sift(const dif_tree *tree, const dif_placed *groups, size_t count, const float *query,
                    float limit, dif_placed *out) {

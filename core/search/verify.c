@@ -1,42 +1,13 @@
 #include "core/search/verify.h"
 
-#include "core/filter/batch.h"
-#include "core/search/query.h"
-#include "core/simd/operations.h"
+#include "core/search/search.h"
 
 enum { ROWS_SEARCHED_FOR = 256 };
 /* Far above what another solver or instruction set changes, relative to the row's length. */
 static const double SAME_LENGTH = 1e-9;
 
-typedef struct {
-    const dif_index *index;
-    const int32_t *list;
-    _Atomic int32_t wrong;
-} comparison;
-
-static void compare(dif_ctx *ctx, comparison *job, const dif_slice *slice, bool is_diffused) {
-    double found[DIF_LANES];
-    dif_panel_norms(ctx, slice->panel, slice->count, 2, found);
-    for (int l = 0; l < slice->count; l++) {
-        int32_t row = job->list[slice->first + (size_t)l];
-        dif_lengths stored = job->index->lengths[row];
-        double expected = is_diffused ? stored.diffused : stored.raw;
-        double slack = SAME_LENGTH * fmax(found[l], stored.raw);
-        if (expected != found[l] && !(fabs(expected - found[l]) < slack)) job->wrong = row;
-    }
-}
-
-static dif_status fill_rows(dif_ctx *ctx, void *job, const dif_slice *slice) {
-    const comparison *own = job;
-    DIF_TRY(
-        dif_rows_pack(ctx, own->index->rows, own->list + slice->first, slice->count, slice->panel));
-    compare(ctx, job, slice, false);
-    return DIF_OK;
-}
-
-static dif_status drain_rows(dif_ctx *ctx, void *job, const dif_slice *slice) {
-    compare(ctx, job, slice, true);
-    return DIF_OK;
+static bool is_same_length(double stored, double found, double raw) {
+    return stored == found || fabs(stored - found) < SAME_LENGTH * fmax(found, raw);
 }
 
 static dif_status finds_itself(dif_ctx *ctx, dif_index *index, dif_search search, int32_t row,
@@ -62,20 +33,18 @@ dif_status dif_index_verify(dif_ctx *ctx, dif_index *index, const uint64_t *aliv
     const dif_rows *rows = index->rows;
     size_t count = 0;
     int32_t *list = dif_take(ctx, &scratch, index->covered, sizeof *list);
+    dif_lengths *found = dif_take(ctx, &scratch, index->covered, sizeof *found);
     DIF_TRY(scratch.status);
     for (size_t row = 0; row < index->covered; row++)
         if (dif_set_has(alive, row)) list[count++] = (int32_t)row;
-    comparison job = {index, list, -1};
-    dif_batch batch = {.filter = index->filter,
-                       .rows = rows->dimension,
-                       .count = count,
-                       .accuracy = DIF_SEARCH_ACCURACY,
-                       .fill = fill_rows,
-                       .drain = drain_rows,
-                       .job = &job,
-                       .needs_host = rows->absent > 0};
-    DIF_TRY(dif_batch_run(ctx, &batch));
-    *wrong = job.wrong;
+    DIF_TRY(dif_index_diffuse(ctx, index, (dif_row_batch){list, count, .lengths = found}));
+    *wrong = -1;
+    for (size_t i = 0; i < count; i++) {
+        dif_lengths stored = index->lengths[list[i]];
+        if (!is_same_length(stored.raw, found[i].raw, stored.raw) ||
+            !is_same_length(stored.diffused, found[i].diffused, stored.raw))
+            *wrong = list[i];
+    }
 
     dif_search search = {.count = 1,
                          .dimension = rows->dimension,

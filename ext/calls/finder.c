@@ -107,17 +107,14 @@ dif_status finder_search(finder *self, const int32_t *query_rows, size_t count, 
     DIF_TRY(dif_reserve(owner->ctx, &owner->pool, &search->matches, count * search->k));
     DIF_TRY(dif_reserve(owner->ctx, &owner->pool, &search->found, count));
     DIF_TRY(load_if_busy(self, count));
-    return dif_search_run(owner->ctx, self->index, search);
+    DIF_TRY(dif_search_run(owner->ctx, self->index, search));
+    self->source->home->search_index = dif_index_kind(self->index);
+    return DIF_OK;
 }
 
 size_t finder_largest_batch(const finder *self, size_t k) {
     enum { MOST_MATCHES = 1 << 20 };
     return DIF_MIN(MOST_MATCHES, self->owner->ctx->budget->limit / 256) / (k + 1) + 1;
-}
-
-void finder_exclude(finder *self, const dif_keyed *matches, size_t count) {
-    for (size_t i = 0; i < count; i++) dif_set_put(self->allowed, (size_t)matches[i].item, false);
-    self->search.allowed_count -= count;
 }
 
 dif_status finder_vote_of_nearest(finder *self, size_t query, size_t k, dif_verdict *out) {

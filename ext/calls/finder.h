@@ -34,9 +34,6 @@ DIF_NODISCARD dif_status finder_search(finder *self, const int32_t *query_rows, 
 /* The most rows to search for at once, so that their matches take little memory. */
 size_t finder_largest_batch(const finder *self, size_t k);
 
-/* Leaves these candidates out of later searches. */
-void finder_exclude(finder *self, const dif_keyed *matches, size_t count);
-
 /* The vote of the k nearest matches of the last search's query number `query`. */
 DIF_NODISCARD dif_status finder_vote_of_nearest(finder *self, size_t query, size_t k,
                                                 dif_verdict *out);

@@ -6,7 +6,7 @@
 #define EXT_FUNCTION_H
 
 #include "ext/kinds/kinds.h"
-#include "ext/model/corpus.h"
+#include "ext/model/corpus_sync.h"
 
 enum { MOST_ARGUMENTS = 5, MOST_COLUMNS = 8, MOST_HELD = 8 };
 #define COLUMN_BIT(column) (1U << (column))

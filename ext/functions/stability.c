@@ -1,13 +1,10 @@
 /* diff_stability: one distance on two graphs, and the bound on how far it can move. */
-#include "core/filter/distance.h"
-#include "core/graph/perturbation.h"
-#include "core/simd/operations.h"
+#include "core/filter/stability.h"
 #include "ext/calls/function.h"
 
 #include <math.h>
 
 enum { GRAPH, PERTURBED, FIRST, SECOND, OPTIONS };
-enum { COL_DISTANCE, COL_PERTURBED_DISTANCE, COL_PERTURBATION, COL_BOUND, COLUMNS };
 
 typedef struct {
     graph_model *model;
@@ -52,29 +49,7 @@ static dif_status merge_nodes(call *self, side *sides, keyset *both) {
     return DIF_OK;
 }
 
-/* The filter wants its graph's nodes first. The rest are isolated, so only their norm matters. */
-static dif_status distance_on(call *self, side graph, const graph_model *settings,
-                              dif_panel difference, double *distance) {
-    size_t n = graph.model->graph->nodes;
-    dif_filter *filter = NULL;
-    DIF_SCRATCH(scratch);
-    dif_panel x = {dif_take(self->ctx, &scratch, n + 1, sizeof(double)), n + 1, 1};
-    double *rest = dif_take(self->ctx, &scratch, difference.rows, sizeof *rest);
-    DIF_TRY(scratch.status);
-    dif_panel_get(difference, 0, rest);
-    for (size_t i = 0; i < n; i++) {
-        x.values[i] = rest[graph.place[i]];
-        rest[graph.place[i]] = 0;
-    }
-    x.values[n] = dif_norm(self->ctx, rest, NULL, difference.rows, settings->norm);
-    DIF_TRY(model_filter(graph.model, &filter));
-    DIF_TRY(dif_diffuse(self->ctx, filter, x, settings->norm, settings->tolerance));
-    *distance = dif_norm(self->ctx, x.values, NULL, x.rows, settings->norm);
-    return DIF_OK;
-}
-
 static dif_status run(call *self) {
-    double *row = self->state;
     side sides[2] = {0};
     keyed_graph both = {0};
     DIF_TRY(open_sides(self, sides));
@@ -85,29 +60,28 @@ static dif_status run(call *self) {
     node_space space;
     dif_panel x;
     DIF_TRY(call_difference(self, &joined, FIRST, SECOND, &space, &x));
-    const dif_placed_graph placed[2] = {{sides[0].model->graph, sides[0].place},
-                                        {sides[1].model->graph, sides[1].place}};
-    DIF_TRY(dif_perturbation(self->ctx, placed, both.nodes.count, joined.norm, joined.tolerance,
-                             &row[COL_PERTURBATION]));
-    row[COL_BOUND] = joined.spec.alpha * row[COL_PERTURBATION] *
-                     dif_norm(self->ctx, x.values, NULL, x.rows, joined.norm);
-    if (!isfinite(row[COL_BOUND]))
-        return fail(self->conn, "the bound exceeds 1e308; scale the signals or weights down");
-    for (int s = 0; s < 2; s++) DIF_TRY(distance_on(self, sides[s], &joined, x, &row[s]));
+    dif_stability_request request = {.nodes = both.nodes.count, x, joined.norm, joined.tolerance};
+    for (int s = 0; s < 2; s++) {
+        request.graphs[s] = (dif_placed_graph){sides[s].model->graph, sides[s].place};
+        DIF_TRY(model_filter(sides[s].model, &request.filters[s]));
+    }
+    DIF_TRY(dif_measure_stability(self->ctx, &request, self->state));
     self->rows = 1;
     return DIF_OK;
 }
 
 static dif_status column(call *self, size_t row, int number) {
     (void)row;
-    sqlite3_result_double(self->result, ((const double *)self->state)[number]);
+    const dif_stability *found = self->state;
+    double values[] = {found->distances[0], found->distances[1], found->perturbation, found->bound};
+    sqlite3_result_double(self->result, values[number]);
     return DIF_OK;
 }
 
 const function diff_stability = {
     "diff_stability",
     {"graph", "perturbed", "r?", "s?", "[options]"},
-    .state_bytes = COLUMNS * sizeof(double),
+    .state_bytes = sizeof(dif_stability),
     .run = run,
     .columns = "distance REAL, perturbed_distance REAL, perturbation REAL, bound REAL",
     .column = column};

@@ -1,4 +1,4 @@
-/* corpus.h: a diff_signals table in memory, bound to one network.
+/* corpus.h: a diff_signals table in memory, bound to one graph.
  *
  * Rows are only appended: a changed row dies and comes back as a new one. So an index need only
  * cover the new rows, and a cursor keeps its snapshot by copying `alive`. A row's signal may be
@@ -20,7 +20,7 @@ typedef struct {
     int32_t *row_of_id;    /* The live row, or -1. */
     uint64_t *alive;
     size_t living;
-    bool has_unlabelled; /* Or has had. */
+    bool has_unlabelled; /* Stays set when those rows go. */
 
     /* The log entries applied since `base`, so that a rollback costs only what it undid. */
     table_version base;
@@ -40,28 +40,26 @@ typedef struct {
     dif_pool *fetched; /* Holds the last signal that was fetched. */
 } corpus;
 
-/* Fills an empty corpus from the stored index. If not `*usable`, the corpus is dropped. */
-typedef dif_status corpus_loader(corpus *empty, graph_model *model, bool *usable);
-
-/* The table's rows as of now; `source` must be refreshed. A connection that has not got them tries
- * `load` first, unless it is NULL. The caller releases `*out`. */
-DIF_NODISCARD dif_status corpus_get(table *source, graph_model *model, corpus_loader *load,
-                                    corpus **out);
-/* An empty one that corpus_get never finds. The caller drops and releases `*out`. */
-DIF_NODISCARD dif_status corpus_new_private(table *source, graph_model *model, corpus **out);
-/* Undoes what the log no longer has, then applies what is new; unless starting over is cheaper. */
-DIF_NODISCARD dif_status corpus_catch_up(corpus *self, bool *is_current);
 table_version corpus_version(const corpus *self);
 bool corpus_is_at(const corpus *self, table_version version);
 bool corpus_ignores_unknown(const graph_model *model);
 
-/* Reads all absent signals, as far as the budget allows. */
-DIF_NODISCARD dif_status corpus_make_resident(corpus *self);
-/* Call before the row with this id changes, so that open cursors still see it as it was. */
-DIF_NODISCARD dif_status corpus_keep_for_readers(table *source, key id);
-
 /* Makes room for this many rows and ids. */
 DIF_NODISCARD dif_status corpus_reserve(corpus *self, size_t rows, size_t ids);
+
+/* The id's number in `ids`, which is added if it is new. */
+DIF_NODISCARD dif_status corpus_number_id(corpus *self, key id, int32_t *number);
+/* Takes in a row, in place of any with its id. */
+DIF_NODISCARD dif_status corpus_take_row(corpus *self, key id_key, key label_key,
+                                         dif_vector vector);
+void corpus_retire(corpus *self, int32_t id); /* Its row dies. */
+/* Whether the budget allows more signals in memory, and the way to keep an absent one there. */
+bool corpus_has_room(const corpus *self);
+DIF_NODISCARD dif_status corpus_keep_signal(corpus *self, dif_vector vector, int32_t row);
+
+static inline corpus *corpus_of(const dif_rows *rows) {
+    return (corpus *)((char *)rows - offsetof(corpus, rows));
+}
 
 static inline key corpus_id(const corpus *self, int32_t row) {
     return keyset_at(&self->ids, (size_t)self->id_of_row[row]);
@@ -83,7 +81,8 @@ static inline int32_t corpus_row(const corpus *self, key id) {
     return number < 0 ? -1 : self->row_of_id[number];
 }
 
-/* Sorts rows by id. */
+/* These order rows by id. */
+int corpus_compare_rows(const dif_rows *rows, int32_t a, int32_t b);
 DIF_NODISCARD dif_status corpus_sort(const corpus *self, int32_t *rows, size_t count);
 
 #endif

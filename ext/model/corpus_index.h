@@ -2,12 +2,11 @@
 #ifndef EXT_CORPUS_INDEX_H
 #define EXT_CORPUS_INDEX_H
 
-#include "core/search/index.h"
+#include "core/search/build.h"
 #include "ext/model/corpus.h"
 
 /* The cache entry of the dif_index of these rows for the model's filter and norm, perhaps still
- * empty. The caller releases
- * `*out`. */
+ * empty. The caller releases `*out`. */
 DIF_NODISCARD dif_status corpus_index(corpus *self, graph_model *model, cached **out);
 
 #endif

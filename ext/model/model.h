@@ -1,4 +1,4 @@
-/* model.h: what a `graph` argument and an option list come to: a network, options and a filter. */
+/* model.h: what a `graph` argument and an option list come to: a graph, options and a filter. */
 #ifndef EXT_MODEL_H
 #define EXT_MODEL_H
 

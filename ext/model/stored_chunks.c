@@ -1,6 +1,6 @@
 #include "ext/model/stored_chunks.h"
 
-enum { LAYOUT = 2 }; /* Raise it with any change to what is stored: old parts are then ignored. */
+enum { LAYOUT = 2 }; /* Raise it with any change to what is stored: old chunks are then ignored. */
 
 static stored_stamp stamp_of(const graph_model *model) {
     return (stored_stamp){LAYOUT, (uint64_t)model->keyed->token, model_filter_fingerprint(model),

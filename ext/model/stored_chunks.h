@@ -1,4 +1,4 @@
-/* stored_chunks.h: what the parts of a stored index hold. */
+/* stored_chunks.h: what the chunks of a stored index hold. */
 #ifndef EXT_STORED_CHUNKS_H
 #define EXT_STORED_CHUNKS_H
 
@@ -9,7 +9,7 @@ typedef struct {
     double norm;
 } stored_stamp;
 
-/* Part 0. */
+/* Chunk 0. */
 typedef struct {
     stored_stamp built_for;
     table_version version;

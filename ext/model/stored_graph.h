@@ -1,4 +1,4 @@
-/* stored_graph.h: when a diff_edges table keeps its network in the file, for keyed_graph_get to
+/* stored_graph.h: when a diff_edges table keeps its graph in the file, for keyed_graph_get to
  * load.
  *
  * Any change to the rows outdates it, so only a commit that has changed many of them stores it. */
@@ -7,7 +7,7 @@
 
 #include "ext/model/keyed_graph.h"
 
-/* Builds the network from the rows, and stores it. */
+/* Builds the graph from the rows, and stores it. */
 DIF_NODISCARD dif_status stored_graph_rebuild(table *edges);
 bool stored_graph_is_due(const table *edges, int64_t changes);
 /* Rebuilds it if `changes` are a good share of the rows and nothing stands in the way. */
@@ -15,7 +15,7 @@ DIF_NODISCARD dif_status stored_graph_after_changes(table *edges, int64_t change
 /* Call when the table's token has changed from `old_token` but its rows have not. */
 DIF_NODISCARD dif_status stored_graph_restamp(table *edges, int64_t old_token);
 
-/* Fails as corrupt unless every part matches its checksum and a graph that a query would load is
+/* Fails as corrupt unless every chunk matches its checksum and a graph that a query would load is
  * `from_rows`. That may be NULL, to compare nothing, or lack a graph, if the rows give none. */
 DIF_NODISCARD dif_status stored_graph_verify(table *edges, keyed_graph *from_rows);
 

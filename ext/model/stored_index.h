@@ -5,7 +5,7 @@
 #ifndef EXT_STORED_INDEX_H
 #define EXT_STORED_INDEX_H
 
-#include "ext/model/corpus.h"
+#include "ext/model/corpus_sync.h"
 
 enum { FEWEST_CHANGES = 1000 }; /* Between two stores at commit; also 1/16 of the rows. */
 
@@ -20,8 +20,8 @@ bool stored_index_is_due(const table *signals, int64_t changes);
 /* Stores the index if that is cheap, and trims the log. */
 DIF_NODISCARD dif_status stored_index_after_changes(table *signals, int64_t changes);
 
-/* Fails as corrupt unless every part matches its checksum and, with `against_rows`, an index that a
- * search would use describes the rows. */
+/* Fails as corrupt unless every chunk matches its checksum and, with `against_rows`, an index that
+ * a search would use describes the rows. */
 DIF_NODISCARD dif_status stored_index_verify(table *signals, bool against_rows);
 
 #endif

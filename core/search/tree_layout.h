@@ -1,8 +1,7 @@
-/* tree.h: the layout and loops of the tree screen; tree.c explains it. */
-#ifndef DIF_TREE_H
-#define DIF_TREE_H
+/* tree_layout.h: the layout and loops of the tree of principal coordinates; tree.c explains it. */
+#ifndef DIF_TREE_LAYOUT_H
+#define DIF_TREE_LAYOUT_H
 
-#include "core/search/bounds.h"
 #include "core/simd/dispatch.h"
 
 enum {
@@ -45,7 +44,7 @@ typedef struct {
 
 typedef struct {
     dif_basis basis;
-    uint64_t arranged; /* Places up to here are in tree order; the rest, in row order. */
+    uint64_t arranged; /* Rows sit at places: in tree order up to here, then in row order. */
     size_t places;
     int32_t *row_at;
     dif_tile *tiles[DIF_STAGES]; /* By block. */
@@ -53,28 +52,11 @@ typedef struct {
     dif_boxes *group_boxes;
 } dif_tree;
 
-/* Finds the sample's leading principal axes. The arrays live in `pool`. */
-DIF_NODISCARD dif_status dif_basis_train(dif_ctx *ctx, dif_pool *pool, const dif_sample *sample,
-                                         dif_basis *basis);
-/* The stages of the first `count` lanes, and their distances from the mean. */
-void dif_basis_project(const dif_ctx *ctx, const dif_basis *basis, dif_panel diffused, int count,
-                       float (*stages)[DIF_AXES], double *spread);
-/* Through rounding, a bound from stages may exceed the scaled distance d by up to
- * DIF_TREE_SLACK · (d + 2 spread + 1). */
-#define DIF_TREE_SLACK 9e-4
-#define DIF_TREE_FLOOR 0.05 /* See dif_basis_project. */
-
+/* A place in the tree, with a number to sort by. */
 typedef struct {
     float key;
     int32_t place;
 } dif_placed;
-/* Brings the `wanted` smallest keys to the front. */
-void dif_select_smallest(dif_placed *entries, size_t count, size_t wanted);
-
-/* Sorts the places so that blocks and groups are compact. */
-DIF_NODISCARD dif_status dif_tree_arrange(dif_ctx *ctx, dif_tree *tree, size_t places);
-/* Recomputes the boxes that cover the places from `first` on. */
-void dif_tree_fit_boxes(dif_tree *tree, size_t first);
 
 typedef struct dif_tree_loops {
     /* out[v][a] += Σ_i x[v * apart + i * step] * axes[i][a], for v < count and i < length. */
