@@ -23,9 +23,13 @@ typedef struct {
     /* What the callbacks add for each vector; all optional. */
     dif_work extra_work;
     double extra_bytes, extra_solves;
+    bool finds_rows; /* The vectors are unit vectors, and Hᵀ is applied: the results are rows of H.
+                      */
     bool needs_host; /* Keeps the callbacks on the calling thread. */
 } dif_batch;
 
+/* Announces a batch that `finds_rows`, for which a factor pays sooner than for others. */
+DIF_NODISCARD dif_status dif_batch_expect_rows(dif_ctx *ctx, dif_filter *filter, size_t count);
 DIF_NODISCARD dif_status dif_batch_run(dif_ctx *ctx, const dif_batch *batch);
 
 #endif

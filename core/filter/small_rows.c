@@ -41,10 +41,6 @@ void dif_scaled_add(dif_scaled_rows target, size_t to, dif_scaled_rows source, s
     target.exponent[to] = common;
 }
 
-static bool is_resolvent(const dif_filter *filter) {
-    return filter->spec.kernel == DIF_RESOLVENT || filter->spec.kernel == DIF_RESTART;
-}
-
 double dif_underflow_error(const dif_filter *filter) {
     double least = 1;
     for (size_t i = 0; i < filter->graph->nodes; i++)
@@ -61,7 +57,7 @@ dif_status dif_filter_entry_error(dif_ctx *ctx, dif_filter *filter, size_t count
     *accuracy =
         DIF_MAX(*accuracy, multiplies ? POLYNOMIAL_ROUNDING * DIF_MAX(growth, 1) : DIF_ROUNDING);
     *error = filter->is_scalar ? 0 : *accuracy;
-    if (!filter->is_scalar && is_resolvent(filter) && dif_solver_factor(filter->solver))
+    if (!filter->is_scalar && dif_filter_is_resolvent(filter) && dif_solver_factor(filter->solver))
         *error = DIF_MIN(*error, 1e30 * dif_underflow_error(
                                             filter)); /* Inputs down to 1e-30 are not rescaled. */
     return DIF_OK;
@@ -71,7 +67,7 @@ dif_status dif_refine_small_rows(dif_ctx *ctx, const dif_filter *filter, dif_sca
                                  dif_scaled_rows output, bool *is_small, double tolerance) {
     for (size_t i = 0; i < filter->graph->nodes; i++)
         if (is_small[i]) memset(dif_scaled_row(output, i), 0, output.width * sizeof(double));
-    return is_resolvent(filter)
+    return dif_filter_is_resolvent(filter)
                ? dif_solve_small_rows(ctx, filter, input, output, is_small, tolerance)
                : dif_walk_small_rows(ctx, filter, input, output, is_small);
 }

@@ -28,6 +28,10 @@ static inline double *dif_scaled_row(dif_scaled_rows matrix, size_t row) {
 void dif_scaled_add(dif_scaled_rows target, size_t to, dif_scaled_rows source, size_t from,
                     double factor);
 
+static inline bool dif_filter_is_resolvent(const dif_filter *filter) {
+    return filter->spec.kernel == DIF_RESOLVENT || filter->spec.kernel == DIF_RESTART;
+}
+
 /* Readies the filter for `count` vectors at this absolute accuracy, and gives the error that an
  * entry will then have at most, for an input of norm 1: a factor does far better than asked. */
 DIF_NODISCARD dif_status dif_filter_entry_error(dif_ctx *ctx, dif_filter *filter, size_t count,

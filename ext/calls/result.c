@@ -107,7 +107,7 @@ static dif_status start(result *self, const request *asked, row_limits limits) {
     bool ran = false;
     running->ctx->has_iterated = false;
     DIF_TRY(call_run(running, &ran));
-    bool is_search = asked->spec->limits.rank || asked->spec->limits.id;
+    bool is_search = asked->spec->more && (asked->spec->limits.rank || asked->spec->limits.id);
     if (running->ctx->has_iterated && !is_search) pin_result(self);
     self->view = conn->view;
     self->is_complete = !ran || !asked->spec->more;

@@ -40,6 +40,9 @@ static const struct {
     [OPT_SCORE] = {"score", .words = {"accuracy", "balanced"}},
     [OPT_STARTS] = {"starts", .range = "a whole number from 1 to 1000000", 1, 1e6, 10, true},
     [OPT_SEED] = {"seed", .range = "a whole number from 0 to 1e15", 0, 1e15, 0, true},
+    [OPT_SEEDS] = {"seeds", .words = {"keep", "exclude"}},
+    [OPT_NULL] = {"null", .words = {"none", "degree", "uniform"}},
+    [OPT_BIN] = {"bin", .range = "a whole number from 1 to 1e15", 1, 1e15, 100, true},
 };
 
 /* The w-th keyword that an option takes, or NULL past the last. */

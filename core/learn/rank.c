@@ -1,0 +1,189 @@
+/* The order must not depend on the solver. So scores are computed as accurately as any solver can,
+ * and those that its error could swap are ties. */
+#include "core/learn/rank.h"
+
+#include "core/filter/batch.h"
+#include "core/filter/small_rows.h"
+#include "core/learn/top.h"
+#include "core/learn/zscores.h"
+#include "core/simd/operations.h"
+
+#include <math.h>
+
+static const dif_ties Z_TIES = {1e-9, 1e-9, 0};
+/* Where tiny scores keep their digits, they tie only if they agree to this share of themselves. */
+static const double TINY_SCORE_TIE = 1e-6;
+static const double NEGLIGIBLE_ERROR = 1e-200;
+
+typedef struct {
+    const dif_ranking *ranking;
+    double error; /* Of a score, for a signal of norm 1. */
+} ranking_job;
+
+/* What a thread keeps from one panel to the next. */
+typedef struct {
+    double *values; /* One signal's scores or z-scores, in the order that breaks ties. */
+    dif_keyed *top;
+    dif_zscores *zscores;
+} workspace;
+
+static dif_status fill(dif_ctx *ctx, void *job, const dif_slice *slice) {
+    const dif_ranking *ranking = ((const ranking_job *)job)->ranking;
+    dif_pool *pool = &slice->worker->pool;
+    workspace *work = slice->worker->state;
+    if (!work) {
+        workspace made = {.values = dif_take(ctx, pool, ranking->dimension, sizeof(double))};
+        made.top = dif_take(ctx, pool, ranking->k, sizeof(dif_keyed));
+        slice->worker->state = work = dif_take(ctx, pool, 1, sizeof *work);
+        DIF_TRY(pool->status);
+        *work = made;
+        if (ranking->shuffles)
+            DIF_TRY(
+                dif_zscores_new(ctx, pool, ranking->shuffles, slice->panel.width, &work->zscores));
+    }
+    const dif_vector *signals = ranking->signals + slice->first;
+    dif_vectors(ctx)->pack(signals, slice->count, slice->panel);
+    if (work->zscores)
+        dif_zscores_standardize(ctx, work->zscores, signals, slice->count, slice->panel);
+    return DIF_OK;
+}
+
+static double *entry(dif_panel panel, size_t row, int lane) {
+    return &panel.values[row * (size_t)panel.width + (size_t)lane];
+}
+
+/* Finds the top of one lane of `keys`, which are scores or z-scores. Keys of at most `zero` in
+ * magnitude count as 0. */
+static dif_status choose(dif_ctx *ctx, const dif_ranking *ranking, const dif_slice *slice, int lane,
+                         dif_panel keys, dif_ties ties, double zero) {
+    const workspace *work = slice->worker->state;
+    const int32_t *place = ranking->place;
+    size_t nodes = ranking->filter->graph->nodes;
+    dif_vector s = ranking->signals[slice->first + lane];
+    for (size_t i = 0; i < nodes; i++) {
+        double key = *entry(keys, i, lane);
+        work->values[place ? (size_t)place[i] : i] = fabs(key) <= zero ? 0 : key;
+    }
+    for (size_t i = nodes; i < ranking->dimension; i++)
+        work->values[place ? (size_t)place[i] : i] = NAN;
+    for (size_t i = 0; i < (size_t)s.count; i++) {
+        size_t node = s.index ? (size_t)s.index[i] : i;
+        if ((node < nodes && !ranking->excludes_seeds) || dif_value_at(s.values, s.type, i) == 0)
+            continue;
+        work->values[place ? (size_t)place[node] : node] = ranking->excludes_seeds ? NAN
+                                                           : node < keys.rows
+                                                               ? *entry(keys, node, lane)
+                                                               : -INFINITY;
+    }
+    return dif_top(ctx, work->values, ranking->dimension, ranking->k, ties, work->top,
+                   &ranking->found[slice->first + lane]);
+}
+
+/* Works out again the scores under `least`, each to its own relative accuracy. */
+static dif_status refine(dif_ctx *ctx, const dif_ranking *ranking, const dif_slice *slice, int lane,
+                         double least) {
+    size_t nodes = ranking->filter->graph->nodes;
+    dif_scaled_rows input;
+    dif_scaled_rows output;
+    DIF_SCRATCH(scratch);
+    bool *is_small = dif_take(ctx, &scratch, nodes, sizeof *is_small);
+    DIF_TRY(dif_scaled_rows_init(ctx, &scratch, ranking->dimension, 1, &input));
+    DIF_TRY(dif_scaled_rows_init(ctx, &scratch, nodes, 1, &output));
+    dif_vectors(ctx)->add(&ranking->signals[slice->first + lane], 1,
+                          (dif_panel){input.values, ranking->dimension, 1}, 0);
+    for (size_t i = 0; i < nodes; i++) {
+        output.values[i] = *entry(slice->panel, i, lane);
+        is_small[i] = output.values[i] < least;
+    }
+    DIF_TRY(
+        dif_refine_small_rows(ctx, ranking->filter, input, output, is_small, TINY_SCORE_TIE / 10));
+    for (size_t i = 0; i < nodes; i++)
+        *entry(slice->panel, i, lane) =
+            ldexp(output.values[i], (int)DIF_MAX(output.exponent[i], INT16_MIN));
+    return DIF_OK;
+}
+
+static dif_status choose_by_score(dif_ctx *ctx, const ranking_job *job, const dif_slice *slice,
+                                  int lane) {
+    const dif_ranking *ranking = job->ranking;
+    const dif_filter *filter = ranking->filter;
+    const workspace *work = slice->worker->state;
+    const dif_vector *s = &ranking->signals[slice->first + lane];
+    bool is_positive = filter->kernel->is_positive;
+    dif_vectors(ctx)->convert(s, DIF_FLOAT64, work->values);
+    for (int32_t i = 0; i < s->count; i++) is_positive &= work->values[i] >= 0;
+    if (!filter->kernel->is_positive) dif_panel_get(slice->panel, lane, work->values);
+    size_t length = filter->kernel->is_positive ? (size_t)s->count : ranking->dimension;
+    double norm = DIF_MIN(dif_norm(ctx, work->values, NULL, length, 2), 1e308);
+
+    dif_ties ties = {DIF_ROUNDING, filter->is_scalar ? 0 : 2 * DIF_ROUNDING * norm, 0};
+    bool is_exact = job->error < NEGLIGIBLE_ERROR;
+    if (!is_positive || !(is_exact || dif_filter_is_resolvent(filter)))
+        return choose(ctx, ranking, slice, lane, slice->panel, ties, ties.absolute);
+    ties.most_relative = TINY_SCORE_TIE;
+    DIF_TRY(choose(ctx, ranking, slice, lane, slice->panel, ties, 0));
+    size_t found = ranking->found[slice->first + lane];
+    double least = 10 * job->error * norm / TINY_SCORE_TIE;
+    if (is_exact || found == 0 || work->top[found - 1].key >= least) return DIF_OK;
+    DIF_TRY(refine(ctx, ranking, slice, lane, least));
+    return choose(ctx, ranking, slice, lane, slice->panel, ties, 0);
+}
+
+static dif_status record(dif_ctx *ctx, const dif_ranking *ranking, const dif_slice *slice,
+                         int lane) {
+    const workspace *work = slice->worker->state;
+    dif_ranked *out = ranking->ranked + (slice->first + lane) * ranking->k;
+    for (size_t r = 0; r < ranking->found[slice->first + lane]; r++) {
+        dif_keyed top = work->top[r];
+        size_t node = (size_t)(ranking->order ? ranking->order[top.item] : top.item);
+        out[r] = (dif_ranked){(int32_t)node, top.key, -INFINITY};
+        if (work->zscores) {
+            out[r].z = top.key;
+            out[r].score = *entry(slice->panel, node, lane);
+            if (node < ranking->shuffles->nodes)
+                out[r].score = dif_zscores_restore(work->zscores, lane, node, out[r].score);
+        }
+        if (!isfinite(out[r].score))
+            return dif_fail(ctx, DIF_INVALID, "a score exceeds 1e308; scale the signal down");
+    }
+    return DIF_OK;
+}
+
+static dif_status drain(dif_ctx *ctx, void *argument, const dif_slice *slice) {
+    const ranking_job *job = argument;
+    const dif_ranking *ranking = job->ranking;
+    const workspace *work = slice->worker->state;
+    dif_panel z = {0};
+    if (work->zscores) z = dif_zscores_of(ctx, work->zscores, slice->panel, job->error);
+    for (int l = 0; l < slice->count; l++) {
+        DIF_TRY(work->zscores ? choose(ctx, ranking, slice, l, z, Z_TIES, 0)
+                              : choose_by_score(ctx, job, slice, l));
+        DIF_TRY(record(ctx, ranking, slice, l));
+        DIF_TRY(dif_poll(ctx));
+    }
+    return DIF_OK;
+}
+
+dif_status dif_rank_expect(dif_ctx *ctx, const dif_ranking *ranking, size_t count) {
+    int width = dif_panel_width(count);
+    return dif_filter_expect(ctx, ranking->filter, ceil((double)count / width), width);
+}
+
+dif_status dif_rank(dif_ctx *ctx, const dif_ranking *ranking) {
+    double rows = (double)ranking->dimension;
+    double bins = ranking->shuffles ? (double)ranking->shuffles->bins : 0;
+    ranking_job job = {.ranking = ranking};
+    dif_batch batch = {.filter = ranking->filter,
+                       .rows = ranking->dimension,
+                       .count = ranking->count,
+                       .fill = fill,
+                       .drain = drain,
+                       .job = &job,
+                       .extra_work = dif_cost_scalar(2 * rows) +
+                                     dif_cost_streamed(rows * bins / 2) +
+                                     dif_cost_sort((double)ranking->k),
+                       .extra_bytes = 2 * rows * sizeof(double)};
+    DIF_TRY(dif_filter_entry_error(ctx, ranking->filter, ranking->count, &batch.accuracy.absolute,
+                                   &job.error));
+    return dif_batch_run(ctx, &batch);
+}
