@@ -1,5 +1,7 @@
 #include "ext/calls/shared_blob.h"
 
+#include "ext/host/lifetime.h"
+
 dif_status shared_blob_new(connection *conn, size_t count, shared_blob **out) {
     *out = sqlite3_malloc64(sizeof **out + count);
     if (!*out) return fail_no_memory(conn);

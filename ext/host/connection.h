@@ -51,17 +51,7 @@ static inline connection *connection_of(const dif_ctx *ctx) {
     return (connection *)ctx->host;
 }
 
-connection *connection_new(sqlite3 *db); /* NULL if out of memory. */
-connection *connection_retain(connection *conn);
-void connection_release(void *conn);
-
-/* The user data of a registered module or function. It keeps the connection's state alive. */
-typedef struct {
-    connection *conn;
-    const void *spec;
-} registration;
-registration *registration_new(connection *conn, const void *spec); /* NULL if out of memory. */
-void registration_free(void *source);
+void connection_show_progress(dif_host *host, double fraction); /* Draws the bar, if it is due. */
 
 /* Starts a call from SQLite. Fails if our own SQL made it, through a trigger on a shadow table. */
 DIF_NODISCARD dif_status connection_enter(connection *conn);

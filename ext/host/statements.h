@@ -2,7 +2,7 @@
 #ifndef EXT_STATEMENTS_H
 #define EXT_STATEMENTS_H
 
-#include "ext/host/connection.h"
+#include "ext/host/lifetime.h"
 
 /* Converts an SQLite result code to a status, and copies its error message. */
 DIF_NODISCARD dif_status sql_status(connection *conn, int code);

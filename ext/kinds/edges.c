@@ -118,10 +118,14 @@ static dif_status update_edge(table *self, const table_write *row, const edge *c
                               const int64_t *duplicate) {
     SQL_BORROWED(old);
     bool exists = false;
-    DIF_TRY(table_query(self, self->kind->by_place, (key[]){integer_key(row->old_rowid)}, 1, &old,
-                        &exists));
+    key values[] = {integer_key(row->old_rowid), changed->src, changed->dst, changed->weight};
+    DIF_TRY(table_query(
+        self, "SELECT src IS ?2 AND dst IS ?3 AND weight IS ?4 FROM @rows WHERE rowid = ?1", values,
+        DIF_COUNT(values), &old, &exists));
+    bool is_unchanged = exists && sqlite3_column_int(old, 0);
     sqlite3_reset(old);
-    if (!exists) return DIF_OK; /* An earlier row of this statement replaced it. */
+    if (!exists) return DIF_OK;      /* An earlier row of this statement replaced it. */
+    if (is_unchanged) return DIF_OK; /* The version stays, and so does all that is cached. */
     if (duplicate && *duplicate != row->old_rowid) {
         if (row->on_conflict != SQLITE_REPLACE)
             return fail_with(
@@ -132,9 +136,8 @@ static dif_status update_edge(table *self, const table_write *row, const edge *c
     }
     self->has_whole_nodes = false;
     DIF_TRY(log_replace(self));
-    return table_run(
-        self, "UPDATE @rows SET src = ?2, dst = ?3, weight = ?4 WHERE rowid = ?1",
-        (key[]){integer_key(row->old_rowid), changed->src, changed->dst, changed->weight}, 4);
+    return table_run(self, "UPDATE @rows SET src = ?2, dst = ?3, weight = ?4 WHERE rowid = ?1",
+                     values, DIF_COUNT(values));
 }
 
 /* Inserts the edge unless it is there, in one statement. The same edge breaks UNIQUE (src, dst). If

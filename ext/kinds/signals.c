@@ -31,6 +31,7 @@ static dif_status node_style(table *self, key_style *style) {
 }
 
 static dif_status note_options(table *self) {
+    DIF_TRY(stored_index_outdate(self));
     return log_add(self, (key){.kind = KEY_NONE});
 }
 

@@ -17,7 +17,9 @@ DIF_NODISCARD dif_status stored_index_rebuild(table *signals);
 
 /* Whether a good share of the rows has changed since it was stored. */
 bool stored_index_is_due(const table *signals, int64_t changes);
-/* Stores the index if that is cheap, and trims the log. */
+/* Makes it due, since the options are changing. */
+DIF_NODISCARD dif_status stored_index_outdate(table *signals);
+/* Stores the index, unless the table is small or that would take minutes, and trims the log. */
 DIF_NODISCARD dif_status stored_index_after_changes(table *signals, int64_t changes);
 
 /* Fails as corrupt unless every chunk matches its checksum and, with `against_rows`, an index that
