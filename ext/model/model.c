@@ -115,6 +115,11 @@ dif_status model_filter(graph_model *self, dif_filter **out) {
     return DIF_OK;
 }
 
+dif_status symmetry_require(const graph_model *model, const char *what) {
+    if (!model->graph->reverse) return DIF_OK;
+    return symmetry_refuse(model->conn, model->schema, model->graph_name, what, "");
+}
+
 node_space model_space(graph_model *self, dif_pool *pool) {
     return (node_space){.conn = self->conn,
                         .pool = pool,

@@ -43,6 +43,9 @@ DIF_NODISCARD dif_status model_filter(graph_model *self, dif_filter **out);
 /* Equal for two models exactly when they choose the same H, whatever the solver. */
 uint64_t model_filter_fingerprint(const graph_model *self);
 
+/* Fails if the model's graph is directed, saying that `what` needs an undirected one. */
+DIF_NODISCARD dif_status symmetry_require(const graph_model *model, const char *what);
+
 /* A fresh space for binding signals; its arrays live in `pool`. */
 node_space model_space(graph_model *self, dif_pool *pool);
 

@@ -3,8 +3,8 @@
 enum { LONGEST_SHOWN_NAME = 60 };
 
 /* The message ends with the statements, so that they can be copied as they stand. */
-static dif_status refuse(connection *conn, const char *schema, const char *graph, const char *what,
-                         const char *alternative) {
+dif_status symmetry_refuse(connection *conn, const char *schema, const char *graph,
+                           const char *what, const char *alternative) {
     char prefix[2 * LONGEST_SHOWN_NAME + 4] = "";
     char statements[sizeof conn->ctx.message];
     if (strlen(schema) + strlen(graph) > LONGEST_SHOWN_NAME) {
@@ -21,11 +21,6 @@ static dif_status refuse(connection *conn, const char *schema, const char *graph
                 what, alternative, statements);
 }
 
-dif_status symmetry_require(const graph_model *model, const char *what) {
-    return model->graph->reverse ? refuse(model->conn, model->schema, model->graph_name, what, "")
-                                 : DIF_OK;
-}
-
 dif_status symmetry_check_options(const table *graph, const options *list) {
     if (!table_is_directed(graph)) return DIF_OK;
     dif_filter_spec spec = options_filter(list, DIF_FORWARD);
@@ -33,13 +28,13 @@ dif_status symmetry_check_options(const table *graph, const options *list) {
     shown what;
     if (!kernel->is_positive) {
         sqlite3_snprintf(sizeof what.text, what.text, "kernel=%s", kernel->name);
-        return refuse(graph->conn, graph->schema, graph->name, what.text,
-                      "use resolvent, restart, heat or walk, or ");
+        return symmetry_refuse(graph->conn, graph->schema, graph->name, what.text,
+                               "use resolvent, restart, heat or walk, or ");
     }
     bool diffuses = options_number(list, OPT_ALPHA) != 0;
     if (!diffuses || spec.laplacian == DIF_FORWARD || spec.laplacian == DIF_BACKWARD) return DIF_OK;
-    return refuse(graph->conn, graph->schema, graph->name,
-                  spec.laplacian == DIF_NORMALIZED ? "laplacian=normalized"
-                                                   : "laplacian=combinatorial",
-                  "use forward or backward, or ");
+    return symmetry_refuse(graph->conn, graph->schema, graph->name,
+                           spec.laplacian == DIF_NORMALIZED ? "laplacian=normalized"
+                                                            : "laplacian=combinatorial",
+                           "use forward or backward, or ");
 }

@@ -2,10 +2,11 @@
 #ifndef EXT_SYMMETRY_H
 #define EXT_SYMMETRY_H
 
-#include "ext/model/model.h"
+#include "ext/tables/table.h"
 
-/* Fails if the model's graph is directed, saying that `what` needs an undirected one. */
-DIF_NODISCARD dif_status symmetry_require(const graph_model *model, const char *what);
+/* Fails, saying that `what` needs an undirected graph, and how to copy this one into one. */
+dif_status symmetry_refuse(connection *conn, const char *schema, const char *graph,
+                           const char *what, const char *alternative);
 /* Fails if `graph` is directed and the options choose a filter that needs symmetry. */
 DIF_NODISCARD dif_status symmetry_check_options(const table *graph, const options *list);
 

@@ -3,7 +3,7 @@
 #define EXT_LEGEND_H
 
 #include "ext/plot/axis.h"
-#include "ext/plot/plot.h"
+#include "ext/plot/points.h"
 #include "ext/plot/svg.h"
 
 typedef struct {
