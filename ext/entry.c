@@ -28,6 +28,7 @@ SQLITE_EXTENSION_INIT1
     X(diff_neighbors)                                                                              \
     X(diff_classify)                                                                               \
     X(diff_tune)                                                                                   \
+    X(diff_cluster)                                                                                \
     X(diff_vote)                                                                                   \
     X(diff_smooth)                                                                                 \
     X(diff_spread)                                                                                 \

@@ -46,6 +46,11 @@ dif_status dif_candidate_filters(dif_ctx *ctx, const dif_graph *graph, dif_candi
     double largest = 0;
     *count = 0;
     if (graph->edges == 0) return DIF_OK;
+    if (graph->reverse) {
+        *count += add_family(false, DIF_FORWARD, 1, out + *count);
+        *count += add_family(false, DIF_BACKWARD, 1, out + *count);
+        return DIF_OK;
+    }
     DIF_TRY(survey_degrees(ctx, graph, &median, &largest));
     *count += add_family(false, DIF_COMBINATORIAL, median, out + *count);
     *count += add_family(false, DIF_NORMALIZED, 1, out + *count);

@@ -13,7 +13,8 @@ typedef struct {
 
 enum { DIF_MOST_CANDIDATE_FILTERS = 10 };
 
-/* Low-pass filters come first, and in each family the gentler ones. A graph without edges has none.
+/* Low-pass filters come first, and in each family the gentler ones. A directed graph has only
+ * those, along its edges and against them. A graph without edges has none.
  */
 DIF_NODISCARD dif_status dif_candidate_filters(dif_ctx *ctx, const dif_graph *graph,
                                                dif_candidate_filter *out, size_t *count);

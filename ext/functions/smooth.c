@@ -37,7 +37,6 @@ static dif_status match_nodes(call *self, graph_model *model, smoothing *state) 
     int unknown = model_space(model, NULL).unknown;
     state->sample_at =
         dif_take(self->ctx, &self->pool, nodes->count + samples->living, sizeof(int32_t));
-    state->order = dif_take(self->ctx, &self->pool, samples->living, sizeof(int32_t));
     DIF_TRY(self->pool.status);
     for (size_t i = 0; i < nodes->count; i++) {
         state->sample_at[i] = corpus_row(samples, keyset_at(nodes, i));
@@ -48,9 +47,7 @@ static dif_status match_nodes(call *self, graph_model *model, smoothing *state) 
                 show_key(keyset_at(nodes, i)).text, samples->source->name);
     }
     size_t listed = 0;
-    for (size_t id = 0; id < samples->ids.count; id++)
-        if (samples->row_of_id[id] >= 0) state->order[listed++] = samples->row_of_id[id];
-    DIF_TRY(corpus_sort(samples, state->order, listed));
+    DIF_TRY(corpus_list_rows(samples, &self->pool, false, &state->order, &listed));
     size_t count = nodes->count;
     for (size_t i = 0; i < listed; i++) {
         int32_t sample = state->order[i];

@@ -186,25 +186,12 @@ static dif_status read_ks(tuner *state) {
     return DIF_OK;
 }
 
-/* The samples: the live rows that have a label, in key order. */
-static dif_status list_samples(dif_ctx *ctx, dif_pool *pool, const corpus *all, int32_t **rows,
-                               size_t *count) {
-    *rows = dif_take(ctx, pool, all->living, sizeof **rows);
-    DIF_TRY(pool->status);
-    *count = 0;
-    for (size_t id = 0; id < all->ids.count; id++) {
-        int32_t row = all->row_of_id[id];
-        if (row >= 0 && all->label_of_row[row] >= 0) (*rows)[(*count)++] = row;
-    }
-    return corpus_sort(all, *rows, *count);
-}
-
 static dif_status start_tuning(tuner *state, const corpus *all, bool is_balanced) {
     call *self = state->owner;
     DIF_SCRATCH(scratch);
     int32_t *labels = NULL;
     size_t count = 0;
-    DIF_TRY(list_samples(self->ctx, &scratch, all, &labels, &count));
+    DIF_TRY(corpus_list_rows(all, &scratch, true, &labels, &count));
     if (count < 2)
         return fail(self->conn,
                     "%s row has a label, and tuning needs at least two; set their label column",
@@ -219,7 +206,7 @@ static dif_status score_candidate(tuner *state, size_t number, finder *search) {
     call *trial = search->owner;
     int32_t *samples = NULL;
     size_t count = 0;
-    DIF_TRY(list_samples(trial->ctx, &trial->pool, search->rows, &samples, &count));
+    DIF_TRY(corpus_list_rows(search->rows, &trial->pool, true, &samples, &count));
     size_t words = dif_set_words(count);
     uint64_t *right =
         dif_take_zeroed(trial->ctx, &trial->pool, state->k_count, words * sizeof *right);
@@ -311,6 +298,7 @@ static dif_status column(call *self, size_t row, int number) {
 
 const function diff_tune = {"diff_tune",
                             {"signals", "[candidates]", "[ks]", "[options]"},
+                            .takes_directed = true,
                             .state_bytes = sizeof(tuner),
                             .run = run,
                             .columns = "rank INTEGER, options TEXT, k INTEGER, accuracy REAL, "

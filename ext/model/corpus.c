@@ -46,6 +46,18 @@ dif_status corpus_sort(const corpus *self, int32_t *rows, size_t count) {
     return DIF_OK;
 }
 
+dif_status corpus_list_rows(const corpus *self, dif_pool *pool, bool only_labelled, int32_t **rows,
+                            size_t *count) {
+    *rows = dif_take(&self->space.conn->ctx, pool, self->living, sizeof **rows);
+    DIF_TRY(pool->status);
+    *count = 0;
+    for (size_t id = 0; id < self->ids.count; id++) {
+        int32_t row = self->row_of_id[id];
+        if (row >= 0 && !(only_labelled && self->label_of_row[row] < 0)) (*rows)[(*count)++] = row;
+    }
+    return corpus_sort(self, *rows, *count);
+}
+
 dif_status corpus_reserve(corpus *self, size_t rows, size_t ids) {
     dif_ctx *ctx = &self->space.conn->ctx;
     dif_pool *pool = &self->entry.pool;

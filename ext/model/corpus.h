@@ -81,6 +81,10 @@ static inline int32_t corpus_row(const corpus *self, key id) {
     return number < 0 ? -1 : self->row_of_id[number];
 }
 
+/* The live rows in key order of id. The list lives in `pool`. */
+DIF_NODISCARD dif_status corpus_list_rows(const corpus *self, dif_pool *pool, bool only_labelled,
+                                          int32_t **rows, size_t *count);
+
 /* These order rows by id. */
 int corpus_compare_rows(const dif_rows *rows, int32_t a, int32_t b);
 DIF_NODISCARD dif_status corpus_sort(const corpus *self, int32_t *rows, size_t count);

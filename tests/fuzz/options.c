@@ -12,6 +12,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     fuzz_try(db, "SELECT id, distance FROM diff_knn('s', '{\"2\": 1}', 3, ?1)", list);
     fuzz_try(db, "SELECT * FROM diff_tune('s', json_array(?1), '[1, 3]')", list);
     fuzz_try(db, "SELECT * FROM diff_tune('s', '[0]', ?1, 'score=balanced')", list);
+    fuzz_try(db, "SELECT * FROM diff_cluster('s', 2, 'starts=2,' || ?1)", list);
+    fuzz_try(db, "SELECT * FROM diff_cluster('g', 2, 'starts=2,' || ?1)", list);
     fuzz_exec(db, "BEGIN");
     if (fuzz_try(db, "SELECT diff_options('g', ?1)", list) >= 0) {
         fuzz_require(fuzz_try(db, "SELECT diff_check('g') = 'ok'", list), "the table is sound");

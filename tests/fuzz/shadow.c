@@ -55,6 +55,8 @@ static const char *const USES[] = {
     "SELECT * FROM diff_classify(?1, 3) WHERE id IN (1, 2, 'id3')",
     "SELECT diff_info(?1), diff_distance(?1, '{\"1\": 1}', '{}')",
     "SELECT * FROM diff_smooth('g', ?1, 'unknown=isolated') LIMIT 1",
+    "SELECT * FROM diff_cluster(?1, 2, 'starts=1')",
+    "SELECT * FROM diff_tune(?1, '[null]', '[1]')",
     "INSERT OR REPLACE INTO %s SELECT * FROM %s LIMIT 2",
     "DELETE FROM %s WHERE rowid = 3",
     "SELECT id, distance FROM diff_knn('s', '{\"a\": 1}')",

@@ -76,6 +76,9 @@ set SAMPLE_READS {
     tune {
         SELECT total(rank * k * accuracy), max(held_out)
         FROM diff_tune('few', '["norm=cosine", "alpha=0"]', '[1, 3]')}
+    cluster       {SELECT total(cluster * distance) FROM diff_cluster('few', 3, 'starts=2')}
+    sparse-cluster {SELECT total(cluster * distance) FROM diff_cluster('sparse', 2, 'starts=2')}
+    node-cluster  {SELECT total(cluster * id) FROM diff_cluster('h', 2, 'starts=2')}
     vote          {SELECT diff_vote(label, id) FROM few WHERE id < 6}
     smooth {
         SELECT total(diff_dot(signal, signal)) FROM diff_smooth('h', 'few', 'unknown=ignore')}
