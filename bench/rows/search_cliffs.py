@@ -81,7 +81,8 @@ ROWS = [
         (peer("an UPDATE of no row", changing, WINDOW, "UPDATE g SET weight = 2 WHERE rowid = 0"),),
         Work(200, warm=True), WITHIN_TWICE),
     Row("cliff-new-process", "The first 10-NN query of a new shell: 50,000 patients",
-        first_query(50_000, "ours", "SELECT count(*) FROM diff_knn('s', '{{\"key0000007\": 1}}', 10)"),
+        first_query(50_000, "ours",
+                    "SELECT count(*) FROM diff_knn('s', '{{\"key0000007\": 1}}', 10)"),
         (first_query(50_000, "reading the rows", "SELECT 10 + 0 * sum(length(signal)) FROM s"),),
         sqlite_bound=True),
 ]

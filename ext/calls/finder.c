@@ -54,10 +54,27 @@ dif_status finder_open_model(finder *self, sqlite3_value *among, bool only_label
     return choose_candidates(self, among, only_labelled);
 }
 
+/* Gives a better message for a query that is no signal, if it is the id of one. */
+static dif_status explain_bad_query(finder *self, sqlite3_value *query) {
+    connection *conn = self->owner->conn;
+    char cause[sizeof conn->ctx.message];
+    key id;
+    memcpy(cause, conn->ctx.message, sizeof cause);
+    dif_status status = key_read(conn, query, "the query", &id);
+    if (status != DIF_INVALID) DIF_TRY(status);
+    if (status != DIF_OK || corpus_row(self->rows, id) < 0) return fail(conn, "%s", cause);
+    return fail(conn,
+                "the query is %s, which is an id and not a signal; for a stored signal use "
+                "diff_neighbors or diff_classify, with WHERE id = %s",
+                show_value(query).text, show_value(query).text);
+}
+
 dif_status finder_read_query(finder *self, int argument) {
     node_space space = model_space(self->model, &self->owner->pool);
     space.stored = &self->rows->space.met;
-    DIF_TRY(space_read(&space, &self->owner->pool, self->owner->arg[argument], NULL, &self->query));
+    sqlite3_value *query = self->owner->arg[argument];
+    dif_status status = space_read(&space, &self->owner->pool, query, NULL, &self->query);
+    DIF_TRY(status == DIF_INVALID ? explain_bad_query(self, query) : status);
     self->search.dimension = space_dimension(&space);
     self->query_extras = space.met.count;
     return DIF_OK;
