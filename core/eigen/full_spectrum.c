@@ -13,7 +13,6 @@
 
 enum { MOST_NODES = 32000 }; /* LAPACK counts its workspace in an int. */
 enum { PANEL = 32, COLUMNS_AT_ONCE = 512 };
-static const double LARGEST_PLAIN_CONDITION = 1e6;
 
 /* One allocation, which an interrupted call leaves to the thread that is still working on it. */
 typedef struct {
@@ -118,11 +117,13 @@ static void eliminate_one(problem *task, double *degree, double *factor) {
     double total = degree[pivot];
     for (size_t i = 0; i < n; i++) {
         factor[i] = (i == pivot ? total : -links[i]) / sqrt(total) / root[i];
-        if (links[i] == 0) continue;
         double *column = task->matrix + i * n;
+        column[pivot] =
+            0; /* Also if links[i] is 0: underflow can leave an edge on one side only. */
+        if (links[i] == 0) continue;
         double share = links[i] / total;
         for (size_t j = 0; j < n; j++) column[j] += share * links[j];
-        column[i] = column[pivot] = 0;
+        column[i] = 0;
         degree[i] = sum_of(column, n);
     }
     degree[pivot] = 0;
@@ -188,7 +189,8 @@ static dif_status solve_component(dif_ctx *ctx, const dif_graph *graph, const di
     task->integer_work = (int *)(task->work + task->work_size);
     dif_status status = load(ctx, task, graph, matrix, mass, first);
     if (status == DIF_OK) status = solve_plain(ctx, &task);
-    if (status == DIF_OK && !(task->values[1] * LARGEST_PLAIN_CONDITION > task->values[n - 1])) {
+    if (status == DIF_OK &&
+        !(task->values[1] * DIF_LARGEST_PLAIN_CONDITION > task->values[n - 1])) {
         status = load(ctx, task, graph, matrix, mass, first);
         if (status == DIF_OK) status = run_steps(ctx, &task, solve_graded, MOST_NODES);
     }

@@ -5,6 +5,9 @@
 
 #include "core/graph/matrix.h"
 
+/* A component whose eigenvalues lie farther apart takes the slower Jacobi method. */
+#define DIF_LARGEST_PLAIN_CONDITION 1e6
+
 /* Component after component: one of m nodes has m - 1 pairs, since its null vector is left out. */
 typedef struct {
     double *values;  /* Each to about nine digits, however small. */

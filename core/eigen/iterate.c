@@ -175,9 +175,9 @@ static dif_status apply_polynomial(dif_ctx *ctx, iteration *run, size_t degree) 
 dif_status dif_eigen_solves_pay(dif_ctx *ctx, const dif_eigenproblem *problem, size_t width,
                                 double degree, bool *pay, bool *has_factor) {
     double panels = (double)width / DIF_LANES;
-    dif_system system = {problem->graph, NULL, 1};
     dif_work products = degree * panels * dif_cost_product(dif_size_of(problem->graph), DIF_LANES);
-    dif_work iterative = TYPICAL_SOLVES * panels * dif_pcg_work(ctx, &system, DIF_LANES);
+    dif_work iterative =
+        TYPICAL_SOLVES * panels * dif_pcg_work(ctx, dif_solver_system(problem->solver), DIF_LANES);
     /* A step of Lanczos's method costs half the solve of a panel. */
     double solves =
         dif_lanczos_suits(problem) ? dif_lanczos_solves(problem) / 2 : TYPICAL_SOLVES * panels;
@@ -208,7 +208,7 @@ static dif_status reconsider(dif_ctx *ctx, iteration *run, double needed, bool *
         degree = DIGITS_WORTH * (needed + run->steps);
     DIF_TRY(dif_eigen_solves_pay(ctx, transform->problem, run->basis->width, degree, changed,
                                  &(bool){false}));
-    if (*changed) transform->solver = transform->problem->solver;
+    if (*changed) dif_transform_invert(transform);
     return DIF_OK;
 }
 
@@ -285,15 +285,15 @@ dif_status dif_eigen_iterate(dif_ctx *ctx, dif_pool *pool, const dif_eigenproble
     size_t n = problem->graph->nodes;
     DIF_SCRATCH(scratch);
     DIF_SCRATCH(shifted);
-    iteration run = {.transform = {.problem = problem,
-                                   .shifted_pool = &shifted,
-                                   .solver = inverts ? problem->solver : NULL}};
+    iteration run = {.transform = {.problem = problem, .shifted_pool = &shifted}};
+    if (inverts) dif_transform_invert(&run.transform);
     DIF_TRY(start(ctx, &scratch, &run, width));
     DIF_TRY(converge(ctx, &run));
     dif_pool_free(&shifted);
     dif_release(&scratch, run.y);
     out->count = run.wanted;
     out->method = run.transform.solver ? "inverse_iteration" : "chebyshev";
+    out->is_shifted = run.transform.shift > 0;
     out->resolution = dif_transform_resolution(&run.transform);
     out->values = dif_take(ctx, pool, out->count, sizeof(double));
     out->vectors = dif_take(ctx, pool, out->count * n, sizeof(double));

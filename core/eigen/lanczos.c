@@ -42,7 +42,7 @@ static size_t most_blocks(const dif_eigenproblem *problem) {
 }
 
 bool dif_lanczos_suits(const dif_eigenproblem *problem) {
-    return !problem->largest && problem->count <= MOST_PAIRS &&
+    return !problem->largest && problem->shift == 0 && problem->count <= MOST_PAIRS &&
            most_blocks(problem) * 2 * WIDTH <= problem->graph->nodes - problem->graph->components;
 }
 

@@ -14,6 +14,8 @@ typedef struct {
     size_t count;       /* At most nodes - components. */
     bool largest;
     double tolerance;
+    bool needs_digits; /* Of tiny eigenvalues, which rules out products. */
+    double shift;      /* Usually 0. Otherwise the solver is of S + (D - A) / shift. */
 } dif_eigenproblem;
 
 typedef struct {
@@ -21,6 +23,7 @@ typedef struct {
     double *values;     /* From the chosen end inwards. */
     double *vectors;    /* Orthonormal, one after another, in node order. */
     double resolution;  /* Smaller eigenvalues may have lost digits. */
+    bool is_shifted;    /* Then a smaller shift would give those digits. */
     const char *method; /* For diff_info. */
 } dif_eigenpairs;
 

@@ -32,6 +32,12 @@ typedef struct {
 DIF_NODISCARD dif_status dif_transform_run(dif_ctx *ctx, const dif_transform *transform,
                                            const dif_transform_steps *steps);
 
+/* Changes from products to the problem's solver. */
+static inline void dif_transform_invert(dif_transform *transform) {
+    transform->solver = transform->problem->solver;
+    transform->shift = transform->problem->shift;
+}
+
 double dif_transform_eigenvalue(const dif_transform *transform, double theta);
 double dif_transform_resolution(const dif_transform *transform); /* See dif_eigenpairs. */
 
