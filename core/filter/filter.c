@@ -86,14 +86,26 @@ dif_status dif_filter_expect(dif_ctx *ctx, dif_filter *filter, double panels, in
     return filter->is_scalar ? DIF_OK : filter->kernel->expect(ctx, filter, panels, width);
 }
 
-dif_status dif_filter_prepare(dif_ctx *ctx, dif_filter *filter, int width) {
+static dif_status prepare_matrix(dif_ctx *ctx, const dif_filter *filter, int width) {
     const dif_matrix *matrix = filter->solver ? dif_solver_matrix(filter->solver) : filter->matrix;
     return matrix ? dif_matrix_prepare(ctx, matrix, width) : DIF_OK;
 }
 
-bool dif_filter_is_repeatable(const dif_filter *filter) {
+dif_status dif_filter_prepare(dif_ctx *ctx, dif_filter *filter, int width) {
+    for (int s = 0; s < filter->stage_count; s++)
+        DIF_TRY(prepare_matrix(ctx, filter->stages[s], width));
+    return prepare_matrix(ctx, filter, width);
+}
+
+static bool has_settled(const dif_filter *filter) {
     return !filter->solver || dif_solver_factor(filter->solver) ||
            filter->spec.method == DIF_ITERATIVE;
+}
+
+bool dif_filter_is_repeatable(const dif_filter *filter) {
+    for (int s = 0; s < filter->stage_count; s++)
+        if (!has_settled(filter->stages[s])) return false;
+    return has_settled(filter);
 }
 
 dif_work dif_filter_work(const dif_filter *filter, size_t rows, int width) {

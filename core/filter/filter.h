@@ -53,9 +53,11 @@ typedef struct dif_filter {
     double at_zero; /* f(0), 1 unless set: what H does to an isolated node. */
     bool is_scalar; /* H = at_zero · I, so `apply` is never called. Set when there is no edge. */
     dif_solver *solver;
-    const dif_matrix *matrix; /* What `apply` multiplies by, if it has no solver. */
-    int work_panels;          /* What `apply` takes beside its input and the solver's workspace. */
-    void *state;              /* In `pool`. */
+    const dif_matrix *matrix;   /* What `apply` multiplies by, if it has no solver. */
+    struct dif_filter **stages; /* The filters that `apply` is made of, if any. */
+    int stage_count;
+    int work_panels; /* What `apply` takes beside its input and the solver's workspace. */
+    void *state;     /* In `pool`. */
 } dif_filter;
 
 typedef struct dif_kernel_descriptor {

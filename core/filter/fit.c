@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-enum { FEWEST_SAMPLES = 1 << 12, MOST_SAMPLES = 1 << 16, MOST_HALVINGS = 1 << 16 };
+enum { FEWEST_SAMPLES = 2 * DIF_QUICK_FIT, MOST_HALVINGS = 1 << 16 };
 static const double LEAST_EIGENVALUE = 1e-150; /* Its square does not vanish. */
 static const double LARGEST_ERROR = 1e-11;     /* Relative to the largest |f|. */
 
@@ -41,7 +41,7 @@ dif_status dif_find_landmarks(dif_ctx *ctx, dif_pool *pool, const dif_response *
 
 typedef struct {
     const dif_response *response;
-    double bound, largest;
+    double low, high, largest;
     dif_expansion sum;
     bool agrees;
 } fitting;
@@ -51,7 +51,7 @@ static dif_status sample(dif_ctx *ctx, dif_pool *pool, fitting *fit, size_t coun
     double *samples = dif_take(ctx, &scratch, count, sizeof *samples);
     DIF_TRY(scratch.status);
     for (size_t j = 0; j < count; j++) {
-        double x = fit->bound * pow(sin(dif_sample_half_angle(j, count)), 2);
+        double x = fit->low + (fit->high - fit->low) * pow(sin(dif_sample_half_angle(j, count)), 2);
         DIF_TRY(dif_poll(ctx));
         DIF_TRY(fit->response->at(ctx, fit->response->state, x, &samples[j]));
         fit->largest = DIF_MAX(fit->largest, fabs(samples[j]));
@@ -65,7 +65,7 @@ static dif_status compare_at(dif_ctx *ctx, fitting *fit, double x) {
     double error = 0;
     DIF_TRY(dif_poll(ctx));
     DIF_TRY(fit->response->at(ctx, fit->response->state, x, &error));
-    double angle = 2 * asin(sqrt(DIF_MIN(x / fit->bound, 1)));
+    double angle = 2 * asin(sqrt(DIF_MIN((x - fit->low) / (fit->high - fit->low), 1)));
     for (size_t k = 0; k < fit->sum.end; k++)
         error -= fit->sum.coefficient[k] * cos((double)k * angle);
     fit->agrees = fabs(error) <= LARGEST_ERROR * fit->largest;
@@ -76,16 +76,17 @@ static dif_status compare_between_samples(dif_ctx *ctx, fitting *fit, size_t sam
                                           bool *is_sure) {
     DIF_SCRATCH(scratch);
     dif_landmarks marks;
-    DIF_TRY(dif_find_landmarks(ctx, &scratch, fit->response, 0, fit->bound,
-                               M_PI_2 * fit->bound / (double)samples, &marks));
+    DIF_TRY(dif_find_landmarks(ctx, &scratch, fit->response, fit->low, fit->high,
+                               M_PI_2 * fit->high / (double)samples, &marks));
     fit->agrees = *is_sure = marks.is_complete;
     for (size_t i = 0; i < marks.count; i++) DIF_TRY(compare_at(ctx, fit, marks.points[i]));
-    return compare_at(ctx, fit, fit->bound);
+    DIF_TRY(compare_at(ctx, fit, fit->low));
+    return compare_at(ctx, fit, fit->high);
 }
 
-static dif_status refine(dif_ctx *ctx, dif_pool *pool, fitting *fit) {
+static dif_status refine(dif_ctx *ctx, dif_pool *pool, fitting *fit, size_t most_terms) {
     bool is_sure = true;
-    for (size_t count = FEWEST_SAMPLES; is_sure && !fit->agrees && count <= MOST_SAMPLES;
+    for (size_t count = FEWEST_SAMPLES; is_sure && !fit->agrees && count <= 2 * most_terms;
          count *= 4) {
         DIF_TRY(sample(ctx, pool, fit, count));
         if (fit->sum.end <= count / 2) DIF_TRY(compare_between_samples(ctx, fit, count, &is_sure));
@@ -93,10 +94,10 @@ static dif_status refine(dif_ctx *ctx, dif_pool *pool, fitting *fit) {
     return DIF_OK;
 }
 
-dif_status dif_fit_response(dif_ctx *ctx, dif_pool *pool, const dif_response *response,
-                            double bound, dif_expansion *out, double *largest) {
-    fitting fit = {.response = response, .bound = DIF_MAX(bound, 1e-300)};
-    dif_status status = refine(ctx, pool, &fit);
+dif_status dif_fit_response(dif_ctx *ctx, dif_pool *pool, const dif_response *response, double low,
+                            double high, size_t most_terms, dif_expansion *out, double *largest) {
+    fitting fit = {.response = response, .low = low, .high = high};
+    dif_status status = refine(ctx, pool, &fit, most_terms);
     /* f need only be defined at the eigenvalues. */
     if (status != DIF_INVALID) DIF_TRY(status);
     bool smooth = status == DIF_OK && fit.agrees;

@@ -5,11 +5,14 @@
 #include "core/filter/expansion.h"
 #include "core/filter/filter.h"
 
-/* Expands f(bound·(1 - y) / 2), leaving out f(0), and finds the largest |f|. Leaves `out` with no
- * terms if f is not smooth, not defined throughout, or could hide a feature. */
+/* The highest degrees that a quick and a thorough fit can reach. */
+enum { DIF_QUICK_FIT = 1 << 11, DIF_THOROUGH_FIT = 1 << 15 };
+
+/* Expands f(low + (high - low)(1 - y) / 2), leaving out f(0), and finds the largest |f|. Leaves
+ * `out` with no terms if f is not smooth, not defined throughout, or could hide a feature. */
 DIF_NODISCARD dif_status dif_fit_response(dif_ctx *ctx, dif_pool *pool,
-                                          const dif_response *response, double bound,
-                                          dif_expansion *out, double *largest);
+                                          const dif_response *response, double low, double high,
+                                          size_t most_terms, dif_expansion *out, double *largest);
 
 typedef struct {
     double *points; /* Rising. They live in the pool. */

@@ -12,7 +12,7 @@
 #include "core/solve/solver.h"
 
 typedef enum {
-    DIF_POWERS,    /* M^k,    with M = I - slope·L */
+    DIF_POWERS,    /* M^k,    with M = I - slope·(L - low·I) */
     DIF_CHEBYSHEV, /* T_k(M), with the same M */
     DIF_RATIONAL,  /* T_k(M), with M = 2(I + αL)⁻¹ - I by the solver */
 } dif_series_basis;
@@ -27,6 +27,7 @@ typedef struct {
     const dif_operator *op;
     dif_series_basis basis;
     double slope;
+    double low; /* If not 0, the null space lies outside [-1, 1], and x must have no part in it. */
     dif_solver *solver;
     double growth; /* Set by dif_series_growth; 0 or 1 otherwise. */
     int count;
