@@ -3,6 +3,14 @@ BUILD ?= build
 CFLAGS ?= -O2 -g
 CACHE ?= $(abspath $(BUILD))/cache
 
+# The source is C23, for GCC 16 or Clang 22. Where `cc` is an older GCC, as on a stock Debian,
+# `make setup` installs that Clang.
+GCC_VERSION := $(shell $(CC) -dM -E - </dev/null 2>/dev/null | \
+	awk '/__clang__/ { clang = 1 } / __GNUC__ / { gcc = $$3 } END { print clang ? 99 : gcc + 0 }')
+ifeq ($(origin CC) $(shell test $(GCC_VERSION) -lt 16 && echo old),default old)
+CC = clang-22
+endif
+
 # The settings here are Linux's. Another system's come first, and replace them.
 MACHINE := $(shell $(CC) -dumpmachine 2>/dev/null)
 SYSTEM = $(if $(findstring mingw,$(MACHINE)),windows,$(if $(findstring apple,$(MACHINE)),macos,linux))
@@ -25,10 +33,10 @@ BLAS_REPLACED ?= blas_memory_alloc blas_memory_free gotoblas_dynamic_quit \
 PRIVATE_LIBS = $(CHOLMOD_LIBS) $(BLAS_REPLACED:%=-Wl,--wrap=%) $(BLAS)
 JOBS ?= $(shell nproc 2>/dev/null || sysctl -n hw.ncpu)
 
-BUILD_PACKAGES = gcc libc6-dev libsqlite3-dev libsuitesparse-dev libscotch-dev \
+BUILD_PACKAGES = $(filter clang-22,$(CC)) libc6-dev libsqlite3-dev libsuitesparse-dev libscotch-dev \
 	libopenblas-serial-dev libxxhash-dev libstb-dev
 WARNINGS = -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wformat=2
-SOURCE_FLAGS = -std=c11 -D_GNU_SOURCE -I. $(CHOLMOD_CFLAGS) $(WARNINGS) $(SYSTEM_FLAGS)
+SOURCE_FLAGS = -std=c23 -D_GNU_SOURCE -I. $(CHOLMOD_CFLAGS) $(WARNINGS) $(SYSTEM_FLAGS)
 COMPILE = $(CC) $(SOURCE_FLAGS) -fPIC -fvisibility=hidden -fno-math-errno -pthread -MMD -MP \
 	$(CPPFLAGS) $(CFLAGS)
 

@@ -3,7 +3,7 @@ BUNDLE = $(BUILD)/bundle
 DIST = $(BUILD)/dist
 PYTHON ?= /usr/bin/python3
 WHEEL_PACKAGES = python3-pip python3-setuptools python3-wheel
-LINKED_PACKAGES = $(filter-out gcc libc6-dev libsqlite3-dev,$(BUILD_PACKAGES))
+LINKED_PACKAGES = $(filter-out clang-22 libc6-dev libsqlite3-dev,$(BUILD_PACKAGES))
 PROCESSOR = $(firstword $(subst -, ,$(MACHINE)))
 
 # As in the Makefile, these are Linux's settings unless another system's came first.

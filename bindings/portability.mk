@@ -17,8 +17,8 @@ test-portability:
 	@$(MAKE) --no-print-directory -j1 test-clang test-conda test-aarch64
 
 test-clang:
-	@scripts/need-packages clang
-	@$(MAKE) --no-print-directory BUILD=$(BUILD)/clang CC=clang CFLAGS='-O2 -Werror' test
+	@scripts/need-packages clang-22
+	@$(MAKE) --no-print-directory BUILD=$(BUILD)/clang CC=clang-22 CFLAGS='-O2 -Werror' test
 
 # Debian's Tcl binding and the shell find conda-forge's SQLite in a folder that holds nothing else.
 # conda-forge has CHOLMOD only as a shared library, so it gets a BLAS that starts no threads.

@@ -1,6 +1,6 @@
 # `make test` runs every suite, and `make test SUITES='keys search-*'` those named.
 TEST_PACKAGES = tcl libsqlite3-tcl sqlite3 procps qemu-user
-LINT_PACKAGES = git clang-format clang-tidy flake8 mypy python3-numpy
+LINT_PACKAGES = git clang-format-22 clang-tidy-22 flake8 mypy python3-numpy
 
 project_files = $(wildcard $(shell git ls-files --cached --others --exclude-standard $(1)))
 LINT_C = $(call project_files,'*.c')
@@ -19,12 +19,12 @@ lint:
 	@$(MAKE) --no-print-directory -k lint-format lint-warnings lint-python lint-tidy
 
 lint-format:
-	@clang-format --dry-run --Werror $(call project_files,'*.c' '*.h') </dev/null
+	@clang-format-22 --dry-run --Werror $(call project_files,'*.c' '*.h') </dev/null
 
 # `make lint-tidy LINT_C=core/graph/paths.c` checks one file.
 lint-tidy:
 	@echo $(LINT_C) | xargs -r -n 1 -P $(JOBS) sh -c \
-		'clang-tidy --quiet "$$0" -- $(SOURCE_FLAGS) $(ONE_VARIANT) -fno-caret-diagnostics'
+		'clang-tidy-22 --quiet "$$0" -- $(SOURCE_FLAGS) $(ONE_VARIANT) -fno-caret-diagnostics'
 
 # The extension for every instruction set, then the C files that are not part of it.
 lint-warnings:

@@ -77,9 +77,9 @@ $(patsubst %.c,$(BUILD)/obj/%.o,$(EXT_SOURCES) $(filter core/search/% core/filte
 	CPPFLAGS += $(GUIDANCE)
 
 fuzzers:
-	@scripts/need-packages $(BUILD_PACKAGES) clang libclang-rt-dev
+	@scripts/need-packages $(BUILD_PACKAGES) clang-22 libclang-rt-22-dev
 	@+$(call variant,fuzz,$(SANITIZE) -fsanitize=address -fsanitize=undefined, \
-		CC=clang GUIDANCE=-fsanitize=fuzzer-no-link $(FUZZERS:%=$(BUILD)/fuzz/fuzz-%))
+		CC=clang-22 GUIDANCE=-fsanitize=fuzzer-no-link $(FUZZERS:%=$(BUILD)/fuzz/fuzz-%))
 
 # $(call run_fuzzer,NAME,FLAGS) leaves an input that fails in $(BUILD)/fuzz.
 run_fuzzer = echo "Fuzzing $(1)" && $(BUILD)/fuzz/fuzz-$(1) $(FUZZ_FLAGS) $(2) \

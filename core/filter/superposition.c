@@ -26,7 +26,7 @@ typedef struct {
     double alpha, p;
     double *start, *limit; /* u(0) and u(∞). */
     double isolated;       /* The norm of the part that never moves. */
-    double unit; /* An error of ε‖u(0)‖₂ in the 2-norm is at most ε·unit in the p-norm. */
+    double unit;           /* An error of ε‖u(0)‖₂ in the 2-norm is at most ε·unit in the p-norm. */
     double cosine[2 * DEGREE]; /* Of multiples of π / DEGREE. */
 
     double from, to;         /* The window. */

@@ -45,7 +45,7 @@ static dif_status find_changes(dif_ctx *ctx, dif_pool *pool, const dif_placed_gr
     found->edges =
         dif_take(ctx, pool, pair[0].graph->edges + pair[1].graph->edges, sizeof(dif_edge));
     found->change = dif_take_zeroed(ctx, pool, nodes, sizeof(double));
-    int32_t(*own)[2] = dif_take(ctx, pool, nodes, sizeof *own);
+    int32_t (*own)[2] = dif_take(ctx, pool, nodes, sizeof *own);
     DIF_TRY(pool->status);
     for (size_t i = 0; i < nodes; i++) own[i][0] = own[i][1] = -1;
     for (int s = 0; s < 2; s++)

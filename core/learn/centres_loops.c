@@ -1,7 +1,7 @@
 #include "core/learn/centres.h"
 #include "core/simd/lanes.h"
 
-enum { SUMS = 8 }; /* Vectors of sums that fit in registers at once. */
+enum { SUMS = 8 };            /* Vectors of sums that fit in registers at once. */
 enum { VALUES_AHEAD = 1024 }; /* How early short rows are loaded. */
 
 /* The first `parts` of the lanes, for `count` rows that share each load from the panel. Meanwhile

@@ -33,7 +33,8 @@ static dif_status try_start(dif_ctx *ctx, dif_worker *worker, void *job, size_t 
     dif_partition partition;
     DIF_SCRATCH(scratch);
     (void)worker;
-    DIF_TRY(dif_lloyd(ctx, &scratch, &run->points, run->seeds + start * k, k, LEAST_GAIN, &partition));
+    DIF_TRY(
+        dif_lloyd(ctx, &scratch, &run->points, run->seeds + start * k, k, LEAST_GAIN, &partition));
     run->inertia[start] = partition.inertia;
     return DIF_OK;
 }
@@ -63,13 +64,15 @@ static dif_status finish_best_start(dif_ctx *ctx, kmeans *run) {
 static dif_status run_stage(dif_ctx *ctx, void *job, size_t stage) {
     kmeans *run = job;
     dif_kmeans_request request = run->request;
-    double seeding = (double)dif_chunks(request.starts, DIF_STARTS_SEEDED_TOGETHER) * (double)request.k;
+    double seeding =
+        (double)dif_chunks(request.starts, DIF_STARTS_SEEDED_TOGETHER) * (double)request.k;
     switch (stage) {
     case DIFFUSING:
         return dif_points_init(ctx, run->pool, run->signals, seeding + PASSES * run->panels,
                                seeding + ROUNDS * run->panels, &run->points);
     case SEEDING:
-        if (request.k > run->points.count) return dif_too_few_rows(ctx, request.k, run->points.count);
+        if (request.k > run->points.count)
+            return dif_too_few_rows(ctx, request.k, run->points.count);
         return dif_choose_seeds(ctx, &run->points, request.k, request.starts, request.seed,
                                 run->seeds);
     case COMPARING: return compare_starts(ctx, run);

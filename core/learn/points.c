@@ -63,9 +63,11 @@ static dif_status find_origin(dif_ctx *ctx, dif_pool *pool, dif_points *points) 
     DIF_TRY(scratch.status);
     double *origin = dif_take(ctx, pool, points->dimension, sizeof *origin);
     DIF_TRY(pool->status);
-    for (int l = 0; l < count; l++) list[l] = points->row[points->count * (size_t)l / (size_t)count];
+    for (int l = 0; l < count; l++)
+        list[l] = points->row[points->count * (size_t)l / (size_t)count];
     DIF_TRY(dif_rows_pack(ctx, points->signals.rows, list, count, sample));
-    for (size_t i = 0; i < sample.rows; i++) origin[i] = median(sample.values + i * DIF_LANES, count);
+    for (size_t i = 0; i < sample.rows; i++)
+        origin[i] = median(sample.values + i * DIF_LANES, count);
     subtract_origin(ctx, origin, sample, count);
     dif_panel_norms(ctx, sample, count, 2, spread);
     if (dif_norm(ctx, origin, NULL, sample.rows, 2) > LARGE_OFFSET * median(spread, count)) {

@@ -36,8 +36,9 @@ typedef struct {
 
 /* `passes` is how often all points are expected to be measured against a panel of centres, and
  * `updates` how often such a panel is moved. The arrays live in `pool`. */
-DIF_NODISCARD dif_status dif_points_init(dif_ctx *ctx, dif_pool *pool, const dif_signal_set *signals,
-                                         double passes, double updates, dif_points *out);
+DIF_NODISCARD dif_status dif_points_init(dif_ctx *ctx, dif_pool *pool,
+                                         const dif_signal_set *signals, double passes,
+                                         double updates, dif_points *out);
 
 static inline dif_status dif_too_few_rows(dif_ctx *ctx, size_t k, size_t distinct) {
     return dif_fail(ctx, DIF_INVALID,

@@ -42,7 +42,7 @@ static dif_status multiply_part(dif_ctx *ctx, void *job, size_t first, size_t en
     size_t count = end - first;
     memset(p->out + first, 0, count * sizeof *p->out);
     DIF_LOOPS(ctx, tree)->multiply(p->x + first * p->apart, p->apart, p->step, count, p->length,
-                                   (const float(*)[DIF_AXES])p->factor, p->out + first);
+                                   (const float (*)[DIF_AXES])p->factor, p->out + first);
     return DIF_OK;
 }
 
@@ -63,8 +63,8 @@ dif_status dif_basis_train(dif_ctx *ctx, dif_pool *pool, const dif_sample *sampl
     DIF_TRY(pool->status);
     DIF_SCRATCH(scratch);
     float *centred = dif_take(ctx, &scratch, count * n + DIF_LANES, sizeof *centred);
-    float(*scores)[DIF_AXES] = dif_take(ctx, &scratch, count, sizeof *scores);
-    double(*sums)[DIF_AXES] = dif_take(ctx, &scratch, DIF_MAX(count, n), sizeof *sums);
+    float (*scores)[DIF_AXES] = dif_take(ctx, &scratch, count, sizeof *scores);
+    double (*sums)[DIF_AXES] = dif_take(ctx, &scratch, DIF_MAX(count, n), sizeof *sums);
     double *columns = dif_take(ctx, &scratch, DIF_AXES * n, sizeof *columns);
     DIF_TRY(scratch.status);
 
@@ -81,7 +81,7 @@ dif_status dif_basis_train(dif_ctx *ctx, dif_pool *pool, const dif_sample *sampl
     }
     for (int iteration = 1;; iteration++) {
         DIF_TRY(multiply(ctx, (product){centred, 1, n, n, count, scores, sums}));
-        orthonormalize(ctx, (const double(*)[DIF_AXES])sums, iteration == ITERATIONS ? 2 : 1,
+        orthonormalize(ctx, (const double (*)[DIF_AXES])sums, iteration == ITERATIONS ? 2 : 1,
                        columns, basis);
         if (iteration == ITERATIONS) return DIF_OK;
         DIF_TRY(multiply(ctx, (product){centred, n, 1, count, n, basis->axes, sums}));
@@ -105,7 +105,7 @@ void dif_basis_project(const dif_ctx *ctx, const dif_basis *basis, dif_panel dif
         size_t length = DIF_MIN(basis->dimension - first, ROWS_PER_STEP);
         DIF_LOOPS(ctx, tree)->center(basis, diffused, first, length, centred, squares);
         DIF_LOOPS(ctx, tree)->multiply(centred, 1, (size_t)diffused.width, (size_t)count, length,
-                                       (const float(*)[DIF_AXES])basis->axes + first, sums);
+                                       (const float (*)[DIF_AXES])basis->axes + first, sums);
     }
     for (int l = 0; l < count; l++) {
         /* Each stage ends with the length of what is left. That is found by subtraction, so near 0

@@ -30,7 +30,7 @@ typedef struct {
     int32_t *bias; /* By row, for DIF_BYTES_SQUARED: Σ c (c - 256). */
     struct dif_code_error {
         float rounding, total; /* In steps; the total includes clamping. */
-    } * errors;
+    } *errors;
     double worst_rounding;
 } dif_quantized;
 

@@ -28,8 +28,8 @@ typedef struct {
     double unit;   /* A power of two that keeps the squares of lengths in range; usually 1. */
     double noise;  /* The filter's error moves a distance by at most this, */
     double relative_noise; /* plus this share of it. */
-    double *adjoint; /* unit · weight · HᵀHq, for Euclidean norms; see dif_queries_unpack. */
-    double *room;    /* For dif_index_row. */
+    double *adjoint;       /* unit · weight · HᵀHq, for Euclidean norms; see dif_queries_unpack. */
+    double *room;          /* For dif_index_row. */
     double limit;
     size_t loose; /* Candidates taken with bounds far apart, since dif_query_narrow last acted. */
     dif_heap uppers; /* The k smallest upper bounds, negated. */

@@ -41,7 +41,7 @@ static dif_status train(dif_ctx *ctx, dif_index *index, const dif_sample *sample
         return DIF_OK;
     DIF_SCRATCH(scratch);
     size_t tried = DIF_MIN(sample->count, TRIED_ROWS);
-    float(*stages)[DIF_AXES] = dif_take(ctx, &scratch, tried, sizeof *stages);
+    float (*stages)[DIF_AXES] = dif_take(ctx, &scratch, tried, sizeof *stages);
     DIF_TRY(scratch.status);
     dif_tree *tree = dif_take_zeroed(ctx, index->bounds_pool, 1, sizeof *tree);
     DIF_TRY(index->bounds_pool->status);

@@ -23,8 +23,8 @@ DIF_COMPILED_LOOPS
 #undef VARIANT
 
 #define LOOPS(name, ...)                                                                           \
-    const struct dif_##name##_loops                                                                \
-        *const dif_##name##_variants[DIF_INSTRUCTION_SETS][DIF_SHAPES] = {__VA_ARGS__};
+    const struct dif_##name##_loops *const dif_##name##_variants[DIF_INSTRUCTION_SETS]             \
+                                                                [DIF_SHAPES] = {__VA_ARGS__};
 #define VARIANT(name, shape, set) [SET_##set][SHAPE_##shape] = &dif_##name##_##shape##_##set,
 DIF_COMPILED_LOOPS
 

@@ -22,8 +22,8 @@ static inline int dif_shape(int width) {
 
 /* Follows the struct, in its header. */
 #define DIF_DECLARE_LOOPS(name)                                                                    \
-    extern const struct dif_##name##_loops                                                         \
-        *const dif_##name##_variants[DIF_INSTRUCTION_SETS][DIF_SHAPES]
+    extern const struct dif_##name##_loops *const dif_##name##_variants[DIF_INSTRUCTION_SETS]      \
+                                                                       [DIF_SHAPES]
 
 /* The loops for the context's instruction set. */
 #define DIF_SHAPED_LOOPS(ctx, name, shape) (dif_##name##_variants[(ctx)->instruction_set][shape])

@@ -86,7 +86,7 @@ static void add_updates(const dif_ctx *ctx, const elimination *job, const worksp
         }
         DIF_LOOPS(ctx, front)
             ->update(supernodes, count, rows - first, target + first,
-                     (const double(*)[DIF_LANES])scaled, panel_of(front, target[first]));
+                     (const double (*)[DIF_LANES])scaled, panel_of(front, target[first]));
     }
 }
 
@@ -126,7 +126,7 @@ static void eliminate_panel(const dif_ctx *ctx, const elimination *job,
         for (int k = 0; k <= c; k++) transform[k][c] *= inverse;
     }
     DIF_LOOPS(ctx, front)
-        ->store(supernodes, count, rows, (const double(*)[DIF_LANES])transform, weights[columns]);
+        ->store(supernodes, count, rows, (const double (*)[DIF_LANES])transform, weights[columns]);
 }
 
 static dif_status eliminate_front(dif_ctx *ctx, const elimination *job, workspace *front,
@@ -148,7 +148,7 @@ static dif_status eliminate_front(dif_ctx *ctx, const elimination *job, workspac
         int32_t column = s * DIF_SUPERNODE_WIDTH;
         int own = DIF_MIN(count - s, SUPERNODES_PER_PANEL);
         eliminate_panel(ctx, job, supernodes + s, own,
-                        (double(*)[DIF_LANES])panel_of(front, column) + column);
+                        (double (*)[DIF_LANES])panel_of(front, column) + column);
         if (s + own < count)
             add_updates(ctx, job, front, supernodes + s, own, supernodes[s + own - 1].below);
     }

@@ -22,8 +22,8 @@ struct dif_inverse {
     double reached;        /* Trunk nodes that a unit vector reaches, on average. */
 };
 
-/* The trunk is the supernodes with at least `height` rows below them, and those that depend on them.
- * `both` has room for all supernodes. */
+/* The trunk is the supernodes with at least `height` rows below them, and those that depend on
+ * them. `both` has room for all supernodes. */
 static dif_status split(dif_ctx *ctx, const dif_factor *factor, int32_t height, dif_supernode *both,
                         dif_inverse *inverse) {
     DIF_SCRATCH(scratch);
@@ -72,7 +72,7 @@ static dif_status invert_columns(dif_ctx *ctx, dif_worker *worker, void *job, si
         worker->state =
             dif_take(ctx, &worker->pool, all_nodes(inverse), DIF_LANES * sizeof(double));
     DIF_TRY(worker->pool.status);
-    double(*x)[DIF_LANES] = worker->state;
+    double (*x)[DIF_LANES] = worker->state;
     for (size_t i = 0; i < order; i++) memset(x[inverse->nodes[i]], 0, sizeof *x);
     for (size_t l = 0; l < count; l++) x[inverse->nodes[first + l]][l] = 1;
     size_t skipped = (size_t)inverse->supernode_at[first];
@@ -165,7 +165,7 @@ static bool is_zero(const dif_supernode *supernode, double (*x)[DIF_LANES]) {
 dif_status dif_inverse_solve(dif_ctx *ctx, const dif_inverse *inverse, dif_panel panel) {
     const dif_supernode_loops *loops = DIF_LOOPS(ctx, supernode);
     const factor_part *rest = &inverse->rest;
-    double(*x)[DIF_LANES] = (double(*)[DIF_LANES])panel.values;
+    double (*x)[DIF_LANES] = (double (*)[DIF_LANES])panel.values;
     size_t order = inverse->order;
     DIF_SCRATCH(scratch);
     double *sums = dif_take_zeroed(ctx, &scratch, order, DIF_LANES * sizeof *sums);

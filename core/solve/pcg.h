@@ -52,10 +52,10 @@ typedef struct {
 typedef void dif_pcg_loop(const dif_pcg_state *state, size_t first, size_t end, double *sums);
 typedef struct dif_pcg_loops {
     dif_pcg_loop *residual; /* residual -= M correction; doubles only */
-    dif_pcg_loop *start; /* x = p = 0; z = (I - F)⁻¹ scale residual / diagonal; Σ diagonal z² */
+    dif_pcg_loop *start;    /* x = p = 0; z = (I - F)⁻¹ scale residual / diagonal; Σ diagonal z² */
     dif_pcg_loop *update_direction; /* Last row first: p = z + beta p; t; tᵀMt */
-    dif_pcg_loop *update_solution; /* x += step t; z -= step · the product with p; Σ diagonal z² */
-    dif_pcg_loop *finish;          /* correction = scale x; solution += correction */
+    dif_pcg_loop *update_solution;  /* x += step t; z -= step · the product with p; Σ diagonal z² */
+    dif_pcg_loop *finish;           /* correction = scale x; solution += correction */
 } dif_pcg_loops;
 DIF_DECLARE_LOOPS(pcg);
 

@@ -48,8 +48,8 @@ static dif_status find_shuffles(call *self, graph_model *model, dif_ranking *ran
 }
 
 static int in_key_order(const void *a, const void *b, void *space) {
-    return key_compare(space_key(space, (size_t) * (const int32_t *)a),
-                       space_key(space, (size_t) * (const int32_t *)b));
+    return key_compare(space_key(space, (size_t)*(const int32_t *)a),
+                       space_key(space, (size_t)*(const int32_t *)b));
 }
 
 /* The graph's nodes are in key order already, but those outside it are not. */

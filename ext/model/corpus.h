@@ -27,7 +27,7 @@ typedef struct {
     struct applied_change {
         table_version version;
         int32_t id; /* -1 for none. */
-    } * history;
+    } *history;
     size_t history_count;
     size_t undone; /* How many of the last ones are known to be rolled back. */
 

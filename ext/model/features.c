@@ -15,8 +15,8 @@ static dif_status mark_used(dif_ctx *ctx, corpus *rows, bool *is_used) {
 }
 
 static int in_key_order(const void *left, const void *right, void *space) {
-    return key_compare(space_key(space, (size_t) * (const int32_t *)left),
-                       space_key(space, (size_t) * (const int32_t *)right));
+    return key_compare(space_key(space, (size_t)*(const int32_t *)left),
+                       space_key(space, (size_t)*(const int32_t *)right));
 }
 
 static dif_status build(connection *conn, cached *entry, void *argument) {

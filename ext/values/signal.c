@@ -193,7 +193,7 @@ dif_status signal_spell_for_format_1(connection *conn, dif_pool *pool, signal_vi
     if (signal->spellings) {
         size_t count = (size_t)signal->vector.count;
         signal_entry *entries = dif_take(&conn->ctx, pool, count, sizeof *entries);
-        char(*rooms)[SPELLING_ROOM] = dif_take(&conn->ctx, pool, count, sizeof *rooms);
+        char (*rooms)[SPELLING_ROOM] = dif_take(&conn->ctx, pool, count, sizeof *rooms);
         DIF_TRY(pool->status);
         signal_cursor cursor = {0};
         for (size_t i = 0; signal_next(signal, &cursor, &entries[i]); i++)
