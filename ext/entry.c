@@ -1,5 +1,6 @@
 /* The entry point, and the list of everything it registers. */
 #include "ext/calls/function.h"
+#include "ext/host/open.h"
 
 SQLITE_EXTENSION_INIT1
 

@@ -2,11 +2,27 @@
 from collections.abc import Sequence
 
 from bench.harness.model import Growth, Row
-from bench.rows import (conversions, estimators, factor, functions, growth, search, shell,
-                        spectral_cliffs, spellings, targets)
+from bench.rows import conversions
+from bench.rows import estimators
+from bench.rows import factor
+from bench.rows import functions
+from bench.rows import growth
+from bench.rows import search
+from bench.rows import search_cliffs
+from bench.rows import shell
+from bench.rows import spectral_cliffs
+from bench.rows import spellings
+from bench.rows import targets
 
 TABLES: dict[str, Sequence[Row | Growth]] = {
-    "jobs": [*targets.ROWS, *estimators.ROWS, *spectral_cliffs.ROWS],
+    "jobs": [
+        *targets.ROWS,
+        *estimators.ROWS,
+    ],
+    "cliffs": [
+        *search_cliffs.ROWS,
+        *spectral_cliffs.ROWS,
+    ],
     "large": [*search.LARGE, *functions.LARGE, *conversions.LARGE, *shell.LARGE],
     "small": [*search.SMALL, *functions.SMALL, *conversions.SMALL, *shell.SMALL],
     "search": search.VARIANTS,

@@ -5,7 +5,6 @@
 #ifndef EXT_FUNCTION_H
 #define EXT_FUNCTION_H
 
-#include "ext/host/open.h"
 #include "ext/kinds/kinds.h"
 #include "ext/model/corpus_sync.h"
 
