@@ -42,9 +42,11 @@ SQLITE_EXTENSION_INIT1
     X(diff_kernel)                                                                                 \
     X(diff_node_distance)                                                                          \
     X(diff_map)                                                                                    \
+    X(diff_project)                                                                                \
     X(diff_plot)                                                                                   \
     X(diff_grid)                                                                                   \
     X(diff_paths)                                                                                  \
+    X(diff_affinity)                                                                               \
     X(diff_info)                                                                                   \
     X(diff_options)                                                                                \
     X(diff_check)                                                                                  \

@@ -2,6 +2,7 @@
 from collections.abc import Sequence
 
 from bench.harness.model import Growth, Row
+from bench.rows import cells
 from bench.rows import conversions
 from bench.rows import estimators
 from bench.rows import factor
@@ -18,6 +19,7 @@ TABLES: dict[str, Sequence[Row | Growth]] = {
     "jobs": [
         *targets.ROWS,
         *estimators.ROWS,
+        *cells.ROWS,
     ],
     "cliffs": [
         *search_cliffs.ROWS,

@@ -104,7 +104,9 @@ static dif_status map_whole(dif_ctx *ctx, dif_pool *pool, const dif_map_request 
                             dif_map *out) {
     size_t n = request->modes.graph->nodes;
     size_t count = DIF_MIN(request->dimensions, n > 0 ? n - 1 : 0);
-    *out = (dif_map){n, count, dif_take(ctx, pool, n, count * sizeof(double))};
+    out->dimensions = count;
+    out->coordinates = dif_take(ctx, pool, n, count * sizeof(double));
+    out->eigenvalues = dif_take(ctx, pool, count, sizeof(double));
     if (count == 0 || pool->status != DIF_OK) return pool->status;
 
     DIF_SCRATCH(scratch);
@@ -114,6 +116,7 @@ static dif_status map_whole(dif_ctx *ctx, dif_pool *pool, const dif_map_request 
     DIF_TRY(add_axes(ctx, &found, nulls, 1));
     DIF_TRY(request->by_weight ? add_heaviest(ctx, &found, count)
                                : add_end(ctx, &found, count - found.count, false));
+    for (size_t i = 0; i < count; i++) out->eigenvalues[i] = found.axes[i].eigenvalue;
     for (size_t node = 0; node < n; node++) {
         DIF_TRY(dif_poll_sometimes(ctx, node));
         for (size_t i = 0; i < count; i++)
@@ -123,27 +126,23 @@ static dif_status map_whole(dif_ctx *ctx, dif_pool *pool, const dif_map_request 
     return DIF_OK;
 }
 
-static dif_status largest_component(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph,
-                                    dif_graph **out) {
-    DIF_SCRATCH(scratch);
-    int32_t *place = dif_take(ctx, &scratch, graph->nodes, sizeof *place);
-    int32_t *nodes = dif_take(ctx, &scratch, graph->nodes, sizeof *nodes);
-    DIF_TRY(scratch.status);
-    int32_t count = 0;
-    for (int32_t i = 0; (size_t)i < graph->nodes; i++) {
-        place[i] = graph->component[i] == 0 ? count : -1;
-        if (place[i] >= 0) nodes[count++] = i;
-    }
-    return dif_graph_induced(ctx, pool, graph, nodes, (size_t)count, place, out);
-}
-
 dif_status dif_map_init(dif_ctx *ctx, dif_pool *pool, const dif_map_request *request,
                         dif_map *out) {
-    if (!request->largest_only || request->modes.graph->components <= 1)
-        return map_whole(ctx, pool, request, out);
+    const dif_graph *graph = request->modes.graph;
+    *out = (dif_map){.graph = graph, .kind = request->modes.kind};
+    out->node_of_row = dif_take(ctx, pool, graph->nodes, sizeof(int32_t));
+    out->row_of_node = dif_take(ctx, pool, graph->nodes, sizeof(int32_t));
+    DIF_TRY(pool->status);
+    for (int32_t node = 0; (size_t)node < graph->nodes; node++) {
+        bool is_mapped = !request->largest_only || graph->component[node] == 0;
+        out->row_of_node[node] = is_mapped ? (int32_t)out->nodes : -1;
+        if (is_mapped) out->node_of_row[out->nodes++] = node;
+    }
+    if (out->nodes == graph->nodes) return map_whole(ctx, pool, request, out);
     DIF_SCRATCH(scratch);
     dif_graph *part = NULL;
-    DIF_TRY(largest_component(ctx, &scratch, request->modes.graph, &part));
+    DIF_TRY(dif_graph_induced(ctx, &scratch, graph, out->node_of_row, out->nodes, out->row_of_node,
+                              &part));
     dif_graph_record_routes(part, request->modes.graph->routes);
     dif_map_request own = *request;
     own.modes.graph = part;

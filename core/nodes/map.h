@@ -14,10 +14,15 @@ typedef struct {
 
 typedef struct {
     size_t nodes, dimensions; /* The nodes are those mapped, in order. */
-    double *coordinates;      /* Node by node. */
+    double *coordinates;      /* A row for each node. */
+    double *eigenvalues;      /* Of each coordinate. */
+    const dif_graph *graph;   /* The request's, borrowed. */
+    dif_laplacian_kind kind;
+    int32_t *node_of_row;
+    int32_t *row_of_node; /* -1 for a node that is not mapped. */
 } dif_map;
 
-/* The coordinates live in `pool`. */
+/* The arrays live in `pool`. */
 DIF_NODISCARD dif_status dif_map_init(dif_ctx *ctx, dif_pool *pool, const dif_map_request *request,
                                       dif_map *out);
 

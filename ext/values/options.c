@@ -43,6 +43,7 @@ static const struct {
     [OPT_SEEDS] = {"seeds", .words = {"keep", "exclude"}},
     [OPT_NULL] = {"null", .words = {"none", "degree", "uniform"}},
     [OPT_BIN] = {"bin", .range = "a whole number from 1 to 1e15", 1, 1e15, 100, true},
+    [OPT_DENSITY] = {"density", .range = "a number from 0 to 10", 0, 10, 0},
 };
 
 /* The w-th keyword that an option takes, or NULL past the last. */

@@ -31,6 +31,7 @@ typedef enum {
     OPT_SEEDS,
     OPT_NULL,
     OPT_BIN,
+    OPT_DENSITY,
     OPT_COUNT
 } option;
 

@@ -6,6 +6,7 @@
 
 static void use_as_signal(sqlite3 *db, fuzz_input signal) {
     fuzz_try(db, "SELECT diff_norm('s', ?1)", signal);
+    fuzz_try(db, "SELECT * FROM diff_project('s', ?1, 2, 'component=largest')", signal);
     if (fuzz_try(db, "SELECT length(diff_json(?1))", signal) < 0) return;
     fuzz_try(db, "SELECT diff_dot(?1, ?1), count(node), total(value) FROM diff_each(?1)", signal);
     fuzz_try(db, "SELECT diff_blob('s', ?1), diff_apply('s', ?1, 'unknown=ignore')", signal);

@@ -52,6 +52,7 @@ static const char *const EDITS[] = {
 static const char *const USES[] = {
     "SELECT id, distance, label FROM diff_knn(?1, '{\"1\": 2}', 3)",
     "SELECT diff_check(?1)",
+    "SELECT * FROM diff_affinity(?1, 1) LIMIT 1",
     "SELECT * FROM diff_classify(?1, 3) WHERE id IN (1, 2, 'id3')",
     "SELECT diff_info(?1), diff_distance(?1, '{\"1\": 1}', '{}')",
     "SELECT * FROM diff_smooth('g', ?1, 'unknown=isolated') LIMIT 1",

@@ -103,6 +103,8 @@ set SAMPLE_READS {
         SELECT total(eigenvalue), total(diff_dot(signal, signal)) FROM diff_eigen('g', 4)}
     kernel        {SELECT diff_kernel('g', 0, 7, 'kernel=heat'), diff_node_distance('g', 0, 7)}
     map           {SELECT total(x * x), count(signal) FROM diff_map('g', 3, 'component=largest')}
+    project       {SELECT x * x, length(signal) FROM diff_project('g', '{"1": 2, "7": 0.5}', 2)}
+    affinity      {SELECT count(dst), total(weight) FROM diff_affinity('few', 3, 'density=1')}
     plot          {SELECT length(diff_plot(src, dst, 'c' || src, weight)) FROM h}
     paths         {SELECT total(weight) FROM diff_paths('g', 0.2)}
     info {
