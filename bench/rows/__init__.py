@@ -8,6 +8,7 @@ from bench.rows import estimators
 from bench.rows import factor
 from bench.rows import functions
 from bench.rows import growth
+from bench.rows import learning
 from bench.rows import search
 from bench.rows import search_cliffs
 from bench.rows import shell
@@ -19,6 +20,7 @@ TABLES: dict[str, Sequence[Row | Growth]] = {
     "jobs": [
         *targets.ROWS,
         *estimators.ROWS,
+        *learning.ROWS,
         *cells.ROWS,
     ],
     "cliffs": [

@@ -9,7 +9,7 @@
 
 /* Starts are compared once a round lowers their inertia by less than this share. Only the best is
  * run to the end. */
-static const double LEAST_GAIN = 1e-5;
+static const double LEAST_GAIN = 1e-4;
 /* What a start typically takes: rounds, and passes over all points once bounds have spared most. */
 static const double ROUNDS = 30;
 static const double PASSES = 10;
