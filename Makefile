@@ -30,11 +30,13 @@ SCOTCH ?= $(firstword $(wildcard $(patsubst -L%,%/libscotch.a,$(filter -L%,$(LDF
 BLAS ?= /usr/lib/$(shell $(CC) -print-multiarch)/openblas-serial/libopenblas.a
 BLAS_REPLACED ?= blas_memory_alloc blas_memory_free gotoblas_dynamic_quit \
 	dgemm_small_matrix_permit_SKYLAKEX dgemm_small_matrix_permit_COOPERLAKE
-PRIVATE_LIBS = $(CHOLMOD_LIBS) $(BLAS_REPLACED:%=-Wl,--wrap=%) $(BLAS)
+# For gzip and for quoted fields; see ext/read.
+READER_LIBS ?= -l:libz.a -l:libcsv.a
+PRIVATE_LIBS = $(READER_LIBS) $(CHOLMOD_LIBS) $(BLAS_REPLACED:%=-Wl,--wrap=%) $(BLAS)
 JOBS ?= $(shell nproc 2>/dev/null || sysctl -n hw.ncpu)
 
 BUILD_PACKAGES = $(filter clang-22,$(CC)) libc6-dev libsqlite3-dev libsuitesparse-dev libscotch-dev \
-	libopenblas-serial-dev libxxhash-dev libstb-dev
+	libopenblas-serial-dev libxxhash-dev libstb-dev zlib1g-dev libcsv-dev
 WARNINGS = -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wformat=2
 SOURCE_FLAGS = -std=c23 -D_GNU_SOURCE -I. $(CHOLMOD_CFLAGS) $(WARNINGS) $(SYSTEM_FLAGS)
 COMPILE = $(CC) $(SOURCE_FLAGS) -fPIC -fvisibility=hidden -fno-math-errno -pthread -MMD -MP \

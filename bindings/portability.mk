@@ -36,7 +36,7 @@ test-conda:
 test-aarch64:
 	@scripts/need-packages $(BUILD_PACKAGES) tcl gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
 	@bindings/unpack-arm64 $(dir $(ARM)) tcl8.6 libsqlite3-tcl libsuitesparse-dev libscotch-dev \
-		libopenblas-serial-dev
+		libopenblas-serial-dev zlib1g-dev libcsv-dev
 	@$(MAKE) --no-print-directory -s -j$(JOBS) BUILD=$(BUILD)/aarch64 CC=aarch64-linux-gnu-gcc \
 		CFLAGS='-O2 -Werror' LDFLAGS='$(addprefix -L,$(subst :, ,$(ARM_PATH)))' \
 		BLAS=$(ARM)/usr/lib/aarch64-linux-gnu/openblas-serial/libopenblas.a all

@@ -7,6 +7,8 @@ SQLITE_EXTENSION_INIT1
 #define EACH_FUNCTION(X)                                                                           \
     X(diff_signal)                                                                                 \
     X(diff_vector)                                                                                 \
+    X(diff_read_edges)                                                                             \
+    X(diff_read_signals)                                                                           \
     X(diff_each)                                                                                   \
     X(diff_json)                                                                                   \
     X(diff_blob)                                                                                   \

@@ -6,11 +6,11 @@ IDX_FILES = train-images-idx3-ubyte train-labels-idx1-ubyte \
 EXPERIMENTS = figure1 tumours digits-3-5 digits-3-8 digits-5-8 digits-ten cora power-grid
 UNPACKED = $(BUILD)/data
 
-# $(call set,NAME,TEXT) and $(call load,FILE,FORMAT) are arguments for the shell.
+# $(call set,NAME,TEXT) and $(call load_graph,FILE) are arguments for the shell.
 RECIPE_SHELL = sqlite3 -init /dev/null -batch -bail -box -cmd '.load $(BUILD)/diffusion' :memory:
 set = ".parameter set :$(1) \"'$(2)'\""
-load = '.read sql/load/begin.sql' '.import --ascii $(1) file' '.read sql/load/$(2).sql'
-NEW_GRAPH = 'CREATE VIRTUAL TABLE graph USING diff_edges; INSERT INTO graph SELECT * FROM loaded'
+edges_in = diff_read_edges(readfile('$(1)'))
+load_graph = "CREATE VIRTUAL TABLE graph USING diff_edges; INSERT INTO graph SELECT * FROM $(call edges_in,$(1))"
 
 .PHONY: recipe-setup fashion-mnist demo papers $(EXPERIMENTS:%=papers-%)
 
@@ -72,14 +72,14 @@ $(filter papers-digits-%,$(EXPERIMENTS:%=papers-%)): $(IDX_FILES:%=$(UNPACKED)/m
 	@$(RECIPE_SHELL) $(call set,folder,$(UNPACKED)/mnist) '.read sql/images/load.sql' \
 		$(call set,digits,$(DIGITS)) $(SIZES) '.read sql/papers/digits.sql'
 
-papers-cora: $(UNPACKED)/graphs/cora_edgelist.txt $(UNPACKED)/graphs/cora_labels.txt
+papers-cora:
 	@echo 'Label spreading on Cora'
-	@$(RECIPE_SHELL) $(call load,$(UNPACKED)/graphs/cora_edgelist.txt,edge-list) $(NEW_GRAPH) \
-		$(call load,$(UNPACKED)/graphs/cora_labels.txt,edge-list) \
-		'CREATE TABLE labels AS SELECT src AS node, dst AS label FROM loaded' \
+	@$(RECIPE_SHELL) $(call load_graph,$(DATA)/graphs/cora_edgelist.txt.gz) \
+		'CREATE TABLE labels(node, label)' \
+		"INSERT INTO labels SELECT src, dst FROM $(call edges_in,$(DATA)/graphs/cora_labels.txt.gz)" \
 		'.read sql/nodes/spread-labels.sql'
 
-papers-power-grid: $(UNPACKED)/graphs/bcspwr10.mtx
+papers-power-grid:
 	@echo 'Resistance against geodesic on the US power network'
-	@$(RECIPE_SHELL) $(call load,$(UNPACKED)/graphs/bcspwr10.mtx,matrix-market) $(NEW_GRAPH) \
+	@$(RECIPE_SHELL) $(call load_graph,$(DATA)/graphs/bcspwr10.mtx.gz) \
 		'.read sql/nodes/resistance.sql'

@@ -9,7 +9,7 @@ SOURCE_FLAGS += $(TCL_CFLAGS)
 LINT_PACKAGES += tcl-dev
 SANITIZE = -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all
 
-FUZZERS = blob options shadow
+FUZZERS = blob options read shadow
 FUZZ_SECONDS ?= 600
 FUZZ_FLAGS = -max_len=256 -timeout=60 -print_final_stats=1 -verbosity=0 -print_funcs=0
 

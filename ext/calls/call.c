@@ -36,7 +36,8 @@ dif_status call_run(call *self, bool *ran) {
     }
     if (refused >= 0) {
         span name = function_argument_name(spec, refused);
-        return fail(self->conn, "%.*s is NULL; give it a value", (int)name.count, name.bytes);
+        return fail(self->conn, "%.*s is NULL; %s", (int)name.count, name.bytes,
+                    spec->null_remedy ? spec->null_remedy : "give it a value");
     }
     *ran = true;
     if (spec->effect != PURE) sql_notice_end_of_insert(self->conn);

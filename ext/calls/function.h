@@ -39,6 +39,8 @@ typedef struct call {
     size_t rows;         /* How many have been computed. */
     size_t first_record; /* The earliest row whose record is still kept. */
     char *records;
+    /* Of what the kept records point to, if that is freed with them. */
+    size_t bytes_beside_records;
     bool has_text_numbers; /* Some keys are text such as '7', which SQL sorts out of key order. */
     /* If not 0: all the rows cost about as much as this many calls for one id each. */
     size_t look_ups_worth_all;
@@ -64,6 +66,7 @@ typedef struct function {
      * their NULLs as values. */
     const char *arguments[MOST_ARGUMENTS];
     function_effect effect;
+    const char *null_remedy; /* Optional: ends the error for a NULL argument. */
     /* Unless this is set, the call_ helpers refuse a directed graph. Set it if the function uses
      * the graph only through its filter, and needs H neither to be symmetric nor to keep sums. */
     bool takes_directed;

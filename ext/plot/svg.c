@@ -5,18 +5,14 @@
 
 /* The length of the character that starts the text; 0 if it is not UTF-8 or not allowed in XML. */
 static size_t character_length(const unsigned char *bytes, size_t count) {
-    static const uint32_t LEAST[] = {0, 0, 0xa0, 0x800, 0x10000};
+    span text = {(const char *)bytes, count};
     if (*bytes < 0x80)
         return (*bytes >= ' ' && *bytes != 0x7f) || (*bytes && strchr("\t\n\r", *bytes));
-    size_t length = *bytes >= 0xf0 ? 4 : *bytes >= 0xe0 ? 3 : 2;
-    if (*bytes < 0xc0 || *bytes > 0xf4 || length > count) return 0;
-    uint32_t code = *bytes & (0x7fU >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((bytes[i] & 0xc0) != 0x80) return 0;
-        code = code << 6 | (bytes[i] & 0x3fU);
-    }
-    bool excluded = (code >= 0xd800 && code < 0xe000) || code == 0xfffe || code == 0xffff;
-    return code >= LEAST[length] && code <= 0x10ffff && !excluded ? length : 0;
+    size_t length = span_utf8_length(text);
+    bool is_control = length == 2 && bytes[0] == 0xc2 && bytes[1] < 0xa0;
+    bool is_excluded =
+        span_starts_with(text, "\xef\xbf\xbe") || span_starts_with(text, "\xef\xbf\xbf");
+    return is_control || is_excluded ? 0 : length;
 }
 
 void svg_escape(sqlite3_str *svg, span text, size_t most) {

@@ -41,6 +41,11 @@ static dif_status read_text(connection *conn, sqlite3_value *value, const char *
     return DIF_OK;
 }
 
+key text_key(span text) {
+    key whole;
+    return is_whole_number(text, LAST_SPELLING, &whole) ? whole : (key){KEY_TEXT, .text = text};
+}
+
 key number_key(double number) {
     bool is_integer = number == floor(number) && number >= -0x1p63 && number < 0x1p63;
     return is_integer ? integer_key((int64_t)number) : (key){.kind = KEY_REAL, .real = number};

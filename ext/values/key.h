@@ -33,6 +33,7 @@ static inline key integer_key(int64_t integer) {
 }
 
 key number_key(double number); /* An integer if it is one, else REAL. */
+key text_key(span text);       /* For trimmed text that is not empty. */
 
 static inline key key_in_style(key value, key_style style) {
     if (style == KEYS_INTEGER) value.spelling = SPELLED_INTEGER;

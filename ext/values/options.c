@@ -35,6 +35,13 @@ static const struct {
     [OPT_DIRECTED] = {"directed", .words = {"0", "1"}},
     [OPT_DUPLICATES] = {"duplicates", .words = {"error", "sum", "max"}},
     [OPT_KEYS] = {"keys", .words = {"written", "text", "integer"}},
+    [OPT_FORMAT] = {"format", .words = {"table", "sif", "mtx", "long", "wide", "gmt"}},
+    [OPT_COLUMNS] = {"columns", .range = "headings or numbers, such as \"from,to\""},
+    [OPT_HEADER] = {"header", .words = {"0", "1"}},
+    [OPT_SAMPLES] = {"samples", .words = {"columns", "rows"}},
+    [OPT_MISSING] = {"missing", .words = {"error", "zero"}},
+    [OPT_DECIMAL] = {"decimal", .words = {"point", "comma"}},
+    [OPT_SEPARATOR] = {"separator", .words = {"tab", "semicolon", "comma", "bar", "space"}},
     [OPT_ORDER] = {"order", .words = {"eigenvalue", "weight"}},
     [OPT_COMPONENT] = {"component", .words = {"error", "largest", "all"}},
     [OPT_SCORE] = {"score", .words = {"accuracy", "balanced"}},
@@ -46,8 +53,7 @@ static const struct {
     [OPT_DENSITY] = {"density", .range = "a number from 0 to 10", 0, 10, 0},
 };
 
-/* The w-th keyword that an option takes, or NULL past the last. */
-static const char *keyword(int name, int w) {
+const char *options_keyword(int name, int w) {
     if (name == OPT_KERNEL) return w < DIF_KERNELS ? dif_kernels[w]->name : NULL;
     return RULES[name].words[w];
 }
@@ -61,7 +67,7 @@ double options_number(const options *list, option name) {
     return options_give(list, name) ? list->value[name] : RULES[name].fallback;
 }
 
-static shown show_names(option_set set) {
+shown show_option_names(option_set set) {
     shown list = {""};
     for (int name = 0; name < OPT_COUNT; name++)
         if (set & OPT_BIT(name)) shown_append(&list, RULES[name].name);
@@ -73,14 +79,14 @@ static dif_status set_value(connection *conn, options *list, option name, const 
     shown words = {""};
     double number = 0;
     bool valid = false;
-    for (int w = 0; keyword(name, w); w++) {
-        shown_append(&words, keyword(name, w));
-        if (!span_is(text, keyword(name, w))) continue;
+    for (int w = 0; options_keyword(name, w); w++) {
+        shown_append(&words, options_keyword(name, w));
+        if (!span_is(text, options_keyword(name, w))) continue;
         valid = true;
         number = w;
     }
-    if (name == OPT_GRAPH || name == OPT_F) {
-        *(name == OPT_F ? &list->f : &list->graph) = value;
+    if (name == OPT_GRAPH || name == OPT_F || name == OPT_COLUMNS) {
+        *(name == OPT_F ? &list->f : name == OPT_GRAPH ? &list->graph : &list->columns) = value;
         valid = text.count > 0;
     } else if (name == OPT_NORM && (span_is(text, "inf") || span_is(text, "cosine"))) {
         number = span_is(text, "inf") ? INFINITY : DIF_COSINE;
@@ -121,7 +127,7 @@ static dif_status parse_item(connection *conn, dif_pool *pool, span item, option
         return set_value(conn, list, (option)known, copy);
     }
     return fail(conn, "unknown option %s; write name=value, with a name from: %s",
-                show_text(name).text, show_names(allowed).text);
+                show_text(name).text, show_option_names(allowed).text);
 }
 
 dif_status options_parse(connection *conn, dif_pool *pool, span text, option_set allowed,
@@ -179,8 +185,9 @@ void options_print(const options *list, sqlite3_str *out) {
         } else if (name == OPT_NORM && (isinf(value) || value == DIF_COSINE)) {
             sqlite3_str_appendall(out, isinf(value) ? "inf" : "cosine");
         } else {
-            sqlite3_str_appendf(
-                out, "%s", RULES[name].range ? show_number(value).text : keyword(name, (int)value));
+            sqlite3_str_appendf(out, "%s",
+                                RULES[name].range ? show_number(value).text
+                                                  : options_keyword(name, (int)value));
         }
     }
 }
@@ -218,7 +225,8 @@ dif_status options_check(connection *conn, const options *list, option_set own) 
     if (turns_diffusion_off(list)) unused &= ~OPT_BIT(OPT_ALPHA);
     if (unused)
         return fail(conn, "kernel=%s does not use %s; its parameters are: %s", name,
-                    show_names(unused).text, show_names(kernel_parameters(kernel)).text);
+                    show_option_names(unused).text,
+                    show_option_names(kernel_parameters(kernel)).text);
     if (kernel == DIF_CUSTOM && !options_give(list, OPT_F))
         return fail(conn, "kernel=custom needs f, an SQL expression of x, such as f=exp(-x*x)");
     if (own & OPT_BIT(OPT_F)) DIF_TRY(expression_check(conn, list->f));

@@ -32,6 +32,13 @@ typedef enum {
     OPT_NULL,
     OPT_BIN,
     OPT_DENSITY,
+    OPT_FORMAT, /* From here to OPT_SEPARATOR: how to read a file. */
+    OPT_COLUMNS,
+    OPT_HEADER,
+    OPT_SAMPLES,
+    OPT_MISSING,
+    OPT_DECIMAL,
+    OPT_SEPARATOR,
     OPT_COUNT
 } option;
 
@@ -44,6 +51,10 @@ enum { SEEDS_KEEP, SEEDS_EXCLUDE };
 enum { NULL_NONE, NULL_DEGREE, NULL_UNIFORM };
 enum { COMPONENT_ERROR, COMPONENT_LARGEST, COMPONENT_ALL };
 enum { SCORE_ACCURACY, SCORE_BALANCED };
+enum { FORMAT_TABLE, FORMAT_SIF, FORMAT_MTX, FORMAT_LONG, FORMAT_WIDE, FORMAT_GMT };
+enum { SAMPLES_COLUMNS, SAMPLES_ROWS };
+enum { MISSING_ERROR, MISSING_ZERO };
+enum { DECIMAL_POINT, DECIMAL_COMMA };
 
 /* Sets of options. */
 typedef uint64_t option_set;
@@ -58,7 +69,7 @@ typedef uint64_t option_set;
 typedef struct {
     option_set given;
     double value[OPT_COUNT]; /* A number, or a keyword's position; read with the two calls below. */
-    const char *graph, *f;   /* Borrowed. */
+    const char *graph, *f, *columns; /* Borrowed. */
 } options;
 
 static inline bool options_give(const options *list, option name) {
@@ -80,6 +91,8 @@ DIF_NODISCARD dif_status options_parse(connection *conn, dif_pool *pool, span te
 DIF_NODISCARD dif_status options_read(connection *conn, dif_pool *pool, sqlite3_value *value,
                                       option_set allowed, options *list);
 void options_print(const options *list, sqlite3_str *out);
+const char *options_keyword(int name, int choice); /* NULL past the last. */
+shown show_option_names(option_set set);
 
 /* Lays `own` over the inherited `list`. */
 void options_override(options *list, const options *own);

@@ -26,15 +26,26 @@ DIF_PRINTF(2, 3) static int stbsp_sprintf(char *out, const char *format, ...) {
 
 enum { LONGEST_NUMBER = 400, SHOWN_BYTES = 80 };
 
-static bool starts_with(span text, const char *prefix) {
-    return text.count >= strlen(prefix) && memcmp(text.bytes, prefix, strlen(prefix)) == 0;
+size_t span_utf8_length(span text) {
+    static const uint32_t LEAST[] = {0, 0, 0x80, 0x800, 0x10000};
+    const unsigned char *bytes = (const unsigned char *)text.bytes;
+    if (*bytes < 0x80) return 1;
+    size_t length = *bytes >= 0xf0 ? 4 : *bytes >= 0xe0 ? 3 : 2;
+    if (*bytes < 0xc0 || *bytes > 0xf4 || length > text.count) return 0;
+    uint32_t code = *bytes & (0x7fU >> length);
+    for (size_t i = 1; i < length; i++) {
+        if ((bytes[i] & 0xc0) != 0x80) return 0;
+        code = code << 6 | (bytes[i] & 0x3fU);
+    }
+    bool is_surrogate = code >= 0xd800 && code < 0xe000;
+    return code >= LEAST[length] && code <= 0x10ffff && !is_surrogate ? length : 0;
 }
 
 /* The length of the white space, no-break space included, that `text` starts with. */
 static size_t space_at(span text) {
     if (text.count == 0) return 0;
     if (*text.bytes == ' ' || (*text.bytes >= '\t' && *text.bytes <= '\r')) return 1;
-    return starts_with(text, "\xc2\xa0") ? 2 : 0;
+    return span_starts_with(text, "\xc2\xa0") ? 2 : 0;
 }
 
 static bool is_visible_ascii(char byte) {
@@ -46,7 +57,7 @@ span span_trim(span text) {
         is_visible_ascii(text.bytes[text.count - 1]))
         return text;
     for (;;) {
-        size_t skipped = starts_with(text, "\xef\xbb\xbf") ? 3 : space_at(text);
+        size_t skipped = span_starts_with(text, "\xef\xbb\xbf") ? 3 : space_at(text);
         if (skipped == 0) break;
         text = (span){text.bytes + skipped, text.count - skipped};
     }
@@ -82,7 +93,30 @@ void span_unquote(span text, char *out) {
     *out = 0;
 }
 
+/* Up to 15 digits and their power of ten are exact as doubles, so one division rounds correctly
+ * (Clinger, 1990). This is several times as fast as strtod. */
+static bool read_short_decimal(span text, double *out) {
+    static const double POWERS[] = {1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                    1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
+    size_t sign = text.count > 0 && *text.bytes == '-';
+    size_t point = SIZE_MAX;
+    int64_t digits = 0;
+    if (text.count == sign || text.count - sign >= DIF_COUNT(POWERS)) return false;
+    for (size_t at = sign; at < text.count; at++) {
+        if (text.bytes[at] >= '0' && text.bytes[at] <= '9') {
+            digits = 10 * digits + (text.bytes[at] - '0');
+            continue;
+        }
+        if (text.bytes[at] != '.' || point != SIZE_MAX || at == sign) return false;
+        point = at;
+    }
+    *out = point == SIZE_MAX ? (double)digits : (double)digits / POWERS[text.count - point - 1];
+    if (sign) *out = -*out;
+    return true;
+}
+
 bool span_to_number(span text, double *out) {
+    if (read_short_decimal(text, out)) return true;
     char copy[LONGEST_NUMBER + 1];
     char *end = NULL;
     text = span_trim(text);

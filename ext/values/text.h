@@ -11,6 +11,20 @@ typedef struct {
     size_t count;
 } span;
 
+static inline span span_from(span text, size_t start) {
+    return (span){text.bytes + start, text.count - start};
+}
+
+static inline bool span_starts_with(span text, const char *prefix) {
+    return text.count >= strlen(prefix) && memcmp(text.bytes, prefix, strlen(prefix)) == 0;
+}
+
+static inline bool span_equals(span a, span b) {
+    return a.count == b.count && (a.count == 0 || memcmp(a.bytes, b.bytes, a.count) == 0);
+}
+
+/* The length of the character that starts the text, which is not empty; 0 if it is not UTF-8. */
+size_t span_utf8_length(span text);
 /* Without surrounding white space and a leading byte-order mark. */
 span span_trim(span text);
 bool span_is(span text, const char *word); /* Ignoring case. */

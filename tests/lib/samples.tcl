@@ -36,7 +36,7 @@ proc create_sample_tables {{schema main}} {
     }]
 }
 
-# Each reduces its rows to a few numbers.
+# Each reduces its rows to a few numbers. MATRIX stands for a compressed file.
 set SAMPLE_READS {
     table-scans {
         SELECT (SELECT total(weight) FROM g WHERE src IN (1, 2)),
@@ -45,6 +45,16 @@ set SAMPLE_READS {
         SELECT diff_dot(diff_signal(node, value), '{"b": 2}'), length(diff_json('[1, 0.5]')),
                length(diff_blob('g', diff_vector(zeroblob(20), 'uint8')))
         FROM diff_each('{"a": 1, "b": "2.5", "3": 4}')}
+    read-edges {
+        SELECT total(src * weight) FROM diff_read_edges('"from";to;w' || char(10) || '1e+01;2;0,5')
+        UNION ALL SELECT count(dst) FROM diff_read_edges('a pp b c', 'format=sif')
+        UNION ALL SELECT total(weight) FROM diff_read_edges(MATRIX)}
+    read-signals {
+        SELECT total(diff_dot(signal, signal)) FROM (
+            SELECT * FROM diff_read_signals('1 a 2' || char(10) || '2 a 3')
+            UNION ALL SELECT * FROM diff_read_signals('gene,s' || char(10) || 'a,4', 'format=wide')
+            UNION ALL SELECT * FROM diff_read_signals(replace('s,,a,b', ',', char(9)), 'format=gmt')
+            UNION ALL SELECT * FROM diff_read_signals(MATRIX, NULL, 'a' || char(10) || 'b'))}
     arithmetic {
         SELECT total(value * rank) FROM diff_top((
             SELECT diff_add(diff_normalize(diff_sum(signal)), diff_scale(diff_mean(signal, 2), 3))
@@ -111,6 +121,9 @@ set SAMPLE_READS {
         SELECT json_extract(diff_info('few'), '$.unknown_nodes'), length(diff_options('few'))}
     check         {SELECT length(diff_check('h')), length(diff_check('few'))}
 }
+set matrix [zlib gzip "%%MatrixMarket matrix coordinate real general\n2 2 2\n1 2 3\n2 1 4"]
+set SAMPLE_READS [string map [list MATRIX x'[binary encode hex $matrix]'] $SAMPLE_READS]
+unset matrix
 
 # Each is all or nothing.
 set SAMPLE_WRITES {
