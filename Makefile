@@ -47,7 +47,10 @@ COMPILE = $(CC) $(SOURCE_FLAGS) -fPIC -fvisibility=hidden -fno-math-errno -pthre
 ISAS = portable $(if $(findstring x86_64,$(MACHINE)),avx2 avx512)
 ISA_FLAGS_avx2 = -mavx2 -mfma -mf16c
 ISA_FLAGS_avx512 = -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512vnni -mfma
+SHAPES_bicgstab = single panel
 SHAPES_block = block
+SHAPES_coupling = scalar panel
+SHAPES_lu = scalar panel
 SHAPES_panel = single block panel
 SHAPES_pcg = single panel float32
 SHAPES_product = single panel

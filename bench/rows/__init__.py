@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from bench.harness.model import Growth, Row
 from bench.rows import cells
 from bench.rows import conversions
+from bench.rows import directed
 from bench.rows import estimators
 from bench.rows import factor
 from bench.rows import functions
@@ -22,10 +23,12 @@ TABLES: dict[str, Sequence[Row | Growth]] = {
         *estimators.ROWS,
         *learning.ROWS,
         *cells.ROWS,
+        *directed.JOBS,
     ],
     "cliffs": [
         *search_cliffs.ROWS,
         *spectral_cliffs.ROWS,
+        *directed.CLIFFS,
     ],
     "large": [*search.LARGE, *functions.LARGE, *conversions.LARGE, *shell.LARGE],
     "small": [*search.SMALL, *functions.SMALL, *conversions.SMALL, *shell.SMALL],

@@ -33,7 +33,7 @@ static const double INVERSE_GAIN = 3;
 
 dif_status dif_batch_expect_rows(dif_ctx *ctx, dif_filter *filter, size_t count) {
     double panels = (double)dif_chunks(count, DIF_LANES);
-    if (filter->is_scalar || !dif_filter_is_resolvent(filter) || dif_solver_factor(filter->solver))
+    if (!filter->solver || !dif_filter_is_resolvent(filter) || dif_solver_factor(filter->solver))
         return DIF_OK;
     return dif_solver_factor_if_cheaper(ctx, filter->solver, panels / INVERSE_GAIN,
                                         panels * dif_solver_work(filter->solver, DIF_LANES),
@@ -42,7 +42,7 @@ dif_status dif_batch_expect_rows(dif_ctx *ctx, dif_filter *filter, size_t count)
 
 static dif_status consider_inverse(dif_ctx *ctx, dif_pool *pool, sliced_batch *job) {
     const dif_filter *filter = job->batch->filter;
-    if (!job->batch->finds_rows || job->width == 1 || filter->is_scalar ||
+    if (!job->batch->finds_rows || job->width == 1 || !filter->solver ||
         !dif_filter_is_resolvent(filter) || !dif_solver_factor(filter->solver))
         return DIF_OK;
     return dif_inverse_new(ctx, pool, dif_solver_factor(filter->solver), job->batch->count,

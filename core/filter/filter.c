@@ -18,6 +18,10 @@ uint64_t dif_filter_fingerprint(const dif_filter_spec *spec, const char *f) {
     return dif_hash(all, sizeof all, dif_hash(f, strlen(f), 0));
 }
 
+static const dif_kernel_descriptor *functions_of(const dif_filter *filter) {
+    return filter->transitions ? filter->kernel->directed : filter->kernel;
+}
+
 dif_status dif_filter_new(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph,
                           const dif_filter_spec *spec, dif_filter **out) {
     DIF_NEW(ctx, dif_filter, filter);
@@ -26,8 +30,14 @@ dif_status dif_filter_new(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph,
     filter->spec = *spec;
     filter->at_zero = 1;
     filter->is_scalar = graph->edges == 0;
+    if (graph->reverse) { /* A walker with no edge to follow is lost, so only loops keep values. */
+        filter->at_zero = filter->kernel->response(spec, 1);
+        filter->is_scalar = graph->total_degree == 0;
+        DIF_TRY(dif_transitions_new(ctx, &filter->pool, graph, &filter->transitions));
+        graph = &filter->transitions->outgoing;
+    }
     DIF_TRY(dif_laplacian_init(ctx, &filter->pool, graph, spec->laplacian, &filter->laplacian));
-    DIF_TRY(filter->kernel->start(ctx, filter));
+    DIF_TRY(functions_of(filter)->start(ctx, filter));
     filter->spec.response = (dif_response){0}; /* The filter may outlive it. */
     *out = dif_adopt(pool, &filter);
     return DIF_OK;
@@ -75,7 +85,7 @@ dif_status dif_filter_apply(dif_ctx *ctx, dif_filter *filter, dif_panel x, bool 
     if (rescaled) loops->scale_lanes(nodes, scale, x.values);
     dif_laplacian laplacian =
         transposed ? dif_laplacian_transposed(filter->laplacian) : filter->laplacian;
-    DIF_TRY(filter->kernel->apply(ctx, filter, laplacian, x, accuracy));
+    DIF_TRY(functions_of(filter)->apply(ctx, filter, laplacian, x, accuracy));
     if (!rescaled) return DIF_OK;
     for (int l = 0; l < x.width; l++) scale[l] = 1 / scale[l];
     loops->scale_lanes(nodes, scale, x.values);
@@ -83,7 +93,7 @@ dif_status dif_filter_apply(dif_ctx *ctx, dif_filter *filter, dif_panel x, bool 
 }
 
 dif_status dif_filter_expect(dif_ctx *ctx, dif_filter *filter, double panels, int width) {
-    return filter->is_scalar ? DIF_OK : filter->kernel->expect(ctx, filter, panels, width);
+    return filter->is_scalar ? DIF_OK : functions_of(filter)->expect(ctx, filter, panels, width);
 }
 
 static dif_status prepare_matrix(dif_ctx *ctx, const dif_filter *filter, int width) {
@@ -97,8 +107,19 @@ dif_status dif_filter_prepare(dif_ctx *ctx, dif_filter *filter, int width) {
     return prepare_matrix(ctx, filter, width);
 }
 
+bool dif_filter_has_factor(const dif_filter *filter) {
+    if (filter->directed_solver) return dif_directed_has_factor(filter->directed_solver);
+    return filter->solver && dif_solver_factor(filter->solver);
+}
+
+bool dif_filter_is_direct(const dif_filter *filter) {
+    if (filter->directed_solver) return dif_directed_is_direct(filter->directed_solver);
+    if (filter->solver) return dif_solver_is_direct(filter->solver);
+    return filter->is_scalar && filter->spec.method != DIF_ITERATIVE;
+}
+
 static bool has_settled(const dif_filter *filter) {
-    return !filter->solver || dif_solver_factor(filter->solver) ||
+    return !(filter->solver || filter->directed_solver) || dif_filter_has_factor(filter) ||
            filter->spec.method == DIF_ITERATIVE;
 }
 
@@ -110,5 +131,5 @@ bool dif_filter_is_repeatable(const dif_filter *filter) {
 
 dif_work dif_filter_work(const dif_filter *filter, size_t rows, int width) {
     dif_work copying = dif_cost_streamed((double)rows * width);
-    return copying + (filter->is_scalar ? 0 : filter->kernel->work(filter, width));
+    return copying + (filter->is_scalar ? 0 : functions_of(filter)->work(filter, width));
 }

@@ -3,8 +3,10 @@
 #ifndef DIF_FILTER_H
 #define DIF_FILTER_H
 
+#include "core/directed/solver.h"
 #include "core/graph/laplacian.h"
 #include "core/graph/matrix.h"
+#include "core/graph/transitions.h"
 #include "core/solve/solver.h"
 
 typedef enum {
@@ -43,16 +45,23 @@ typedef struct {
     dif_response response;
 } dif_filter_spec;
 
+/* The α of `resolvent`, or the one that gives the same H as `restart`. */
+static inline double dif_resolvent_alpha(const dif_filter_spec *spec) {
+    return spec->kernel == DIF_RESTART ? (1 - spec->restart) / spec->restart : spec->alpha;
+}
+
 typedef struct dif_filter {
     dif_pool pool;
     const struct dif_kernel_descriptor *kernel;
     const dif_graph *graph;
+    dif_transitions *transitions; /* Set if the graph is directed; `laplacian` then refers to it. */
     dif_filter_spec spec;
     dif_laplacian laplacian;
     /* The kernel's `start` may set the rest. */
-    double at_zero; /* f(0), 1 unless set: what H does to an isolated node. */
+    double at_zero; /* What H does to an isolated node: f(0), but f(1) on a directed graph. */
     bool is_scalar; /* H = at_zero · I, so `apply` is never called. Set when there is no edge. */
     dif_solver *solver;
+    dif_directed_solver *directed_solver;
     const dif_matrix *matrix;   /* What `apply` multiplies by, if it has no solver. */
     struct dif_filter **stages; /* The filters that `apply` is made of, if any. */
     int stage_count;
@@ -66,6 +75,8 @@ typedef struct dif_kernel_descriptor {
     bool is_walk;        /* Needs a Laplacian scaled by the degrees. */
     bool is_positive;    /* H has no negative entry. */
     double (*response)(const dif_filter_spec *spec, double x); /* f(x); NULL for the host's f. */
+    /* Its four functions replace those below on a directed graph. NULL if symmetry is needed. */
+    const struct dif_kernel_descriptor *directed;
     dif_status (*start)(dif_ctx *ctx, dif_filter *filter);
     /* As dif_solver_expect. */
     dif_status (*expect)(dif_ctx *ctx, dif_filter *filter, double panels, int width);
@@ -81,7 +92,8 @@ extern const dif_kernel_descriptor *const dif_kernels[DIF_KERNELS];
 /* Differs between filters that differ. Stored indexes record it, so it must stay as it is. */
 uint64_t dif_filter_fingerprint(const dif_filter_spec *spec, const char *f);
 
-/* Borrows the graph. */
+/* Borrows the graph. A directed one needs a kernel with `directed`, and DIF_FORWARD or
+ * DIF_BACKWARD. */
 DIF_NODISCARD dif_status dif_filter_new(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph,
                                         const dif_filter_spec *spec, dif_filter **out);
 
@@ -97,6 +109,8 @@ DIF_NODISCARD dif_status dif_filter_expect(dif_ctx *ctx, dif_filter *filter, dou
 /* Takes now the lasting memory that the first panel of this width would, so that a caller can see
  * what is left. Follows a dif_filter_expect. */
 DIF_NODISCARD dif_status dif_filter_prepare(dif_ctx *ctx, dif_filter *filter, int width);
+bool dif_filter_has_factor(const dif_filter *filter); /* Its solves are exact to rounding. */
+bool dif_filter_is_direct(const dif_filter *filter);  /* Will its next solve use a factor? */
 /* Whether the same input will give the same bits from now on. */
 bool dif_filter_is_repeatable(const dif_filter *filter);
 dif_work dif_filter_work(const dif_filter *filter, size_t rows, int width);

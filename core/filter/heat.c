@@ -1,4 +1,5 @@
 /* H = e^(-tL) */
+#include "core/filter/directed.h"
 #include "core/filter/exponential.h"
 #include "core/filter/polynomial.h"
 
@@ -24,6 +25,7 @@ const dif_kernel_descriptor dif_heat = {
     .parameters = 1 << DIF_T,
     .is_positive = true,
     .response = response,
+    .directed = &dif_directed_steps,
     .start = start,
     .expect = dif_polynomial_expect,
     .apply = dif_polynomial_apply,

@@ -3,6 +3,7 @@
  * Where a light edge is all that joins two heavy clusters, rounding leaves a little of the input on
  * one side, and the solve divides it by that weight. Refinement mends this, given a residual whose
  * sum over each cluster is exact: so flows are added up in twice the precision. */
+#include "core/base/long_sum.h"
 #include "core/filter/filter.h"
 #include "core/graph/null_space.h"
 #include "core/simd/operations.h"
@@ -34,22 +35,6 @@ static void project(const dif_ctx *ctx, const dif_graph *graph, dif_laplacian la
     dif_null_add(ctx, graph, laplacian, levels, -1, x);
 }
 
-typedef struct {
-    double high, low;
-} long_sum;
-
-static void add_exactly(long_sum *sum, double value) {
-    double high = sum->high + value;
-    double taken = high - sum->high;
-    sum->low += (sum->high - (high - taken)) + (value - taken);
-    sum->high = high;
-}
-
-static void add_product_exactly(long_sum *sum, double a, double b) {
-    add_exactly(sum, a * b);
-    sum->low += fma(a, b, -(a * b));
-}
-
 /* residual := S^(1-a)·x - S·levels - (D - A)·potential */
 static dif_status find_residual(dif_ctx *ctx, const dif_graph *graph, dif_laplacian laplacian,
                                 dif_panel x, const double *levels, const double *potential,
@@ -58,15 +43,15 @@ static dif_status find_residual(dif_ctx *ctx, const dif_graph *graph, dif_laplac
     for (size_t i = 0; i < graph->nodes; i++) {
         DIF_TRY(dif_poll_sometimes(ctx, i));
         for (size_t l = 0; l < width; l++) {
-            long_sum sum = {0};
-            add_product_exactly(&sum, laplacian.right ? laplacian.right[i] : 1,
-                                x.values[i * width + l]);
-            add_product_exactly(&sum, -laplacian.mass[i],
-                                levels[(size_t)graph->component[i] * width + l]);
+            dif_long_sum sum = {0};
+            dif_add_product_exactly(&sum, laplacian.right ? laplacian.right[i] : 1,
+                                    x.values[i * width + l]);
+            dif_add_product_exactly(&sum, -laplacian.mass[i],
+                                    levels[(size_t)graph->component[i] * width + l]);
             for (int64_t e = graph->start[i]; e < graph->start[i + 1]; e++) {
                 size_t other = (size_t)graph->neighbor[e];
                 double drop = potential[i * width + l] - potential[other * width + l];
-                add_exactly(&sum, -dif_edge_weight(graph, e) * drop);
+                dif_add_exactly(&sum, -dif_edge_weight(graph, e) * drop);
             }
             residual[i * width + l] = sum.high + sum.low;
         }

@@ -1,10 +1,9 @@
 /* H = (I + αL)⁻¹. A walk that restarts with chance r is the same with α = (1 - r) / r. */
-#include "core/filter/filter.h"
+#include "core/filter/directed.h"
 
 static dif_status start(dif_ctx *ctx, dif_filter *filter) {
     const dif_filter_spec *spec = &filter->spec;
-    double alpha = spec->kernel == DIF_RESTART ? (1 - spec->restart) / spec->restart : spec->alpha;
-    dif_system system = {filter->graph, filter->laplacian.mass, alpha};
+    dif_system system = {filter->graph, filter->laplacian.mass, dif_resolvent_alpha(spec)};
     filter->is_scalar |= system.alpha == 0;
     if (filter->is_scalar) return DIF_OK;
     return dif_solver_new(ctx, &filter->pool, &system, spec->method, &filter->solver);
@@ -33,6 +32,7 @@ const dif_kernel_descriptor dif_resolvent = {
     .parameters = 1 << DIF_ALPHA,
     .is_positive = true,
     .response = response,
+    .directed = &dif_directed_resolvent,
     .start = start,
     .expect = expect,
     .apply = apply,
@@ -49,6 +49,7 @@ const dif_kernel_descriptor dif_restart = {
     .is_walk = true,
     .is_positive = true,
     .response = restart_response,
+    .directed = &dif_directed_resolvent,
     .start = start,
     .expect = expect,
     .apply = apply,

@@ -45,21 +45,22 @@ double dif_underflow_error(const dif_filter *filter) {
     double least = 1;
     for (size_t i = 0; i < filter->graph->nodes; i++)
         least = DIF_MIN(least, filter->laplacian.mass[i]);
-    return 1e-290 / least;
+    return 1e-290 / least * (filter->transitions ? 1 + dif_resolvent_alpha(&filter->spec) : 1);
 }
 
 dif_status dif_filter_entry_error(dif_ctx *ctx, dif_filter *filter, size_t count, double *accuracy,
                                   double *error) {
     int width = dif_panel_width(count);
     DIF_TRY(dif_filter_expect(ctx, filter, ceil((double)count / width), width));
-    bool multiplies = !filter->is_scalar && !filter->solver && filter->kernel->is_positive;
+    bool multiplies = !filter->is_scalar && !filter->solver && !filter->directed_solver &&
+                      filter->kernel->is_positive;
     double growth = multiplies ? ((const dif_polynomial *)filter->state)->series.growth : 1;
     *accuracy =
         DIF_MAX(*accuracy, multiplies ? POLYNOMIAL_ROUNDING * DIF_MAX(growth, 1) : DIF_ROUNDING);
     *error = filter->is_scalar ? 0 : *accuracy;
-    if (!filter->is_scalar && dif_filter_is_resolvent(filter) && dif_solver_factor(filter->solver))
-        *error = DIF_MIN(*error, 1e30 * dif_underflow_error(
-                                            filter)); /* Inputs down to 1e-30 are not rescaled. */
+    /* Inputs down to 1e-30 are not rescaled. */
+    if (dif_filter_is_resolvent(filter) && dif_filter_has_factor(filter))
+        *error = DIF_MIN(*error, 1e30 * dif_underflow_error(filter));
     return DIF_OK;
 }
 

@@ -4,6 +4,7 @@
  * error that this causes. */
 #include "core/filter/small_rows.h"
 
+#include "core/filter/directed.h"
 #include "core/simd/operations.h"
 
 #include <math.h>
@@ -15,7 +16,7 @@ enum { SHARING_ROUNDS = 64 };
 
 typedef struct {
     const dif_filter *filter;
-    const dif_graph *graph;
+    const dif_graph *graph; /* See dif_downstream. */
     double alpha, tolerance, underflow;
     double leak; /* Grounding one neighbour lowers a node's potential by at most this factor. */
     dif_scaled_rows output;
@@ -79,36 +80,67 @@ static void find_window(peeling *run) {
                     enter_window(run, graph->neighbor[e]);
 }
 
-/* Edges that leave the window lead to the ground. */
-static void ground_window(const peeling *run, double *mass, bool *is_on_rim) {
+/* The rim is where values leave the window for other small rows. */
+static void find_rim(const peeling *run, bool *is_on_rim) {
     const dif_graph *graph = run->graph;
+    for (size_t i = 0; i < run->size; i++)
+        for (int64_t e = graph->start[run->window[i]]; e < graph->start[run->window[i] + 1]; e++)
+            is_on_rim[i] |=
+                run->place[graph->neighbor[e]] == OUTSIDE && run->is_small[graph->neighbor[e]];
+}
+
+/* One of the two is set. */
+typedef struct {
+    dif_solver *undirected;
+    dif_directed_solver *directed;
+} window_solver;
+
+/* Edges that leave the window lead to the ground. */
+static dif_status ground_window(dif_ctx *ctx, dif_pool *pool, const peeling *run,
+                                window_solver *out) {
+    const dif_filter *filter = run->filter;
+    const dif_transitions *walk = filter->transitions;
+    const dif_graph *graph = walk ? &walk->outgoing : filter->graph;
+    dif_graph *part = NULL;
+    double *mass = dif_take(ctx, pool, run->size, sizeof *mass);
+    double *lost = dif_take(ctx, pool, run->size, sizeof *lost);
+    DIF_TRY(pool->status);
     for (size_t i = 0; i < run->size; i++) {
         int32_t node = run->window[i];
-        mass[i] = run->filter->laplacian.mass[node];
-        for (int64_t e = graph->start[node]; e < graph->start[node + 1]; e++) {
-            if (run->place[graph->neighbor[e]] != OUTSIDE) continue;
-            mass[i] += run->alpha * dif_edge_weight(graph, e);
-            is_on_rim[i] |= run->is_small[graph->neighbor[e]];
-        }
+        lost[i] = walk ? walk->lost[node] : 0;
+        for (int64_t e = graph->start[node]; e < graph->start[node + 1]; e++)
+            if (run->place[graph->neighbor[e]] == OUTSIDE) lost[i] += dif_edge_weight(graph, e);
+        mass[i] = filter->laplacian.mass[node] + (walk ? 0 : run->alpha * lost[i]);
     }
+    DIF_TRY(dif_graph_induced(ctx, pool, graph, run->window, run->size, run->place, &part));
+    if (walk)
+        return dif_directed_solver_new(ctx, pool,
+                                       &(dif_directed_system){part, mass, lost, run->alpha},
+                                       filter->spec.method, &out->directed);
+    return dif_solver_new(ctx, pool, &(dif_system){part, mass, run->alpha}, filter->spec.method,
+                          &out->undirected);
 }
 
 /* Sets `*error` to the most that any of the potentials is off. */
-static dif_status solve_window(dif_ctx *ctx, const peeling *run, dif_solver *solver,
+static dif_status solve_window(dif_ctx *ctx, const peeling *run, window_solver solver,
                                dif_scaled_rows potential, double *error) {
     size_t width = (size_t)dif_panel_width(potential.width);
     DIF_SCRATCH(scratch);
     dif_panel panel = {dif_take(ctx, &scratch, run->size, width * sizeof(double)), run->size,
                        (int)width};
     DIF_TRY(scratch.status);
-    DIF_TRY(dif_solver_expect(ctx, solver,
-                              run->expected_rounds * ceil((double)potential.width / (double)width),
-                              panel.width));
-    bool has_factor = dif_solver_factor(solver);
+    double panels = run->expected_rounds * ceil((double)potential.width / (double)width);
+    bool is_forward = dif_runs_forward(run->filter->laplacian);
+    dif_solve solve = {panel, .accuracy = {DIF_ROUNDING, 0}};
+    DIF_TRY(solver.directed
+                ? dif_directed_expect(ctx, solver.directed, is_forward, panels, panel.width)
+                : dif_solver_expect(ctx, solver.undirected, panels, panel.width));
+    bool has_factor = solver.directed ? dif_directed_has_factor(solver.directed)
+                                      : dif_solver_factor(solver.undirected) != NULL;
     *error = run->underflow;
     for (size_t first = 0; first < potential.width; first += width) {
         size_t count = DIF_MIN(width, potential.width - first);
-        double squares[DIF_LANES];
+        double length = 0;
         dif_panel_clear(panel);
         for (size_t i = 0; i < run->size; i++) {
             const double *current = dif_scaled_row(run->current, (size_t)run->window[i]);
@@ -117,12 +149,13 @@ static dif_status solve_window(dif_ctx *ctx, const peeling *run, dif_solver *sol
                 panel.values[i * width + c] =
                     ldexp(current[first + c], (int)DIF_MAX(shift, INT16_MIN));
         }
-        DIF_TRY(dif_solver_solve(ctx, solver, &(dif_solve){panel, .accuracy = {DIF_ROUNDING, 0}}));
+        DIF_TRY(solver.directed ? dif_directed_solve(ctx, solver.directed, is_forward, &solve)
+                                : dif_solver_solve(ctx, solver.undirected, &solve));
         for (size_t i = 0; i < run->size; i++)
             memcpy(dif_scaled_row(potential, i) + first, panel.values + i * width,
                    count * sizeof(double));
-        dif_panels(ctx, panel.width)->squares(run->size, panel.values, NULL, squares);
-        if (first == 0 && !has_factor) *error = DIF_ROUNDING * sqrt(squares[0]);
+        dif_panel_norms(ctx, panel, 1, 2, &length);
+        if (first == 0 && !has_factor) *error = DIF_ROUNDING * length;
     }
     return DIF_OK;
 }
@@ -134,7 +167,10 @@ static void accept_large_rows(peeling *run, dif_scaled_rows potential, const boo
     double largest = 0;
     for (size_t i = 0; i < run->size; i++) {
         largest = DIF_MAX(largest, *dif_scaled_row(potential, i));
-        if (is_on_rim[i]) beyond = DIF_MAX(beyond, run->leak * *dif_scaled_row(potential, i));
+        double at_rim = is_on_rim[i] ? *dif_scaled_row(potential, i) : 0;
+        /* Running forward, all that flows out of a directed graph's rim can gather at one node. */
+        beyond = run->graph->reverse ? beyond + diagonal(run, run->window[i]) * at_rim
+                                     : DIF_MAX(beyond, run->leak * at_rim);
     }
     if (beyond > error) run->radius *= 2;
     /* Whatever the tolerance, the largest row is as accurate as the solver makes any. */
@@ -161,17 +197,12 @@ static dif_status peel(dif_ctx *ctx, peeling *run) {
     find_window(run);
     DIF_SCRATCH(scratch);
     dif_scaled_rows potential;
-    double *mass = dif_take(ctx, &scratch, run->size, sizeof *mass);
     bool *is_on_rim = dif_take_zeroed(ctx, &scratch, run->size, sizeof *is_on_rim);
     DIF_TRY(dif_scaled_rows_init(ctx, &scratch, run->size, run->output.width, &potential));
-    ground_window(run, mass, is_on_rim);
-    dif_graph *part = NULL;
-    dif_solver *solver = NULL;
+    find_rim(run, is_on_rim);
+    window_solver solver = {0};
     double error = 0;
-    DIF_TRY(
-        dif_graph_induced(ctx, &scratch, run->graph, run->window, run->size, run->place, &part));
-    DIF_TRY(dif_solver_new(ctx, &scratch, &(dif_system){part, mass, run->alpha},
-                           run->filter->spec.method, &solver));
+    DIF_TRY(ground_window(ctx, &scratch, run, &solver));
     DIF_TRY(solve_window(ctx, run, solver, potential, &error));
     for (size_t i = 0; i < run->size; i++)
         if (!isfinite(*dif_scaled_row(potential, i)))
@@ -184,12 +215,12 @@ static dif_status peel(dif_ctx *ctx, peeling *run) {
 
 dif_status dif_solve_small_rows(dif_ctx *ctx, const dif_filter *filter, dif_scaled_rows input,
                                 dif_scaled_rows output, bool *is_small, double tolerance) {
-    const dif_graph *graph = filter->graph;
+    const dif_graph *graph = dif_downstream(filter, filter->laplacian);
     const double *right = filter->laplacian.right;
     size_t n = graph->nodes;
     peeling run = {filter,
                    graph,
-                   dif_solver_system(filter->solver)->alpha,
+                   dif_resolvent_alpha(&filter->spec),
                    tolerance / SHARING_ROUNDS,
                    dif_underflow_error(filter),
                    .output = output,

@@ -6,6 +6,8 @@
  * dropped. */
 #include "core/filter/small_rows.h"
 
+#include "core/filter/directed.h"
+
 #include <math.h>
 
 enum { NEGLIGIBLE_OCTAVES = 64 };
@@ -37,7 +39,7 @@ static bool is_negligible(dif_scaled_rows part, dif_scaled_rows whole, size_t ro
 /* next := factor · P · now, which is left empty. Given a `sum`, `now` is added to it first. */
 static dif_status take_step(dif_ctx *ctx, const dif_filter *filter, double slope, double factor,
                             term *now, term *next, const dif_scaled_rows *sum) {
-    const dif_graph *graph = filter->graph;
+    const dif_graph *graph = dif_downstream(filter, filter->laplacian);
     const double *mass = filter->laplacian.mass;
     for (size_t i = 0; i < now->count; i++) {
         int32_t node = now->active[i];
@@ -60,7 +62,7 @@ static dif_status take_step(dif_ctx *ctx, const dif_filter *filter, double slope
 
 static dif_status sum_heat(dif_ctx *ctx, const dif_filter *filter, term *terms,
                            dif_scaled_rows sum) {
-    const dif_graph *graph = filter->graph;
+    const dif_graph *graph = dif_downstream(filter, filter->laplacian);
     double fastest = 0;
     for (size_t i = 0; i < graph->nodes; i++)
         fastest = DIF_MAX(fastest, graph->link[i] / filter->laplacian.mass[i]);
@@ -82,6 +84,32 @@ static dif_status sum_heat(dif_ctx *ctx, const dif_filter *filter, term *terms,
     return DIF_OK;
 }
 
+/* Marks the components that have a small row which the input can reach. The other small rows are 0.
+ */
+static dif_status find_wanted_components(dif_ctx *ctx, const dif_graph *graph,
+                                         dif_scaled_rows input, const bool *is_small,
+                                         bool *is_wanted) {
+    size_t end = 0;
+    DIF_SCRATCH(scratch);
+    bool *is_reached = dif_take(ctx, &scratch, graph->nodes, sizeof *is_reached);
+    int32_t *queue = dif_take(ctx, &scratch, graph->nodes, sizeof *queue);
+    DIF_TRY(scratch.status);
+    for (size_t i = 0; i < graph->nodes; i++) {
+        is_reached[i] = *dif_scaled_row(input, i) != 0;
+        if (is_reached[i]) queue[end++] = (int32_t)i;
+    }
+    for (size_t head = 0; head < end; head++) {
+        int32_t node = queue[head];
+        DIF_TRY(dif_poll_sometimes(ctx, head));
+        is_wanted[graph->component[node]] |= is_small[node];
+        for (int64_t e = graph->start[node]; e < graph->start[node + 1]; e++) {
+            if (!is_reached[graph->neighbor[e]]) queue[end++] = graph->neighbor[e];
+            is_reached[graph->neighbor[e]] = true;
+        }
+    }
+    return DIF_OK;
+}
+
 dif_status dif_walk_small_rows(dif_ctx *ctx, const dif_filter *filter, dif_scaled_rows input,
                                dif_scaled_rows output, const bool *is_small) {
     const dif_graph *graph = filter->graph;
@@ -93,7 +121,8 @@ dif_status dif_walk_small_rows(dif_ctx *ctx, const dif_filter *filter, dif_scale
     bool *has_small = dif_take_zeroed(ctx, &scratch, graph->components, sizeof *has_small);
     DIF_TRY(take_term(ctx, &scratch, n, input.width, &terms[0]));
     DIF_TRY(take_term(ctx, &scratch, n, input.width, &terms[1]));
-    for (size_t i = 0; i < n; i++) has_small[graph->component[i]] |= is_small[i];
+    DIF_TRY(find_wanted_components(ctx, dif_downstream(filter, filter->laplacian), input, is_small,
+                                   has_small));
     for (size_t i = 0; i < n; i++)
         if (has_small[graph->component[i]])
             add_to_term(&terms[0], (int32_t)i, input, i, left ? 1 / left[i] : 1);

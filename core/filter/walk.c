@@ -4,6 +4,7 @@
  * have t's parity and no higher degree, so nodes out of reach stay exactly 0 either way. Their
  * rounding error grows as √t times the input, so a very long walk starts with a short stretch, in
  * which most of the input dies away. */
+#include "core/filter/directed.h"
 #include "core/filter/polynomial.h"
 
 #include <math.h>
@@ -63,6 +64,7 @@ const dif_kernel_descriptor dif_walk = {
     .is_walk = true,
     .is_positive = true,
     .response = response,
+    .directed = &dif_directed_steps,
     .start = start,
     .expect = dif_polynomial_expect,
     .apply = apply,

@@ -77,8 +77,7 @@ static dif_status diffuse_missing(call *self, graph_model *model, dif_filter *fi
  * signals that recur. With a factor the extra accuracy is free, so one recurring signal suffices.
  */
 static bool is_worth_keeping(const dif_filter *filter, const operand *pair) {
-    bool has_factor = filter->solver && dif_solver_factor(filter->solver);
-    return pair[0].seen + pair[1].seen >= (has_factor ? 1 : 2);
+    return pair[0].seen + pair[1].seen >= (dif_filter_has_factor(filter) ? 1 : 2);
 }
 
 /* The result is repeatable only if both signals are kept: later calls then use ‖Hr - Hs‖ too. */
@@ -120,8 +119,10 @@ static dif_status distance_run(call *self) {
     return recall_keep(self, &asked, self->peeked.real);
 }
 
-const function diff_distance = {
-    "diff_distance", {"graph", "r?", "s?", "[options]"}, .run = distance_run};
+const function diff_distance = {"diff_distance",
+                                {"graph", "r?", "s?", "[options]"},
+                                .takes_directed = true,
+                                .run = distance_run};
 
 static dif_status norm_run(call *self) {
     graph_model *model = NULL;
@@ -134,8 +135,11 @@ static dif_status norm_run(call *self) {
     return return_norm_of_difference(self, model, filter, -1);
 }
 
-const function diff_norm = {
-    "diff_norm", {"graph", "v?", "[options]"}, .recall = RECALLED, .run = norm_run};
+const function diff_norm = {"diff_norm",
+                            {"graph", "v?", "[options]"},
+                            .recall = RECALLED,
+                            .takes_directed = true,
+                            .run = norm_run};
 
 /* A statement cannot keep every result, so it notes which calls were solved by iteration, and
  * those iterate again even if there is a factor by then. */
@@ -167,4 +171,5 @@ static dif_status apply_run(call *self) {
     return recall_return_signal(self, &asked, signal);
 }
 
-const function diff_apply = {"diff_apply", {"graph", "v?", "[options]"}, .run = apply_run};
+const function diff_apply = {
+    "diff_apply", {"graph", "v?", "[options]"}, .takes_directed = true, .run = apply_run};

@@ -85,6 +85,7 @@ static dif_status column(call *self, size_t row, int number) {
 const function diff_explain = {"diff_explain",
                                {"graph", "r?", "s?", "[options]"},
                                .state_bytes = sizeof(explanation),
+                               .takes_directed = true,
                                .run = run,
                                .columns = "node, difference REAL, share REAL",
                                .key_columns.keys = COLUMN_BIT(COL_NODE),

@@ -53,6 +53,7 @@ const function diff_knn = {
     "diff_knn",
     {"signals", "query?", "[k]", "[options]", "[among]"},
     .state_bytes = sizeof(knn_state),
+    .takes_directed = true,
     .run = knn_run,
     .columns = "id, distance REAL, rank INTEGER, label",
     .key_columns = {COLUMN_BIT(COL_ID), COLUMN_BIT(COL_LABEL)},
@@ -78,4 +79,5 @@ static dif_status predict_run(call *self) {
 const function diff_predict = {"diff_predict",
                                {"signals", "query?", "k", "[options]", "[among]"},
                                .state_bytes = sizeof(finder),
+                               .takes_directed = true,
                                .run = predict_run};

@@ -147,6 +147,7 @@ static dif_status column(call *self, size_t turn, int number) {
 const function diff_smooth = {"diff_smooth",
                               {"graph", "signals", "[options]", "[features]"},
                               .state_bytes = sizeof(smoothing),
+                              .takes_directed = true,
                               .run = run,
                               .columns = "id, signal BLOB, label",
                               .key_columns = {COLUMN_BIT(COL_ID), COLUMN_BIT(COL_LABEL)},

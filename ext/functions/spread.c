@@ -99,6 +99,7 @@ static dif_status column(call *self, size_t row, int number) {
 const function diff_spread = {"diff_spread",
                               {"graph", "labels?", "[options]"},
                               .state_bytes = sizeof(spreading),
+                              .takes_directed = true,
                               .run = run,
                               .columns = "node, label, confidence REAL",
                               .key_columns = {COLUMN_BIT(COL_NODE), COLUMN_BIT(COL_LABEL)},

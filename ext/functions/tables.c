@@ -34,8 +34,6 @@ static dif_status info_run(call *self) {
     const dif_graph *graph = model->graph;
     size_t edges = graph->edges;
     for (size_t i = 0; i < graph->nodes; i++) edges += graph->loop[i] > 0;
-    bool is_direct = filter->solver ? dif_solver_is_direct(filter->solver)
-                                    : model->spec.method != DIF_ITERATIVE && filter->is_scalar;
     sqlite3_str *out = sqlite3_str_new(self->conn->db);
     sqlite3_str_appendf(
         out,
@@ -43,8 +41,10 @@ static dif_status info_run(call *self) {
         "\"factorizations\":%lld,\"cache_bytes\":%lld",
         (long long)graph->nodes, (long long)edges, (long long)graph->components,
         show_number(graph->total_degree / (double)DIF_MAX(graph->nodes, 1)).text,
-        is_direct ? "direct" : "iterative", (long long)graph->routes->factorizations,
+        dif_filter_is_direct(filter) ? "direct" : "iterative",
+        (long long)graph->routes->factorizations,
         (long long)cache_bytes_under(self->conn, &source->home->entry, &model->keyed->entry));
+    sqlite3_str_appendf(out, ",\"directed\":%s", graph->reverse ? "true" : "false");
     append_route(out, "ordering", graph->routes->ordering);
     sqlite3_str_appendf(out, ",\"factor_entries\":%lld", (long long)graph->routes->factor_entries);
     append_route(out, "eigen_method", graph->routes->eigen_method);
@@ -56,7 +56,7 @@ static dif_status info_run(call *self) {
     return call_return_text(self, out);
 }
 
-const function diff_info = {"diff_info", {"table"}, .run = info_run};
+const function diff_info = {"diff_info", {"table"}, .takes_directed = true, .run = info_run};
 
 /* The kernel in use may be the graph's. A graph that is missing is reported later. */
 static dif_status keep_parameters(table *source, options *own, pin **graph) {

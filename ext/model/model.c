@@ -105,7 +105,6 @@ uint64_t model_filter_fingerprint(const graph_model *self) {
 }
 
 dif_status model_filter(graph_model *self, dif_filter **out) {
-    DIF_TRY(symmetry_require(self, "diffusion"));
     if (!self->filter) {
         uint64_t identity[] = {model_filter_fingerprint(self), self->spec.method};
         cache_address address = {&FILTER, {&self->keyed->entry}, identity, sizeof identity};

@@ -257,8 +257,7 @@ dif_filter_spec options_filter(const options *list, dif_laplacian_kind walk_lapl
         .laplacian = defaults_to_walk ? walk_laplacian
                                       : (dif_laplacian_kind)options_choice(list, OPT_LAPLACIAN),
         .method = (dif_method)options_choice(list, OPT_SOLVER)};
-    if (options_choice(list, OPT_DIRECTED) && !options_give(list, OPT_LAPLACIAN) &&
-        !defaults_to_walk)
+    if (options_choice(list, OPT_DIRECTED) && !options_give(list, OPT_LAPLACIAN))
         spec.laplacian = DIF_FORWARD;
     for (int p = 0; p < DIF_NUMBERS; p++)
         if (dif_kernels[kernel]->parameters & 1U << p)

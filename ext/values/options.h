@@ -102,8 +102,8 @@ void options_keep_parameters(options *own, const options *in_use);
 /* Checks that `list` describes a filter, and that it uses the parameters in the set `own`. */
 DIF_NODISCARD dif_status options_check(connection *conn, const options *list, option_set own);
 
-/* The filter, with unused parameters 0. Walks default to `walk_laplacian`, and on a directed graph
- * the other kernels to `forward`. */
+/* The filter, with unused parameters 0. Walks default to `walk_laplacian`, but on a directed graph
+ * every kernel defaults to `forward`. */
 dif_filter_spec options_filter(const options *list, dif_laplacian_kind walk_laplacian);
 
 #endif

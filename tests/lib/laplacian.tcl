@@ -16,7 +16,7 @@ proc ref_adjacency {graph} {
     foreach edge [dict get $graph edges] {
         lassign $edge a b weight
         lset matrix $a $b $weight
-        lset matrix $b $a $weight
+        if {![dict exists $graph directed]} { lset matrix $b $a $weight }
     }
     return $matrix
 }
@@ -29,6 +29,9 @@ proc fixed_laplacian {graph kind} {
     set one $::FIXED_ONE
     set adjacency [lmap row [ref_adjacency $graph] {lmap weight $row {to_fixed $weight}}]
     set degrees [lmap row $adjacency {tcl::mathop::+ {*}$row}]
+    if {[dict exists $graph directed]} {
+        return [fixed_directed_laplacian $adjacency $degrees $kind]
+    }
     set nodes [range [llength $degrees]]
     lmap i $nodes row $adjacency d_i $degrees {
         lmap j $nodes a $row d_j $degrees {
