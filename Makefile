@@ -13,7 +13,8 @@ endif
 
 # The settings here are Linux's. Another system's come first, and replace them.
 MACHINE := $(shell $(CC) -dumpmachine 2>/dev/null)
-SYSTEM = $(if $(findstring mingw,$(MACHINE)),windows,$(if $(findstring apple,$(MACHINE)),macos,linux))
+PROCESSOR = $(firstword $(subst -, ,$(MACHINE)))
+SYSTEM = $(if $(findstring -w64-,$(MACHINE)),windows,$(if $(findstring apple,$(MACHINE)),macos,linux))
 include $(wildcard ports/$(SYSTEM)/settings.mk)
 
 SUFFIX ?= so
@@ -27,7 +28,7 @@ CHOLMOD_LIBS ?= -l:libcholmod.a -l:libamd.a -l:libsuitesparseconfig.a $(BUILD)/l
 SCOTCH ?= $(firstword $(wildcard $(patsubst -L%,%/libscotch.a,$(filter -L%,$(LDFLAGS)))) \
 	$(shell $(CC) -print-file-name=libscotch.a))
 # OpenBLAS without threads, linked in privately; see core/base/lapack.c.
-BLAS ?= /usr/lib/$(shell $(CC) -print-multiarch)/openblas-serial/libopenblas.a
+BLAS ?= /usr/lib/$(PROCESSOR)-linux-gnu/openblas-serial/libopenblas.a
 BLAS_REPLACED ?= blas_memory_alloc blas_memory_free gotoblas_dynamic_quit \
 	dgemm_small_matrix_permit_SKYLAKEX dgemm_small_matrix_permit_COOPERLAKE
 # For gzip and for quoted fields; see ext/read.

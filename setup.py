@@ -25,10 +25,10 @@ def compile_extension(folder: Path) -> None:
             subprocess.run(["make", "-s", f"-j{os.cpu_count()}", f"BUILD={build}"], check=True)
         except (OSError, subprocess.CalledProcessError) as error:
             makefile = Path("Makefile").read_text().replace("\\\n\t", "")
-            packages = re.findall(r"BUILD_PACKAGES = (.*)", makefile)[0]
+            packages = re.findall(r"BUILD_PACKAGES = .*?(libc6-dev.*)", makefile)[0]
             raise SystemExit(
                 f"Could not compile the extension: {error}\n"
-                f"On Debian, install what it needs with: apt-get install make {packages}")
+                f"On Debian, install what it needs with: apt-get install make clang-22 {packages}")
         folder.mkdir(parents=True)
         shutil.copy(next(Path(build).glob("diffusion.*")), folder)
 

@@ -4,7 +4,6 @@ DIST = $(BUILD)/dist
 PYTHON ?= /usr/bin/python3
 WHEEL_PACKAGES = python3-pip python3-setuptools python3-wheel
 LINKED_PACKAGES = $(filter-out clang-22 libc6-dev libsqlite3-dev,$(BUILD_PACKAGES))
-PROCESSOR = $(firstword $(subst -, ,$(MACHINE)))
 
 # As in the Makefile, these are Linux's settings unless another system's came first.
 COMPILED_IN ?= $(LINKED_PACKAGES)
