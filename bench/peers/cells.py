@@ -22,9 +22,9 @@ def scanpy_map(cells: Dataset, neighbours: int, coordinates: int) -> Trial:
 
 
 def smallest_eigenvalues(graph: Dataset, count: int, solver: Solver) -> Trial:
-    """Only to within 1e-8: where many are tiny, ARPACK does not reach a finer tolerance."""
+    """Only to within 1e-10: where many are tiny, ARPACK does not reach a finer tolerance."""
     def run(_: range) -> Array:
-        laplacian, shift = matrices.laplacian(matrices.adjacency(graph)), -1e-6
+        laplacian, shift = matrices.laplacian(matrices.adjacency(graph)), -1e-9
         solve = solver(laplacian - shift * sparse.eye_array(laplacian.shape[0], format="csr"))
         inverse = LinearOperator(laplacian.shape, lambda x: solve(x[None])[0], dtype=float)
         start = np.random.default_rng(0).random(laplacian.shape[0])

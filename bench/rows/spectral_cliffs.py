@@ -27,7 +27,7 @@ def outliers(nodes: int) -> Dataset:
 def absolutely_close(first: Array, second: Array) -> str | None:
     """The peer's eigenvalues have only an absolute accuracy."""
     error = abs(first - second).max()
-    return None if error < 1e-8 else f"eigenvalues differ by {error:.3g}"
+    return None if error < 1e-10 else f"eigenvalues differ by {error:.3g}"
 
 
 def classify_with(f: str) -> Trial:
