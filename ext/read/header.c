@@ -115,8 +115,9 @@ static dif_status examine(preview *top, const preview_line *line, size_t first_b
         if (top->key_numbers[k] > 0 && top->key_numbers[k] <= own->count)
             signs->keys[k] = top->key_numbers[k] - 1;
     heading_role role = heading_role_of(own->at[signs->keys[0]]);
-    signs->has_usual_start = (role == HEADING_SAMPLE || role == HEADING_NAME) &&
-                             first_word(own->at[signs->keys[0]]).count > 1;
+    signs->has_usual_start =
+        (role == HEADING_SAMPLE || role == HEADING_NODE || role == HEADING_NAME) &&
+        first_word(own->at[signs->keys[0]]).count > 1;
     signs->has_usual_keys = true;
     for (int k = 0; k < key_count; k++)
         signs->has_usual_keys &= heading_role_of(own->at[signs->keys[k]]) != HEADING_UNUSUAL;

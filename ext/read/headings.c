@@ -10,9 +10,9 @@ static const struct {
     {"sample", HEADING_SAMPLE}, {"patient", HEADING_SAMPLE}, {"cell", HEADING_SAMPLE},
     {"tumor", HEADING_SAMPLE},  {"barcode", HEADING_SAMPLE}, {"weight", HEADING_VALUE},
     {"w", HEADING_VALUE},       {"value", HEADING_VALUE},    {"score", HEADING_VALUE},
-    {"count", HEADING_VALUE},   {"node", HEADING_NAME},      {"vertex", HEADING_NAME},
-    {"gene", HEADING_NAME},     {"protein", HEADING_NAME},   {"feature", HEADING_NAME},
-    {"probe", HEADING_NAME},    {"symbol", HEADING_NAME},    {"name", HEADING_NAME},
+    {"count", HEADING_VALUE},   {"node", HEADING_NODE},      {"vertex", HEADING_NODE},
+    {"gene", HEADING_NODE},     {"protein", HEADING_NODE},   {"feature", HEADING_NODE},
+    {"probe", HEADING_NODE},    {"symbol", HEADING_NODE},    {"name", HEADING_NAME},
     {"id", HEADING_NAME},       {"label", HEADING_NAME},     {"var", HEADING_NAME},
     {"v", HEADING_NAME}, /* R numbers nameless columns V1, V2, ... */
 };
@@ -52,4 +52,14 @@ heading_role heading_role_of(span heading) {
         rest = span_from(rest, DIF_MAX(word.count, 1));
     }
     return role;
+}
+
+bool headings_are_a_pair(span first, span second) {
+    if (heading_role_of(first) == HEADING_SOURCE && heading_role_of(second) == HEADING_TARGET)
+        return true;
+    size_t at = 0;
+    while (at < DIF_MIN(first.count, second.count) && first.bytes[at] == second.bytes[at]) at++;
+    return at < first.count && at < second.count && strchr("1Aa", first.bytes[at]) &&
+           second.bytes[at] == first.bytes[at] + 1 &&
+           span_equals(span_from(first, at + 1), span_from(second, at + 1));
 }

@@ -125,22 +125,6 @@ static dif_status choose_named(layout_search *self, table_layout *out) {
     return DIF_OK;
 }
 
-/* Whether the headings show that the first two columns are not the keys, or not in this order. */
-static bool has_keys_elsewhere(const layout_search *self, const table_layout *layout) {
-    heading_role wanted[2] = {HEADING_SOURCE, HEADING_TARGET};
-    heading_role found[2];
-    if (layout->shape == TABLE_LONG) wanted[0] = wanted[1] = HEADING_SAMPLE;
-    for (int k = 0; k < 2; k++) found[k] = heading_role_of(layout->headings[layout->keys[k]]);
-    if (found[0] == wanted[0]) return false;
-    if (found[0] == HEADING_VALUE || found[1] == wanted[0]) return true;
-    int named = 0;
-    for (size_t u = 2; u < self->used_count; u++) {
-        heading_role role = heading_role_of(layout->headings[self->used[u]]);
-        named |= (role == wanted[0]) | (role == wanted[1]) << 1;
-    }
-    return named == 3;
-}
-
 /* Gives the fields of the first row, or NULL if there is none as wide as the layout. */
 static dif_status split_first_row(layout_search *self, const table_layout *layout,
                                   const span **row) {
@@ -149,6 +133,114 @@ static dif_status split_first_row(layout_search *self, const table_layout *layou
     if (self->header.first_row == top->line_count) return DIF_OK;
     DIF_TRY(preview_split(top, &top->lines[self->header.first_row], &top->fields));
     if (top->fields.count >= layout->width) *row = top->fields.at;
+    return DIF_OK;
+}
+
+/* Of the used column `u`. Blank past the last, and without a header. */
+static span heading_of(const layout_search *self, const table_layout *layout, size_t u) {
+    return layout->headings && u < self->used_count ? layout->headings[self->used[u]]
+                                                    : (span){"", 0};
+}
+
+static heading_role role_of(const layout_search *self, const table_layout *layout, size_t u) {
+    return heading_role_of(heading_of(self, layout, u));
+}
+
+/* Whether these used columns are headed as a source and a target, or as a sample and a node. */
+static bool are_headed_as_keys(const layout_search *self, const table_layout *layout, size_t first,
+                               size_t second) {
+    if (layout->shape == TABLE_OF_EDGES)
+        return headings_are_a_pair(heading_of(self, layout, first),
+                                   heading_of(self, layout, second));
+    return role_of(self, layout, first) == HEADING_SAMPLE &&
+           role_of(self, layout, second) == HEADING_NODE;
+}
+
+/* Whether the used column `u` has text in the preview, and not one digit. */
+static dif_status holds_only_words(layout_search *self, size_t u, bool *holds) {
+    preview *top = self->top;
+    bool has_digit = false;
+    *holds = false;
+    for (size_t i = self->header.first_row; i < top->line_count && !has_digit; i++) {
+        DIF_TRY(preview_split(top, &top->lines[i], &top->fields));
+        if (self->used[u] >= top->fields.count) continue;
+        span field = top->fields.at[self->used[u]];
+        for (char digit = '0'; digit <= '9'; digit++)
+            has_digit |= memchr(field.bytes, digit, field.count) != NULL;
+        *holds = !has_digit && (*holds || field_kind_of(field) == FIELD_TEXT);
+    }
+    return DIF_OK;
+}
+
+/* Whether the headings leave no doubt that these of the first three used columns are the keys. */
+static dif_status are_plainly_keys(layout_search *self, const table_layout *layout, size_t first,
+                                   size_t second, bool *are) {
+    size_t other = 3 - first - second;
+    bool is_long = layout->shape == TABLE_LONG;
+    *are = are_headed_as_keys(self, layout, first, second) &&
+           (is_long || role_of(self, layout, first) == HEADING_SOURCE);
+    if (!*are || role_of(self, layout, other) == HEADING_VALUE) return DIF_OK;
+    if (is_long && other == 2) {
+        /* `gene,tumor` above numbers is a wide table. */
+        const span *row = NULL;
+        DIF_TRY(split_first_row(self, layout, &row));
+        *are = row && field_kind_of(row[self->used[first]]) == FIELD_TEXT;
+        return DIF_OK;
+    }
+    if (!is_long && other == 1 && first == 0) return holds_only_words(self, other, are);
+    *are = other == 2 || span_is(heading_of(self, layout, other), "id");
+    return DIF_OK;
+}
+
+/* Moves the keys to the front of the used columns, under headings such as `id,source,target`,
+ * `source,interaction,target` or `gene,sample,value`. */
+static dif_status put_keys_first(layout_search *self, const table_layout *layout) {
+    size_t count = DIF_MIN(self->used_count, 3);
+    size_t before[3] = {};
+    if (are_headed_as_keys(self, layout, 0, 1)) return DIF_OK;
+    memcpy(before, self->used, count * sizeof *before);
+    for (size_t first = 0; first < count; first++)
+        for (size_t second = 0; second < count; second++) {
+            bool found = false;
+            if (first != second) DIF_TRY(are_plainly_keys(self, layout, first, second, &found));
+            if (!found) continue;
+            size_t after[] = {before[first], before[second], before[3 - first - second]};
+            memcpy(self->used, after, count * sizeof *after);
+            return DIF_OK;
+        }
+    return DIF_OK;
+}
+
+/* Whether the headings show that the first two used columns are not the keys. */
+static bool has_keys_elsewhere(const layout_search *self, const table_layout *layout) {
+    enum { MOST_COMPARED = 40 };
+    size_t count = DIF_MIN(self->used_count, MOST_COMPARED);
+    heading_role wanted = layout->shape == TABLE_LONG ? HEADING_SAMPLE : HEADING_SOURCE;
+    heading_role first = role_of(self, layout, 0);
+    heading_role second = role_of(self, layout, 1);
+    if (are_headed_as_keys(self, layout, 0, 1)) return false;
+    if (first == HEADING_VALUE || second == wanted || (first == wanted && second == HEADING_VALUE))
+        return true;
+    for (size_t u = 2; u < count; u++) {
+        if (wanted == HEADING_SAMPLE && first != wanted && role_of(self, layout, u) == wanted)
+            return true;
+        for (size_t earlier = 0; earlier < u; earlier++)
+            if (are_headed_as_keys(self, layout, earlier, u) ||
+                are_headed_as_keys(self, layout, u, earlier))
+                return true;
+    }
+    return false;
+}
+
+/* The third of three columns holds the values, unless it is plainly an id or a note. */
+static dif_status choose_third(layout_search *self, table_layout *out) {
+    span heading = heading_of(self, out, 2);
+    bool is_note = false;
+    /* R's V1, V2, V3 say nothing of what they head. */
+    if (are_headed_as_keys(self, out, 0, 1) && role_of(self, out, 2) != HEADING_VALUE &&
+        !span_equals(first_word(heading), first_word(heading_of(self, out, 0))))
+        DIF_TRY(holds_only_words(self, 2, &is_note));
+    if (!is_note && !span_is(heading, "id")) out->values[out->value_count++] = self->used[2];
     return DIF_OK;
 }
 
@@ -165,23 +257,34 @@ static bool looks_like_matrix(const layout_search *self, const table_layout *lay
     /* A second column of text may hold notes on the nodes of a wide table. */
     for (size_t u = is_long && self->used_count > 4 ? 2 : 1; u < self->used_count; u++)
         if (field_kind_of(row[self->used[u]]) == FIELD_TEXT) return false;
-    heading_role second = headings ? heading_role_of(headings[layout->keys[1]]) : HEADING_UNUSUAL;
-    if (second != HEADING_UNUSUAL && second != HEADING_SAMPLE &&
-        heading_role_of(headings[layout->keys[0]]) != HEADING_UNUSUAL)
+    heading_role first = role_of(self, layout, 0);
+    heading_role second = role_of(self, layout, 1);
+    /* `gene,score` is a wide table of one sample. */
+    if (is_long && second == HEADING_VALUE) return first != HEADING_SAMPLE;
+    if (second != HEADING_UNUSUAL && second != HEADING_SAMPLE && first != HEADING_UNUSUAL)
         return false;
-    bool has_row_names = headings && layout->keys[0] > 0 && field_kind_of(row[0]) == FIELD_TEXT;
+    bool has_row_names = headings && DIF_MIN(layout->keys[0], layout->keys[1]) > 0 &&
+                         field_kind_of(row[0]) == FIELD_TEXT;
     if (is_long)
         return self->used_count > 3 || has_row_names ||
                (headings && is_fraction(row[layout->keys[1]]));
+    if (!headings && self->used_count == 4 && self->top->line_count == 4) return true;
     /* In an adjacency matrix, the first row and the first column have the same name. */
     return self->used_count > 4 || (has_row_names && span_equals(row[0], headings[1]));
 }
 
-/* Whether the third column would give the values, but for columns of text after it. */
-static bool has_values_before_notes(const layout_search *self, const span *row) {
-    for (size_t u = 3; u < self->used_count; u++)
-        if (field_kind_of(row[self->used[u]]) == FIELD_NUMBER) return false;
-    return self->used_count > 3 && field_kind_of(row[self->used[2]]) == FIELD_NUMBER;
+/* In a table of more than three columns, the heading of one that may hold the values: it is such as
+ * `score`, or it is the third and only text comes after it. Blank if there is none. */
+static span find_likely_values(const layout_search *self, const table_layout *layout,
+                               const span *row) {
+    size_t last_number = 0;
+    for (size_t u = 2; self->used_count > 3 && u < self->used_count; u++) {
+        span heading = heading_of(self, layout, u);
+        if (field_kind_of(row[self->used[u]]) != FIELD_NUMBER || span_is(heading, "id")) continue;
+        if (heading_role_of(heading) == HEADING_VALUE) return heading;
+        last_number = u;
+    }
+    return last_number == 2 ? heading_of(self, layout, 2) : (span){"", 0};
 }
 
 static bool is_from_string(const table_layout *layout) {
@@ -206,6 +309,7 @@ static dif_status find_scale_of_scores(layout_search *self, table_layout *out) {
 static dif_status choose_by_default(layout_search *self, table_layout *out) {
     const preview_line *first = self->header.line ? self->header.line : self->top->lines;
     const span *row = NULL;
+    DIF_TRY(put_keys_first(self, out));
     if (self->used_count >= 2) memcpy(out->keys, self->used, sizeof out->keys);
     if (self->used_count >= 2) DIF_TRY(split_first_row(self, out, &row));
     if (row && looks_like_matrix(self, out, row))
@@ -214,14 +318,15 @@ static dif_status choose_by_default(layout_search *self, table_layout *out) {
                        "format=wide, or name the fields as in columns=\"1,2\"",
                        show_text(first->text).text);
     if (self->used_count < 2 || (out->has_attributes && self->used_count > 2) ||
-        (out->headings && has_keys_elsewhere(self, out)))
+        has_keys_elsewhere(self, out))
         return fail_at(
             self->conn, first->number,
             "the first two fields of %s are not %s; name the fields with columns=\"...\"",
             show_text(first->text).text,
             out->shape == TABLE_LONG ? "a sample and a node" : "a source and a target");
     if (out->has_attributes) out->values[out->value_count++] = out->width;
-    if (self->used_count == 3) out->values[out->value_count++] = self->used[2];
+    span likely = row ? find_likely_values(self, out, row) : (span){"", 0};
+    if (self->used_count == 3) DIF_TRY(choose_third(self, out));
     for (size_t u = 2; out->headings && u < self->used_count; u++) {
         span heading = out->headings[self->used[u]];
         bool is_score = is_from_string(out) && span_is(heading, "combined_score");
@@ -230,12 +335,11 @@ static dif_status choose_by_default(layout_search *self, table_layout *out) {
         out->value_count = 1;
         return is_score ? find_scale_of_scores(self, out) : DIF_OK;
     }
-    if (!out->headings || !row || !has_values_before_notes(self, row)) return DIF_OK;
+    if (likely.count == 0) return DIF_OK;
     return fail_at(
         self->conn, first->number,
         "column %s may hold %s; name it third in columns=\"...\", or name only the first two",
-        show_text(out->headings[self->used[2]]).text,
-        out->shape == TABLE_LONG ? "the values" : "the weights");
+        show_text(likely).text, out->shape == TABLE_LONG ? "the values" : "the weights");
 }
 
 /* All columns hold values but the one that names the rows, and those that `columns` lists. */
