@@ -17,6 +17,17 @@ typedef struct {
     dif_type type;
 } dif_vector;
 
+/* The coordinates 0 to count - 1, and the order in which the host wants them. */
+typedef struct {
+    size_t count;
+    /* The coordinate at each place, and the place of each coordinate; NULL if they are equal. */
+    const int32_t *order, *place;
+} dif_coordinates;
+
+static inline size_t dif_place_of(dif_coordinates coordinates, size_t coordinate) {
+    return coordinates.place ? (size_t)coordinates.place[coordinate] : coordinate;
+}
+
 static inline size_t dif_type_size(dif_type type) {
     return type == DIF_FLOAT64 ? 8 : type == DIF_FLOAT32 ? 4 : 1;
 }

@@ -2,6 +2,7 @@
 
 #include "core/filter/batch.h"
 #include "core/filter/small_rows.h"
+#include "core/filter/sparse_walk.h"
 #include "core/simd/operations.h"
 
 #include <math.h>
@@ -9,13 +10,23 @@
 static const double TOLERANCE_FOR_FLOATS = 3e-7;
 enum { PREFETCHED_ROWS = 8, ROWS_PER_TASK = 1024, REFINED_AT_ONCE = 63 };
 
+typedef struct {
+    size_t rows, columns;
+    dif_type type; /* DIF_FLOAT32 if the accuracy allows, else DIF_FLOAT64. */
+    void *values;  /* Row by row. */
+} dense_matrix;
+
 /* X is first written where the result goes, and each panel of columns is filtered in place. */
-static char *cell(const dif_smoothed *matrix, size_t row, size_t column) {
+static char *cell(const dense_matrix *matrix, size_t row, size_t column) {
     return (char *)matrix->values + (row * matrix->columns + column) * dif_type_size(matrix->type);
 }
 
+static dif_vector row_of(const dense_matrix *matrix, size_t row) {
+    return (dif_vector){cell(matrix, row, 0), NULL, (int32_t)matrix->columns, matrix->type};
+}
+
 static dif_status fill(dif_ctx *ctx, void *job, const dif_slice *slice) {
-    const dif_smoothed *matrix = job;
+    const dense_matrix *matrix = job;
     if (slice->count < slice->panel.width) dif_panel_clear(slice->panel);
     for (size_t row = 0; row < matrix->rows; row++) {
         if (row + PREFETCHED_ROWS < matrix->rows)
@@ -28,7 +39,7 @@ static dif_status fill(dif_ctx *ctx, void *job, const dif_slice *slice) {
 }
 
 static dif_status drain(dif_ctx *ctx, void *job, const dif_slice *slice) {
-    const dif_smoothed *matrix = job;
+    const dense_matrix *matrix = job;
     for (size_t row = 0; row < matrix->rows; row++) {
         if (row + PREFETCHED_ROWS < matrix->rows)
             __builtin_prefetch(cell(matrix, row + PREFETCHED_ROWS, slice->first), 1);
@@ -39,30 +50,9 @@ static dif_status drain(dif_ctx *ctx, void *job, const dif_slice *slice) {
     return DIF_OK;
 }
 
-/* Leaves in `column_of` the column of each coordinate that some row lists. */
-static dif_status choose_columns(dif_ctx *ctx, dif_pool *pool, const dif_vector *rows,
-                                 size_t dimension, int32_t *column_of, dif_smoothed *out) {
-    size_t leading = 0;
-    for (size_t row = 0; row < out->rows; row++) {
-        if (!rows[row].index) leading = DIF_MAX(leading, (size_t)rows[row].count);
-        for (int32_t i = 0; rows[row].index && i < rows[row].count; i++)
-            column_of[rows[row].index[i]] = true;
-    }
-    int32_t *coordinates = dif_take(ctx, pool, dimension, sizeof *coordinates);
-    DIF_TRY(pool->status);
-    for (size_t c = 0; c < dimension; c++) {
-        if (c >= leading && !column_of[c]) continue;
-        column_of[c] = (int32_t)out->columns;
-        coordinates[out->columns++] = (int32_t)c;
-    }
-    if (out->columns < dimension) out->coordinates = coordinates;
-    return DIF_OK;
-}
-
 typedef struct {
     const dif_vector *rows;
-    const int32_t *column_of;
-    dif_smoothed *matrix;
+    dense_matrix *matrix;
     double *norms, *smoothed_norms; /* Of the rows. */
 } smoothing;
 
@@ -73,7 +63,7 @@ static dif_status measure_rows(dif_ctx *ctx, void *job, size_t first, size_t end
     double *values = dif_take(ctx, &scratch, run->matrix->columns, sizeof *values);
     DIF_TRY(scratch.status);
     for (size_t row = first; row < end; row++) {
-        dif_vector v = run->smoothed_norms ? dif_smoothed_row(run->matrix, row) : run->rows[row];
+        dif_vector v = run->smoothed_norms ? row_of(run->matrix, row) : run->rows[row];
         dif_vectors(ctx)->convert(&v, DIF_FLOAT64, values);
         (run->smoothed_norms ? run->smoothed_norms : run->norms)[row] =
             dif_norm(ctx, values, NULL, (size_t)v.count, 2);
@@ -82,7 +72,7 @@ static dif_status measure_rows(dif_ctx *ctx, void *job, size_t first, size_t end
 }
 
 static dif_status each_row(dif_ctx *ctx, smoothing *run, dif_range_task *task) {
-    const dif_smoothed *matrix = run->matrix;
+    const dense_matrix *matrix = run->matrix;
     return dif_parallel_ranges(ctx, matrix->rows, ROWS_PER_TASK,
                                dif_cost_scalar((double)(matrix->rows * matrix->columns)), task,
                                run);
@@ -90,7 +80,7 @@ static dif_status each_row(dif_ctx *ctx, smoothing *run, dif_range_task *task) {
 
 static dif_status write_rows(dif_ctx *ctx, void *job, size_t first, size_t end) {
     const smoothing *from = job;
-    const dif_smoothed *matrix = from->matrix;
+    const dense_matrix *matrix = from->matrix;
     size_t size = dif_type_size(matrix->type);
     for (size_t row = first; row < end; row++) {
         dif_vector v = from->rows[row];
@@ -99,8 +89,7 @@ static dif_status write_rows(dif_ctx *ctx, void *job, size_t first, size_t end) 
         if (!v.index) dif_vectors(ctx)->convert(&v, matrix->type, cell(matrix, row, 0));
         for (size_t i = 0; v.index && i < (size_t)v.count; i++) {
             dif_vector one = {(const char *)v.values + i * dif_type_size(v.type), NULL, 1, v.type};
-            dif_vectors(ctx)->convert(&one, matrix->type,
-                                      cell(matrix, row, (size_t)from->column_of[v.index[i]]));
+            dif_vectors(ctx)->convert(&one, matrix->type, cell(matrix, row, (size_t)v.index[i]));
         }
     }
     return DIF_OK;
@@ -113,14 +102,14 @@ static void copy_input(const smoothing *run, size_t row, size_t first, dif_scale
     size_t end = v.index ? (size_t)v.count : DIF_MIN((size_t)v.count, first + input.width - 1);
     *out = run->norms[row];
     for (size_t i = v.index ? 0 : first; i < end; i++) {
-        size_t column = (v.index ? (size_t)run->column_of[v.index[i]] : i) - first;
+        size_t column = (v.index ? (size_t)v.index[i] : i) - first;
         if (column < input.width - 1) out[1 + column] = dif_value_at(v.values, v.type, i);
     }
 }
 
 static dif_status refine_columns(dif_ctx *ctx, const smoothing *run, const dif_filter *filter,
                                  size_t first, double least_norm, double tolerance) {
-    const dif_smoothed *matrix = run->matrix;
+    const dense_matrix *matrix = run->matrix;
     int32_t count = (int32_t)DIF_MIN(matrix->columns - first, (size_t)REFINED_AT_ONCE);
     dif_scaled_rows input;
     dif_scaled_rows output;
@@ -162,15 +151,13 @@ static dif_status refine_small_rows(dif_ctx *ctx, dif_pool *scratch, smoothing *
     return DIF_OK;
 }
 
-dif_status dif_smooth(dif_ctx *ctx, dif_pool *pool, dif_filter *filter, const dif_vector *rows,
-                      size_t dimension, double tolerance, dif_smoothed *out) {
+/* `out` has its size set. */
+static dif_status smooth_dense(dif_ctx *ctx, dif_pool *pool, dif_filter *filter,
+                               const dif_vector *rows, double tolerance, dense_matrix *out) {
     size_t n = filter->graph->nodes;
     DIF_SCRATCH(scratch);
-    int32_t *column_of = dif_take_zeroed(ctx, &scratch, dimension, sizeof *column_of);
-    smoothing run = {rows, column_of, out, .norms = dif_take(ctx, &scratch, n, sizeof(double))};
+    smoothing run = {rows, out, .norms = dif_take(ctx, &scratch, n, sizeof(double))};
     DIF_TRY(scratch.status);
-    *out = (dif_smoothed){.rows = n};
-    DIF_TRY(choose_columns(ctx, pool, rows, dimension, column_of, out));
     DIF_TRY(each_row(ctx, &run, measure_rows));
     double least = INFINITY;
     for (size_t row = 0; row < n; row++) least = DIF_MIN(least, run.norms[row]);
@@ -199,4 +186,31 @@ dif_status dif_smooth(dif_ctx *ctx, dif_pool *pool, dif_filter *filter, const di
     if (has_room || !filter->kernel->is_positive || !isfinite(total_norm)) return DIF_OK;
     return refine_small_rows(ctx, &scratch, &run, filter, error * total_norm / tolerance,
                              tolerance);
+}
+
+/* Writing, measuring and returning a dense result take about ten passes over it. */
+static dif_work dense_work(const dif_filter *filter, dense_matrix matrix) {
+    int width = dif_panel_width(matrix.columns);
+    return (double)dif_chunks(matrix.columns, (size_t)width) *
+               dif_filter_work(filter, matrix.rows, width) +
+           dif_cost_streamed(10 * (double)matrix.rows * (double)matrix.columns);
+}
+
+dif_status dif_smooth(dif_ctx *ctx, dif_pool *pool, dif_filter *filter, dif_vector *rows,
+                      dif_coordinates coordinates, double tolerance) {
+    dif_columns x;
+    bool is_done = false;
+    DIF_SCRATCH(scratch);
+    /* Other kernels bound the error of each feature, so features cannot share a column. */
+    DIF_TRY(dif_columns_init(ctx, pool, &scratch, filter->graph, filter->kernel->is_positive, rows,
+                             coordinates, &x));
+    dense_matrix matrix = {.rows = filter->graph->nodes, .columns = x.count};
+    DIF_TRY(dif_sparse_walk(ctx, pool, filter, &x, dense_work(filter, matrix), rows, &is_done));
+    if (is_done) return DIF_OK;
+    DIF_TRY(smooth_dense(ctx, pool, filter, x.rows, tolerance, &matrix));
+    for (size_t row = 0; row < matrix.rows; row++) {
+        struct dif_column_list own = dif_columns_of(&x, row);
+        rows[row] = (dif_vector){cell(&matrix, row, 0), own.coordinates, own.count, matrix.type};
+    }
+    return DIF_OK;
 }

@@ -32,7 +32,8 @@ static dif_status fill(dif_ctx *ctx, void *job, const dif_slice *slice) {
     dif_pool *pool = &slice->worker->pool;
     workspace *work = slice->worker->state;
     if (!work) {
-        workspace made = {.values = dif_take(ctx, pool, ranking->dimension, sizeof(double))};
+        workspace made = {.values =
+                              dif_take(ctx, pool, ranking->coordinates.count, sizeof(double))};
         made.top = dif_take(ctx, pool, ranking->k, sizeof(dif_keyed));
         slice->worker->state = work = dif_take(ctx, pool, 1, sizeof *work);
         DIF_TRY(pool->status);
@@ -57,25 +58,24 @@ static double *entry(dif_panel panel, size_t row, int lane) {
 static dif_status choose(dif_ctx *ctx, const dif_ranking *ranking, const dif_slice *slice, int lane,
                          dif_panel keys, dif_ties ties, double zero) {
     const workspace *work = slice->worker->state;
-    const int32_t *place = ranking->place;
+    dif_coordinates all = ranking->coordinates;
     size_t nodes = ranking->filter->graph->nodes;
     dif_vector s = ranking->signals[slice->first + lane];
     for (size_t i = 0; i < nodes; i++) {
         double key = *entry(keys, i, lane);
-        work->values[place ? (size_t)place[i] : i] = fabs(key) <= zero ? 0 : key;
+        work->values[dif_place_of(all, i)] = fabs(key) <= zero ? 0 : key;
     }
-    for (size_t i = nodes; i < ranking->dimension; i++)
-        work->values[place ? (size_t)place[i] : i] = NAN;
+    for (size_t i = nodes; i < ranking->coordinates.count; i++)
+        work->values[dif_place_of(all, i)] = NAN;
     for (size_t i = 0; i < (size_t)s.count; i++) {
         size_t node = s.index ? (size_t)s.index[i] : i;
         if ((node < nodes && !ranking->excludes_seeds) || dif_value_at(s.values, s.type, i) == 0)
             continue;
-        work->values[place ? (size_t)place[node] : node] = ranking->excludes_seeds ? NAN
-                                                           : node < keys.rows
-                                                               ? *entry(keys, node, lane)
-                                                               : -INFINITY;
+        work->values[dif_place_of(all, node)] = ranking->excludes_seeds ? NAN
+                                                : node < keys.rows      ? *entry(keys, node, lane)
+                                                                        : -INFINITY;
     }
-    return dif_top(ctx, work->values, ranking->dimension, ranking->k, ties, work->top,
+    return dif_top(ctx, work->values, ranking->coordinates.count, ranking->k, ties, work->top,
                    &ranking->found[slice->first + lane]);
 }
 
@@ -87,10 +87,10 @@ static dif_status refine(dif_ctx *ctx, const dif_ranking *ranking, const dif_sli
     dif_scaled_rows output;
     DIF_SCRATCH(scratch);
     bool *is_small = dif_take(ctx, &scratch, nodes, sizeof *is_small);
-    DIF_TRY(dif_scaled_rows_init(ctx, &scratch, ranking->dimension, 1, &input));
+    DIF_TRY(dif_scaled_rows_init(ctx, &scratch, ranking->coordinates.count, 1, &input));
     DIF_TRY(dif_scaled_rows_init(ctx, &scratch, nodes, 1, &output));
     dif_vectors(ctx)->add(&ranking->signals[slice->first + lane], 1,
-                          (dif_panel){input.values, ranking->dimension, 1}, 0);
+                          (dif_panel){input.values, ranking->coordinates.count, 1}, 0);
     for (size_t i = 0; i < nodes; i++) {
         output.values[i] = *entry(slice->panel, i, lane);
         is_small[i] = output.values[i] < least;
@@ -113,7 +113,7 @@ static dif_status choose_by_score(dif_ctx *ctx, const ranking_job *job, const di
     dif_vectors(ctx)->convert(s, DIF_FLOAT64, work->values);
     for (int32_t i = 0; i < s->count; i++) is_positive &= work->values[i] >= 0;
     if (!filter->kernel->is_positive) dif_panel_get(slice->panel, lane, work->values);
-    size_t length = filter->kernel->is_positive ? (size_t)s->count : ranking->dimension;
+    size_t length = filter->kernel->is_positive ? (size_t)s->count : ranking->coordinates.count;
     double norm = DIF_MIN(dif_norm(ctx, work->values, NULL, length, 2), 1e308);
 
     dif_ties ties = {DIF_ROUNDING, filter->is_scalar ? 0 : 2 * DIF_ROUNDING * norm, 0};
@@ -135,7 +135,8 @@ static dif_status record(dif_ctx *ctx, const dif_ranking *ranking, const dif_sli
     dif_ranked *out = ranking->ranked + (slice->first + lane) * ranking->k;
     for (size_t r = 0; r < ranking->found[slice->first + lane]; r++) {
         dif_keyed top = work->top[r];
-        size_t node = (size_t)(ranking->order ? ranking->order[top.item] : top.item);
+        size_t node =
+            (size_t)(ranking->coordinates.order ? ranking->coordinates.order[top.item] : top.item);
         out[r] = (dif_ranked){(int32_t)node, top.key, -INFINITY};
         if (work->zscores) {
             out[r].z = top.key;
@@ -170,11 +171,11 @@ dif_status dif_rank_expect(dif_ctx *ctx, const dif_ranking *ranking, size_t coun
 }
 
 dif_status dif_rank(dif_ctx *ctx, const dif_ranking *ranking) {
-    double rows = (double)ranking->dimension;
+    double rows = (double)ranking->coordinates.count;
     double bins = ranking->shuffles ? (double)ranking->shuffles->bins : 0;
     ranking_job job = {.ranking = ranking};
     dif_batch batch = {.filter = ranking->filter,
-                       .rows = ranking->dimension,
+                       .rows = ranking->coordinates.count,
                        .count = ranking->count,
                        .fill = fill,
                        .drain = drain,

@@ -15,10 +15,8 @@ typedef struct {
     const dif_shuffles *shuffles; /* NULL to rank by score. */
     bool excludes_seeds;          /* Leaves out the nodes where the signal is not 0. */
     /* Coordinates past the graph's nodes are isolated nodes. Each is ranked only for the signals
-     * that are not 0 there, and is not shuffled. */
-    size_t dimension;
-    /* The coordinates in the order that breaks ties, and each one's place in it; or both NULL. */
-    const int32_t *order, *place;
+     * that are not 0 there, and is not shuffled. Their order breaks ties. */
+    dif_coordinates coordinates;
 
     const dif_vector *signals;
     size_t count, k;

@@ -47,25 +47,6 @@ static dif_status find_shuffles(call *self, graph_model *model, dif_ranking *ran
     return call_cached(self, &address, &asked, &ranking->shuffles);
 }
 
-static int in_key_order(const void *a, const void *b, void *space) {
-    return key_compare(space_key(space, (size_t)*(const int32_t *)a),
-                       space_key(space, (size_t)*(const int32_t *)b));
-}
-
-/* The graph's nodes are in key order already, but those outside it are not. */
-static dif_status order_nodes(call *self, ranker *state) {
-    size_t count = state->ranking.dimension;
-    if (count == state->space.nodes->count) return DIF_OK;
-    int32_t *order = dif_take(self->ctx, &self->pool, 2 * count, sizeof *order);
-    DIF_TRY(self->pool.status);
-    for (size_t i = 0; i < count; i++) order[i] = (int32_t)i;
-    dif_os_sort(order, count, sizeof *order, in_key_order, &state->space);
-    for (size_t i = 0; i < count; i++) order[count + (size_t)order[i]] = (int32_t)i;
-    state->ranking.order = order;
-    state->ranking.place = order + count;
-    return dif_poll(self->ctx);
-}
-
 /* Readies the ranking of `count` signals of the state's space. */
 static dif_status prepare(call *self, graph_model *model, int k_argument, size_t count) {
     ranker *state = self->state;
@@ -73,12 +54,12 @@ static dif_status prepare(call *self, graph_model *model, int k_argument, size_t
     int null = options_choice(&model->options, OPT_NULL);
     if (options_give(&model->options, OPT_BIN) && null != NULL_DEGREE)
         return fail(self->conn, "option bin sets the size of the degree bins; add null=degree");
-    ranking->dimension = ranking->k = space_dimension(&state->space);
+    ranking->k = space_dimension(&state->space);
     if (self->arg[k_argument]) DIF_TRY(call_count(self, k_argument, &ranking->k));
-    ranking->k = DIF_MIN(DIF_MIN(ranking->k, self->limits.rank), ranking->dimension);
+    ranking->k = DIF_MIN(DIF_MIN(ranking->k, self->limits.rank), space_dimension(&state->space));
     if (ranking->k == 0 || count == 0) return DIF_OK;
     ranking->excludes_seeds = options_choice(&model->options, OPT_SEEDS) == SEEDS_EXCLUDE;
-    DIF_TRY(order_nodes(self, state));
+    DIF_TRY(space_in_key_order(&state->space, &self->pool, &ranking->coordinates));
     DIF_TRY(model_filter(model, &ranking->filter));
     if (null != NULL_NONE) DIF_TRY(find_shuffles(self, model, ranking));
     return dif_rank_expect(self->ctx, ranking, count);

@@ -10,9 +10,8 @@ typedef struct {
     corpus *samples;
     int32_t *sample_at; /* For each row of the matrix: the graph's nodes, then isolated samples. */
     int32_t *order;     /* The rows of the matrix, in key order of id. */
-    dif_vector *inputs; /* For each row of the matrix. */
+    dif_vector *rows;   /* Of the matrix: the input, and then the result. */
     bool *is_chosen;    /* For each feature; NULL for all. */
-    dif_smoothed matrix;
 } smoothing;
 
 /* Reads the signals as stored, ignoring their own table's graph, which may be missing. */
@@ -116,18 +115,18 @@ static dif_status run(call *self) {
     DIF_TRY(match_nodes(self, model, state));
     DIF_TRY(model_filter(model, &filter));
     if (self->arg[FEATURES]) DIF_TRY(read_features(self, state));
-    state->inputs = dif_take(self->ctx, &self->pool, self->rows, sizeof *state->inputs);
+    state->rows = dif_take(self->ctx, &self->pool, self->rows, sizeof *state->rows);
     DIF_TRY(self->pool.status);
     dif_arena arena = {0};
     for (size_t i = 0; i < self->rows; i++) {
-        state->inputs[i] = state->samples->rows.vectors[state->sample_at[i]];
+        state->rows[i] = state->samples->rows.vectors[state->sample_at[i]];
         DIF_TRY(dif_poll_sometimes(self->ctx, i));
-        if (state->is_chosen)
-            DIF_TRY(keep_chosen(self, state->is_chosen, &arena, &state->inputs[i]));
+        if (state->is_chosen) DIF_TRY(keep_chosen(self, state->is_chosen, &arena, &state->rows[i]));
     }
     self->has_text_numbers = keyset_has_text_numbers(&state->samples->ids);
-    return dif_smooth(self->ctx, &self->pool, filter, state->inputs, state->samples->rows.dimension,
-                      model->tolerance, &state->matrix);
+    dif_coordinates features;
+    DIF_TRY(space_in_key_order(&state->samples->space, &self->pool, &features));
+    return dif_smooth(self->ctx, &self->pool, filter, state->rows, features, model->tolerance);
 }
 
 static dif_status column(call *self, size_t turn, int number) {
@@ -139,9 +138,7 @@ static dif_status column(call *self, size_t turn, int number) {
     if (number == COL_LABEL)
         call_return_key(self, corpus_label(samples, samples->label_of_row[sample]));
     if (number != COL_SIGNAL) return DIF_OK;
-    dif_vector vector =
-        row < state->matrix.rows ? dif_smoothed_row(&state->matrix, row) : state->inputs[row];
-    return call_return_vector(self, &samples->space, &vector);
+    return call_return_vector(self, &samples->space, &state->rows[row]);
 }
 
 const function diff_smooth = {"diff_smooth",

@@ -17,6 +17,28 @@ key space_key(const node_space *space, size_t coordinate) {
                         space->nodes->style);
 }
 
+static int by_key(const void *a, const void *b, void *space) {
+    return key_compare(space_key(space, (size_t)*(const int32_t *)a),
+                       space_key(space, (size_t)*(const int32_t *)b));
+}
+
+dif_status space_in_key_order(const node_space *space, dif_pool *pool, dif_coordinates *out) {
+    size_t count = space_dimension(space);
+    size_t ordered = DIF_MAX(space->nodes->count, 1);
+    *out = (dif_coordinates){.count = count};
+    while (ordered < count &&
+           key_compare(space_key(space, ordered - 1), space_key(space, ordered)) < 0)
+        ordered++;
+    if (ordered >= count) return DIF_OK;
+    int32_t *order = dif_take(&space->conn->ctx, pool, 2 * count, sizeof *order);
+    DIF_TRY(pool->status);
+    for (size_t i = 0; i < count; i++) order[i] = (int32_t)i;
+    dif_os_sort(order, count, sizeof *order, by_key, (void *)space);
+    for (size_t i = 0; i < count; i++) order[count + (size_t)order[i]] = (int32_t)i;
+    *out = (dif_coordinates){count, order, order + count};
+    return dif_poll(&space->conn->ctx);
+}
+
 /* Whether the nodes are consecutive integers that a SIGNAL_RANGE can name. */
 static bool nodes_are_range(const keyset *nodes) {
     return nodes->count > 0 && !nodes->has_gaps && nodes->values[0] >= INT32_MIN &&

@@ -25,6 +25,9 @@ typedef struct node_space {
 
 size_t space_dimension(const node_space *space);
 key space_key(const node_space *space, size_t coordinate);
+/* The coordinates in key order, which the nodes outside the graph need not be. */
+DIF_NODISCARD dif_status space_in_key_order(const node_space *space, dif_pool *pool,
+                                            dif_coordinates *out);
 
 /* The error for a dense signal of `count` values, where no graph is and the others have `length`.
  */
