@@ -33,6 +33,8 @@ SQLITE_EXTENSION_INIT1
     X(diff_tune)                                                                                   \
     X(diff_cluster)                                                                                \
     X(diff_vote)                                                                                   \
+    X(diff_rank)                                                                                   \
+    X(diff_rank_all)                                                                               \
     X(diff_smooth)                                                                                 \
     X(diff_spread)                                                                                 \
     X(diff_nodes)                                                                                  \

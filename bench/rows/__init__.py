@@ -10,6 +10,7 @@ from bench.rows import factor
 from bench.rows import functions
 from bench.rows import growth
 from bench.rows import learning
+from bench.rows import ranking
 from bench.rows import search
 from bench.rows import search_cliffs
 from bench.rows import shell
@@ -21,6 +22,7 @@ TABLES: dict[str, Sequence[Row | Growth]] = {
     "jobs": [
         *targets.ROWS,
         *estimators.ROWS,
+        *ranking.JOBS,
         *learning.ROWS,
         *cells.ROWS,
         *directed.JOBS,
@@ -28,6 +30,7 @@ TABLES: dict[str, Sequence[Row | Growth]] = {
     "cliffs": [
         *search_cliffs.ROWS,
         *spectral_cliffs.ROWS,
+        *ranking.CLIFFS,
         *directed.CLIFFS,
     ],
     "large": [*search.LARGE, *functions.LARGE, *conversions.LARGE, *shell.LARGE],

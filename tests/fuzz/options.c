@@ -18,6 +18,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         fuzz_try(db, "SELECT coalesce(min(weight) > 0, 1) FROM diff_affinity('s', 2, ?1)", list),
         "affinities are positive");
     fuzz_try(db, "SELECT * FROM diff_project('g', '{\"1\": 1}', 2, ?1)", list);
+    fuzz_try(db, "SELECT node, z FROM diff_rank_all('s', 3, ?1)", list);
+    fuzz_try(db, "SELECT signal FROM diff_smooth('g', 's', ?1)", list);
     fuzz_exec(db, "BEGIN");
     if (fuzz_try(db, "SELECT diff_options('g', ?1)", list) >= 0) {
         fuzz_require(fuzz_try(db, "SELECT diff_check('g') = 'ok'", list), "the table is sound");

@@ -55,6 +55,7 @@ static const char *const USES[] = {
     "SELECT * FROM diff_affinity(?1, 1) LIMIT 1",
     "SELECT * FROM diff_classify(?1, 3) WHERE id IN (1, 2, 'id3')",
     "SELECT diff_info(?1), diff_distance(?1, '{\"1\": 1}', '{}')",
+    "SELECT * FROM diff_rank_all(?1, 2, 'null=degree, bin=3') LIMIT 9",
     "SELECT * FROM diff_smooth('g', ?1, 'unknown=isolated') LIMIT 1",
     "SELECT * FROM diff_cluster(?1, 2, 'starts=1')",
     "SELECT * FROM diff_tune(?1, '[null]', '[1]')",

@@ -94,6 +94,13 @@ set SAMPLE_READS {
         SELECT total(diff_dot(signal, signal)) FROM diff_smooth('h', 'few', 'unknown=ignore')}
     some-features {
         SELECT total(diff_dot(signal, signal)) FROM diff_smooth('h', 'few', 'unknown=ignore', '[2]')}
+    sparse-smooth {
+        SELECT total(diff_dot(signal, signal))
+        FROM diff_smooth('h', 'few', 'unknown=ignore, kernel=walk, t=2')}
+    rank          {SELECT total(node * rank), total(score) FROM diff_rank('g', '{"1": 1}', 3)}
+    tiny-scores   {
+        SELECT total(node * rank) FROM diff_rank('h', '{"1": 1}', NULL, 'alpha=1e-9, solver=iterative')}
+    rank-all      {SELECT total(z * rank) FROM diff_rank_all('few', 2, 'null=degree, bin=5')}
     faint-labels  {SELECT count(label) FROM diff_spread('g', '{"0": 1, "19": 2}', 'alpha=1e-90')}
     shared-result {
         SELECT total(a.degree * b.degree) FROM g CROSS JOIN diff_nodes('g') AS a ON a.node = src
