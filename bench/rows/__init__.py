@@ -7,6 +7,7 @@ from bench.rows import conversions
 from bench.rows import directed
 from bench.rows import estimators
 from bench.rows import factor
+from bench.rows import files
 from bench.rows import functions
 from bench.rows import growth
 from bench.rows import learning
@@ -25,6 +26,7 @@ TABLES: dict[str, Sequence[Row | Growth]] = {
         *ranking.JOBS,
         *learning.ROWS,
         *cells.ROWS,
+        *files.JOBS,
         *directed.JOBS,
     ],
     "cliffs": [
@@ -37,7 +39,7 @@ TABLES: dict[str, Sequence[Row | Growth]] = {
     "small": [*search.SMALL, *functions.SMALL, *conversions.SMALL, *shell.SMALL],
     "search": search.VARIANTS,
     "factor": factor.ROWS,
-    "growth": [*growth.ROWS, *spectral_cliffs.GROWTH],
+    "growth": [*growth.ROWS, *files.GROWTH, *spectral_cliffs.GROWTH],
     "spellings": spellings.ROWS,
 }
 ROWS = [row for rows in TABLES.values() for row in rows]
