@@ -49,6 +49,17 @@ static bool bytes_suffice(const dif_index *index, const dif_sample *sample, doub
                           LARGEST_BLURRED_SHARE * (double)index->rows->count);
 }
 
+/* As where the rows' lengths span many orders of magnitude. */
+static bool most_are_nearer_to_zero(const dif_ctx *ctx, const dif_sample *sample) {
+    size_t n = sample->dimension;
+    size_t nearer = 0;
+    for (size_t r = 0; r < sample->count; r++) {
+        const double *row = sample->values + r * n;
+        nearer += dif_norm(ctx, row, NULL, n, 2) < dif_norm(ctx, row, sample->mean, n, 2);
+    }
+    return 2 * nearer > sample->count;
+}
+
 static dif_status train(dif_ctx *ctx, dif_index *index, const dif_sample *sample) {
     size_t n = sample->dimension;
     double p = norm_of(index);
@@ -74,7 +85,9 @@ static dif_status train(dif_ctx *ctx, dif_index *index, const dif_sample *sample
     } else if (p == 2) {
         quantized->step = range;
         quantized->comparison = DIF_BFLOAT16_SQUARED;
-        memcpy(quantized->offset, sample->mean, n * sizeof *quantized->offset);
+        /* A row's rounding goes with its distance from the offset. */
+        bool is_zero = most_are_nearer_to_zero(ctx, sample);
+        for (size_t i = 0; i < n; i++) quantized->offset[i] = is_zero ? 0 : sample->mean[i];
     } else {
         quantized->step = range;
         quantized->comparison = p == 1              ? DIF_FLOATS_SUM
