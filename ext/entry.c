@@ -23,6 +23,7 @@ SQLITE_EXTENSION_INIT1
     X(diff_distance)                                                                               \
     X(diff_norm)                                                                                   \
     X(diff_apply)                                                                                  \
+    X(diff_apply_all)                                                                              \
     X(diff_explain)                                                                                \
     X(diff_superposition)                                                                          \
     X(diff_stability)                                                                              \

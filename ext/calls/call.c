@@ -18,6 +18,7 @@ int function_arguments(const function *spec, bool only_required) {
 
 dif_status call_begin(call *self, connection *conn, const function *spec) {
     *self = (call){.function = spec, .conn = conn, .ctx = &conn->ctx, .subject = spec->name};
+    self->record_bytes = spec->record_bytes;
     if (spec->state_bytes > 0)
         self->state = dif_take_zeroed(self->ctx, &self->pool, 1, spec->state_bytes);
     return self->pool.status;
@@ -46,8 +47,8 @@ dif_status call_run(call *self, bool *ran) {
 
 dif_status call_add_rows(call *self, size_t count, void *records) {
     size_t kept = self->rows - self->first_record;
-    DIF_TRY(dif_reserve(self->ctx, &self->pool, &self->records,
-                        (kept + count) * self->function->record_bytes));
+    DIF_TRY(
+        dif_reserve(self->ctx, &self->pool, &self->records, (kept + count) * self->record_bytes));
     void *first = call_record(self, self->rows);
     memcpy(records, &first, sizeof first);
     self->rows += count;

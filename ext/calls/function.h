@@ -41,6 +41,7 @@ typedef struct call {
     char *records;
     /* Of what the kept records point to, if that is freed with them. */
     size_t bytes_beside_records;
+    size_t record_bytes;   /* The function's, unless `run` sets another. */
     bool has_text_numbers; /* Some keys are text such as '7', which SQL sorts out of key order. */
     /* If not 0: all the rows cost about as much as this many calls for one id each. */
     size_t look_ups_worth_all;
@@ -136,7 +137,7 @@ DIF_NODISCARD dif_status call_defer(call *self, void (*release)(connection *conn
 /* Adds `count` rows, and points `*records` at their records, for `column` to read. */
 DIF_NODISCARD dif_status call_add_rows(call *self, size_t count, void *records);
 static inline void *call_record(const call *self, size_t row) {
-    return self->records + (row - self->first_record) * self->function->record_bytes;
+    return self->records + (row - self->first_record) * self->record_bytes;
 }
 
 /* Results. Keys, labels, columns in `orders` and recalled results must use one of the first three,

@@ -156,7 +156,7 @@ dif_status result_get(result **list, const request *asked, result **held) {
 static void let_go_if_long(result *self) {
     call *running = &self->running;
     size_t most = running->function->effect == PURE ? KEPT_BYTES_IF_PURE : KEPT_BYTES;
-    size_t bytes = (running->rows - running->first_record) * running->function->record_bytes +
+    size_t bytes = (running->rows - running->first_record) * running->record_bytes +
                    running->bytes_beside_records;
     if (!self->keeps_rows && bytes > DIF_MIN(most, running->ctx->budget->limit / 32))
         running->first_record = running->rows;

@@ -53,6 +53,7 @@ static const char *const USES[] = {
     "SELECT id, distance, label FROM diff_knn(?1, '{\"1\": 2}', 3)",
     "SELECT diff_check(?1)",
     "SELECT * FROM diff_affinity(?1, 1) LIMIT 1",
+    "SELECT * FROM diff_apply_all(?1) LIMIT 1",
     "SELECT * FROM diff_classify(?1, 3) WHERE id IN (1, 2, 'id3')",
     "SELECT diff_info(?1), diff_distance(?1, '{\"1\": 1}', '{}')",
     "SELECT * FROM diff_rank_all(?1, 2, 'null=degree, bin=3') LIMIT 9",

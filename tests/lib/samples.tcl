@@ -89,6 +89,7 @@ set SAMPLE_READS {
     cluster       {SELECT total(cluster * distance) FROM diff_cluster('few', 3, 'starts=2')}
     sparse-cluster {SELECT total(cluster * distance) FROM diff_cluster('sparse', 2, 'starts=2')}
     node-cluster  {SELECT total(cluster * id) FROM diff_cluster('h', 2, 'starts=2')}
+    apply-all     {SELECT total(diff_dot(signal, signal)), count(label) FROM diff_apply_all('few')}
     vote          {SELECT diff_vote(label, id) FROM few WHERE id < 6}
     smooth {
         SELECT total(diff_dot(signal, signal)) FROM diff_smooth('h', 'few', 'unknown=ignore')}
