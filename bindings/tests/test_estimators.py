@@ -1,5 +1,7 @@
 """The estimators, against a dense filter followed by scikit-learn's own neighbours."""
 import pickle
+import signal
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import networkx
@@ -118,6 +120,29 @@ def test_a_pickle_holds_the_training_rows_and_no_queries():
     assert_array_equal(pickle.loads(pickle.dumps(classifier)).predict(QUERIES), expected)
 
 
+def test_the_transformer_works_in_batches():
+    signals = sparse.random_array((300, 9000), density=0.001, format="csr", random_state=0)
+    pairs = sparse.kron(sparse.eye_array(4500), [[0, 1], [1, 0]])
+    expected = signals @ sparse.kron(sparse.eye_array(4500), [[2 / 3, 1 / 3], [1 / 3, 2 / 3]])
+    assert_allclose(DiffusionTransformer(pairs).fit_transform(signals), expected.toarray())
+
+
+def test_ctrl_c_stops_a_prediction_and_leaves_the_classifier_usable():
+    noise = RANDOM.random((20_000, 300))
+    classifier = DiffusionNeighborsClassifier(n_neighbors=1, norm=3.5)
+    classifier.fit(noise, numpy.arange(20_000) % 7)
+    timer = threading.Timer(0.5, signal.raise_signal, [signal.SIGINT])
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            timer.start()
+            classifier.predict(noise[:5000] + 0.5)
+    finally:
+        timer.cancel()
+        signal.signal(signal.SIGINT, previous)
+    assert list(classifier.predict(noise[[3, 12]])) == [3, 5]
+
+
 def test_grid_search_in_two_processes_and_in_a_pipeline():
     frame = pandas.DataFrame(X, columns=NAMES)[NAMES[::-1]]
     alphas = [0, 0.5, 8]
@@ -155,6 +180,14 @@ def test_mistakes_are_named_and_leave_it_unfitted(parameters, data, message):
         classifier.fit(data, Y)
     with pytest.raises(NotFittedError):
         classifier.predict(X)
+
+
+def test_an_option_that_needs_symmetry_names_the_remedy():
+    graph = networkx.DiGraph(networkx.path_graph(12))
+    with pytest.raises(ValueError, match="pass directed=False"):
+        DiffusionTransformer(graph, laplacian="normalized").fit_transform(X)
+    assert_allclose(DiffusionTransformer(graph, directed=False).fit_transform(X),
+                    X @ dense_filter(networkx.to_numpy_array(graph)), atol=1e-8)
 
 
 def test_numbered_columns_must_keep_their_order():

@@ -37,7 +37,7 @@ def assert_same_signals(got, expected):
 
 
 def as_networkx(kind=networkx.Graph):
-    return networkx.from_numpy_array(WEIGHTS, create_using=kind, nodelist=NODES)
+    return networkx.from_pandas_adjacency(pandas.DataFrame(WEIGHTS, NODES, NODES), kind)
 
 
 @pytest.mark.parametrize("graph", [
@@ -59,6 +59,25 @@ def test_a_table_read_as_a_frame_is_stored_again_without_rounding_its_keys(db):
     store_graph(db, "h", networkx.Graph({big: [big + 2], 5: []}))
     store_graph(db, "copy", query(db, "SELECT * FROM h"))
     assert rows(db, "SELECT * FROM copy") == [(big, big + 2, 1.0), (5, None, None)]
+
+
+def test_a_directed_graph_keeps_its_directions(db):
+    graph = networkx.DiGraph([(0, 1, {"weight": 2}), (1, 0), (1, 2), (3, 2)])
+    matrix = networkx.to_numpy_array(graph)
+    store_graph(db, "from_networkx", graph)
+    store_graph(db, "from_matrix", matrix, directed=True)
+    store_graph(db, "symmetric", WEIGHTS, directed=True)
+    store_graph(db, "undirected", graph, directed=False, duplicates="sum")
+    for table, expected in [("from_networkx", matrix), ("from_matrix", matrix),
+                            ("symmetric", WEIGHTS), ("undirected", matrix + matrix.T)]:
+        assert_array_equal(arrays.adjacency(db, table).toarray(), expected)
+
+
+def test_an_undirected_graph_goes_both_ways_in_a_directed_table(db):
+    store_graph(db, "h", as_networkx(), directed=True)
+    store_graph(db, "h", networkx.Graph([("c", "d")]), if_exists="append")
+    expected = WEIGHTS + numpy.diag([0, 0, 1], 1) + numpy.diag([0, 0, 1], -1)
+    assert_array_equal(arrays.adjacency(db, "h").toarray(), expected)
 
 
 def test_parallel_edges_add_up(db):
@@ -137,7 +156,7 @@ def test_python_values_bind_as_what_they_stand_for(db, tmp_path):
     differences = SAMPLES.to_numpy() - [0, 1, 0, 0]
     distances = numpy.linalg.norm(differences @ dense_filter(WEIGHTS), axis=1)
     for signal in (pandas.Series({"b": 1}), {"b": numpy.float32(1)}, [0, 1, 0, 0], numpy.eye(4)[1],
-                   numpy.eye(4, dtype=int)[1], sparse.eye_array(4).tocsr()[[1]]):
+                   numpy.eye(4, dtype=int)[1], sparse.csr_array([[0, 1, 0, 0]])):
         found = query(db, "SELECT id, distance FROM diff_knn('s', :signal, :k, NULL, :among)",
                       {"signal": signal, "k": numpy.int64(5), "among": SAMPLES.index[::2]})
         assert list(found.id) == ["p", "r"]
@@ -182,6 +201,7 @@ def signals_of(value, **arguments):
 @pytest.mark.parametrize("call, message", [
     (graph_of(EDGES, if_exists="fail"), "g exists; pass if_exists"),
     (graph_of(EDGES, if_exists="append", alpha=3), "not made with alpha=3"),
+    (graph_of(as_networkx(networkx.DiGraph), if_exists="append"), "not made with directed=True"),
     (graph_of(EDGES, alpah=3), "unknown option 'alpah'"),
     (graph_of(EDGES.assign(w=[1, None, 1, 1])), "edge 'a' - 'b' holds NaN"),
     (graph_of(EDGES.assign(w=-1)), "edge 'a' - 'a' holds -1"),
@@ -199,6 +219,11 @@ def signals_of(value, **arguments):
     (signals_of(SAMPLES.replace(3, numpy.nan)), "id 'r' holds NaN or infinity at node 'c'"),
     (signals_of(SAMPLES.replace(3, numpy.inf).stack()), "id 'r' holds NaN or infinity at node 'c'"),
     (signals_of(SAMPLES.assign(e=1)), "node 'e' is not in graph g"),
+    (signals_of(SAMPLES.T, unknown="ignore"), "its rows seem to be nodes, so pass its transpose"),
+    (signals_of(SAMPLES.add_prefix("x"), unknown="ignore"), "name them alike"),
+    (signals_of(SAMPLES, graph=EDGES), "store the graph with store_graph"),
+    (signals_of(SAMPLES, label=LABELS), "option label is a list; check its name"),
+    (signals_of(SAMPLES.to_dict()), "the data is a dict"),
     (signals_of(SAMPLES.assign(kind="x")), "'kind' holds .*name it as ids or labels"),
     (signals_of(SAMPLES.set_axis(list("abca"), axis=1)), "repeat, such as 'a'"),
     (signals_of(SAMPLES, ids=[1, "1", 2]), "id 1 is already there.*its own id"),
@@ -214,6 +239,9 @@ def signals_of(value, **arguments):
     (lambda db: query(db, "SELECT diff_norm('g', ?)", [{"a": numpy.nan}]), "use a finite number"),
     (lambda db: query(db, "SELECT ?", SAMPLES.a), "put it in a list"),
     (lambda db: query(db, "SELECT readfile('x')"), "pass a pathlib.Path"),
+    (lambda db: query("SELECT 1", db), "first argument is a str"),
+    (lambda db: store_graph(db, EDGES, "g"), "name is a DataFrame"),
+    (lambda db: read_signals(db, "g"), "g is a graph"),
     (lambda db: read_signals(db, "SELECT id, label FROM s"), "select id and signal"),
     (lambda db: store_graph(sqlite3.connect(":memory:"), "g", EDGES), "sqlite_diffusion.connect"),
 ])

@@ -45,13 +45,14 @@ class BlobNodes(NamedTuple):
     def spellings(self) -> bytes:
         return self.tail[len(self.tail) - self.field:] if self.flags & _OWN_SPELLINGS else b""
 
-    def keys(self) -> list[Key]:
+    def keys(self) -> list[Key | bytes]:
+        """As they read back, but with text other than whole numbers left as UTF-8."""
         whole = self.integers().tolist()
         if self.flags & _OWN_SPELLINGS:
             whole = list(map(_spelled, whole, self.spellings()))
         elif self.flags & _TEXT_NUMBERS:
             whole = list(map(str, whole))
-        return whole + list(map(bytes.decode, self.texts()))
+        return whole + self.texts()
 
 
 def _spelled(number: int, spelling: int) -> Key:

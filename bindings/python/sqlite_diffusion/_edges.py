@@ -24,7 +24,7 @@ class Edges:
     weight: Any
     is_matrix: bool = False  # Then an undirected edge may be there in both directions.
     is_named: bool = True  # Otherwise the nodes are just the rows of a matrix.
-    is_directed: bool = False  # These two are known only for NetworkX graphs.
+    is_directed: bool | None = None  # These two are known only for NetworkX graphs.
     is_multigraph: bool = False
 
     def __post_init__(self) -> None:
@@ -62,11 +62,20 @@ class Edges:
         kept = self.src <= self.dst
         return replace(self, src=self.src[kept], dst=self.dst[kept], weight=self.weight[kept])
 
+    def _with_mirror_images(self) -> "Edges":
+        others = self.src != self.dst
+        return replace(self, src=numpy.r_[self.src, self.dst[others]],
+                       dst=numpy.r_[self.dst, self.src[others]],
+                       weight=numpy.r_[self.weight, self.weight[others]])
+
     def insert(self, connection: sqlite3.Connection, table: str, keys: Sequence[Key],
                options: dict[str, str]) -> None:
         """`table` is a diff_edges table's name as SQL, and `options` are that table's."""
-        both_count = options.get("directed") == "1" or options.get("duplicates") == "sum"
-        edges = self._without_mirror_images() if self.is_matrix and not both_count else self
+        edges = self
+        if options.get("directed") == "1":
+            edges = self._with_mirror_images() if self.is_directed is False else self
+        elif self.is_matrix and options.get("duplicates") != "sum":
+            edges = self._without_mirror_images()
         rows = edges.rows(keys)
         try:
             connection.executemany(f"INSERT INTO {table}(src, dst, weight) VALUES (?, ?, ?)", rows)
@@ -146,7 +155,8 @@ def _from_edge_frame(frame: Any) -> Edges:
     for row in numpy.flatnonzero(src < 0)[:1]:
         raise ValueError(f"row {plain(frame.index)[row]!r} has no {frame.columns[first]!r}; give "
                          "it a node, or drop it with dropna")
-    place, nodes = pandas.factorize(pandas.Series(plain(sources) + plain(targets), dtype=object))
+    place, nodes = pandas.factorize(
+        pandas.Series(plain(sources) + plain(targets), dtype=object).to_numpy())
     is_edge = dst >= 0  # As in the table, a row without a second end is a lone node.
     return Edges(list(nodes), place[src[is_edge]], place[len(sources) + dst[is_edge]],
                  weight[is_edge])
@@ -186,7 +196,7 @@ def from_any(graph: Any, nodes: Iterable[Key] | None = None) -> Edges:
         if nodes is not None:
             raise ValueError("this graph names its own nodes; leave out nodes")
         return _from_edge_frame(graph) if is_frame else _from_networkx(graph)
-    elif isinstance(graph, (list, dict, set, str)) or is_labelled(graph):
+    elif is_labelled(graph) or not hasattr(graph, "shape"):
         raise TypeError(f"the graph is a {type(graph).__name__}; use a NetworkX graph, a DataFrame "
                         "of edges, or an adjacency matrix as a NumPy or SciPy array")
     return from_matrix(graph, nodes)

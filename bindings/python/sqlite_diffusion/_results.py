@@ -86,21 +86,22 @@ def to_frame(names: Sequence[str], rows: list[Any]) -> pandas.DataFrame:
     return pandas.DataFrame(columns).set_axis(names, axis=1)
 
 
-class _Places(dict[Key, int]):
+class _Places(dict[Key | bytes, int]):
     """Numbers nodes as they are met. 7 and '7' share a number, and the first spelling is kept."""
 
     def __init__(self) -> None:
         self.by_order: dict[tuple[bool, Key], int] = {}
         self.nodes: list[Key] = []
 
-    def __missing__(self, node: Key) -> int:
-        self[node] = self.by_order.setdefault(key_order(node), len(self.nodes))
-        if self[node] == len(self.nodes):
+    def __missing__(self, key: Key | bytes) -> int:
+        node = key.decode() if isinstance(key, bytes) else key
+        self[key] = self.by_order.setdefault(key_order(node), len(self.nodes))
+        if self[key] == len(self.nodes):
             self.nodes.append(node)
-        return self[node]
+        return self[key]
 
-    def of(self, nodes: Sequence[Key]) -> Any:
-        return numpy.fromiter(map(self.__getitem__, nodes), numpy.intp, len(nodes))
+    def of(self, keys: Sequence[Key | bytes]) -> Any:
+        return numpy.fromiter(map(self.__getitem__, keys), numpy.int32, len(keys))
 
 
 class SignalMatrix:

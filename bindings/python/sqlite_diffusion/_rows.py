@@ -41,14 +41,20 @@ def unquoted(value: str) -> str:
 def option_list(options: Mapping[str, Any]) -> str:
     """Writes Python values as an option list, leaving out those that are None."""
     items = []
-    for name, value in zip(options, plain(options.values())):
+    for name, value in options.items():
         if not name.isidentifier():
             raise ValueError(f"{name!r} is not the name of an option")
-        if isinstance(value, (list, tuple)):
+        if name == "columns" and isinstance(value, (list, tuple)):
             value = ",".join(map(str, value))
-        if value is not None:
+        if getattr(value, "ndim", None) == 0:
+            value = value.item()
+        if isinstance(value, (int, float, str)):
             text = str(int(value) if isinstance(value, bool) else value).replace("'", "''")
             items.append(f"{name}='{text}'")
+        elif value is not None:
+            remedy = ("store the graph with store_graph, and pass its name" if name == "graph"
+                      else "check its name, and give it a number or text")
+            raise TypeError(f"the option {name} is a {type(value).__name__}; {remedy}")
     return ", ".join(items)
 
 
@@ -58,6 +64,9 @@ def select(connection: sqlite3.Connection, sql: str, *parameters: Any) -> sqlite
 
 def tuple_cursor(connection: sqlite3.Connection) -> sqlite3.Cursor:
     """Gives tuples, whatever the connection's row_factory."""
+    if not hasattr(connection, "cursor"):
+        raise TypeError(f"the first argument is a {type(connection).__name__}; pass a connection, "
+                        "as from sqlite_diffusion.connect")
     cursor = connection.cursor()
     cursor.row_factory = None
     return cursor
@@ -79,6 +88,9 @@ def find_table(connection: sqlite3.Connection, name: str) -> tuple[str, bool]:
         pragma = f"PRAGMA {quoted(schema) + '.' if schema else ''}table_info({quoted(table)})"
         return bool(connection.execute(pragma).fetchall())
 
+    if not isinstance(name, str):
+        raise TypeError(f"the table's name is a {type(name).__name__}; give it as text, right "
+                        "after the connection")
     schema, _, table = name.partition(".")
     schemas = {"temp", *(row[1].lower() for row in select(connection, "PRAGMA database_list"))}
     if exists(name, None) or not table or schema.lower() not in schemas:

@@ -1,7 +1,7 @@
 """Reads each kind of Python data into a matrix of signals, with their ids and labels."""
 import datetime
 from dataclasses import dataclass, replace
-from typing import Any, Callable, Iterable, Mapping, Sequence
+from typing import Any, Iterable, Mapping, Sequence
 
 import numpy
 import pandas
@@ -16,7 +16,8 @@ from ._rows import Key, key_order, plain
 def sql_values(values: Iterable[Any]) -> list[Any]:
     """Values that sqlite3 can bind: None for a missing one, and text for a date, as in to_sql."""
     if getattr(values, "ndim", 1) != 1:
-        raise ValueError("expected one value for each signal, got a table; pass one column")
+        raise ValueError("expected one value for each signal, got a table; pass one column, as in "
+                         "frame.set_index('id')['label']")
     if isinstance(values, pandas.Index):
         values = values.to_flat_index()
     column = pandas.Series(values) if hasattr(values, "dtype") \
@@ -29,16 +30,19 @@ def sql_values(values: Iterable[Any]) -> list[Any]:
 class Samples:
     matrix: Any  # A signal in each row.
     index: Any  # The data's own names for its rows, as a pandas index; or None.
-    nodes: Iterable[Key] | None
+    nodes: list[Key] | None
     ids: Any  # These two are as the caller gave them, with a column in place of its name.
     labels: Any
 
-    def keys(self, first_free: Callable[[], int]) -> Sequence[Key]:
-        """The ids. Signals without any are numbered from the first free one."""
+    @property
+    def has_ids(self) -> bool:
+        return self.ids is not None or self.index is not None
+
+    def keys(self) -> Sequence[Key]:
+        """The ids, or else the rows' numbers."""
         count = self.matrix.shape[0]
-        if self.ids is None and self.index is None:
-            first = first_free()
-            return range(first, first + count)
+        if not self.has_ids:
+            return range(count)
         keys = sql_values(self.index if self.ids is None else self.ids)
         check_keys(keys, "a signal")
         if len(keys) != count:
@@ -148,7 +152,7 @@ def _from_pairs(series: Any, given: Samples) -> Samples:
 
 
 def samples_of(data: Any, nodes: Any, ids: Any, labels: Any) -> Samples:
-    given = Samples(None, None, nodes, ids, labels)
+    given = Samples(None, None, None if nodes is None else plain(nodes), ids, labels)
     if isinstance(data, pandas.DataFrame):
         return _from_frame(data, given)
     if is_anndata(data):
@@ -159,6 +163,9 @@ def samples_of(data: Any, nodes: Any, ids: Any, labels: Any) -> Samples:
         raise ValueError(f"ids is {ids!r}, but the data has no such column; pass a list")
     if isinstance(data, pandas.Series):
         return _from_pairs(data, given)
+    if isinstance(data, Mapping):
+        raise TypeError("the data is a dict; pass pandas.Series(data) for one signal, or "
+                        "pandas.DataFrame(data).T.fillna(0) for a dict of signals by id")
     array = as_array(data)
     if array.ndim > 2:  # Images, each read row by row.
         array = array.reshape(array.shape[0], numpy.prod(array.shape[1:]))

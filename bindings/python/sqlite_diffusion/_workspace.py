@@ -20,6 +20,9 @@ from ._blobs import Columns
 from ._edges import Edges
 from ._rows import atomic, select_value, table_options
 
+_VALUES_PER_BATCH = 1 << 20
+_FEWEST_PER_BATCH = 128  # Enough to keep several threads busy.
+
 
 class Workspace:
     def __init__(self, graph_options: str | None, options: str, threads: int | None) -> None:
@@ -52,7 +55,11 @@ class Workspace:
         except sqlite3.OperationalError as error:
             if error.sqlite_errorcode == sqlite3.SQLITE_INTERRUPT:
                 raise KeyboardInterrupt from None
-            raise ValueError(str(error).removeprefix("s: ").removeprefix("g: ")) from error
+            message = str(error).removeprefix("s: ").removeprefix("g: ")
+            cause, suggests_sql, _ = message.partition("make an undirected copy")
+            if suggests_sql:
+                message = f"{cause}pass directed=False and duplicates='max'"
+            raise ValueError(message) from error
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickles the rows: SQLite cannot serialize a database of over 2 GB."""
@@ -115,10 +122,17 @@ class Workspace:
 
     def diffuse(self, matrix: Any, nodes: int) -> Any:
         diffused = numpy.empty((matrix.shape[0], nodes))
+        height = max(_VALUES_PER_BATCH // nodes, _FEWEST_PER_BATCH)
         with self._transaction() as db:
-            for row, signal in zip(diffused, _signals(matrix)):
-                raw = select_value(db, "diff_blob('s', diff_apply('s', ?), 'float64')", signal)
-                row[:] = numpy.frombuffer(raw, "<f8")
+            db.execute("SAVEPOINT empty")
+            for start in range(0, len(diffused), height):
+                db.executemany("INSERT INTO s(signal) VALUES (?)",
+                               zip(_signals(matrix[start:start + height])))
+                rows = db.execute("SELECT diff_blob('s', signal, 'float64') "
+                                  "FROM diff_apply_all('s')")
+                for row, (raw,) in enumerate(rows, start):
+                    diffused[row] = numpy.frombuffer(raw, "<f8")
+                db.execute("ROLLBACK TO empty")
         return diffused
 
 

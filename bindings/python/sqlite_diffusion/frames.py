@@ -2,6 +2,7 @@
 import os
 import sqlite3
 from contextlib import contextmanager
+from itertools import repeat
 from pathlib import Path
 from typing import Any, Iterator
 
@@ -107,9 +108,18 @@ def _columns(connection: sqlite3.Connection, name: str, samples: Samples) -> Col
     return Columns.named(connection, nodes) if is_plain else Columns.positional(width)
 
 
-def _next_id(connection: sqlite3.Connection, table: str) -> int:
-    keys = (key_order(key) for key, in run(connection, f"SELECT id FROM {table}", ())[1])
-    return max((int(key) + 1 for is_text, key in keys if not is_text), default=0)
+def _refuse_if_off_the_graph(connection: sqlite3.Connection, name: str, samples: Samples) -> None:
+    """With unknown=ignore, a transposed frame would otherwise be stored as so many zeros."""
+    if not samples.nodes or "graph" not in table_options(connection, name):
+        return
+    nodes = graph_nodes(connection, name)
+    known = set(map(key_order, nodes))
+    if known and known.isdisjoint(map(key_order, samples.nodes)):
+        is_transposed = not known.isdisjoint(map(key_order, samples.keys())) and samples.has_ids
+        raise ValueError(
+            f"none of the data's nodes, {samples.nodes[:3]}..., is among the graph's, {nodes[:3]}"
+            "...; " + ("its rows seem to be nodes, so pass its transpose, .T" if is_transposed
+                       else "name them alike"))
 
 
 def store_signals(connection: sqlite3.Connection, name: str, data: Any, *, labels: Any = None,
@@ -134,9 +144,14 @@ def store_signals(connection: sqlite3.Connection, name: str, data: Any, *, label
             rows = ((*row, label) for row, label in zip(read, known))
         else:
             samples = samples_of(data, nodes, ids, labels)
-            keys = samples.keys(lambda: _next_id(connection, table))
+            keys = samples.keys()
             signals = _columns(connection, name, samples).blobs(samples.matrix, keys)
-            rows = zip(keys, signals, samples.labels_of(keys))
+            is_empty = not run(connection, f"SELECT 1 FROM {table} LIMIT 1", ())[1]
+            if is_empty and len(keys) > 1:
+                _refuse_if_off_the_graph(connection, name, samples)
+            # A table that has rows numbers further ones itself, from its highest id.
+            rows = zip(keys if samples.has_ids or is_empty else repeat(None), signals,
+                       samples.labels_of(keys))
         try:
             connection.executemany(f"INSERT INTO {table}(id, signal, label) VALUES (?, ?, ?)", rows)
         except sqlite3.IntegrityError as error:
@@ -147,10 +162,13 @@ def store_signals(connection: sqlite3.Connection, name: str, data: Any, *, label
 def _signals(connection: sqlite3.Connection, source: str, parameters: Any,
              graph: str | None) -> tuple[pandas.DataFrame, SignalMatrix]:
     """The other columns, indexed by the first, and the signals."""
+    run(connection, "SELECT diff_version()", ())
     table, exists = find_table(connection, source)
     if exists or len(source.split()) == 1:
         if "graph" in table_options(connection, source):
             graph = graph or source
+        if run(connection, f"SELECT * FROM {table} LIMIT 0", ())[0][0] != "id":
+            raise ValueError(f"{source} is a graph; read its edges with query")
         source = f"SELECT id, signal, label FROM {table}"
     names, rows = run(connection, source, parameters)
     if not names:
