@@ -1,4 +1,7 @@
-/** A connection that can load extensions, such as better-sqlite3's `Database`. */
+/**
+ * A connection that can load extensions: a `DatabaseSync` from `node:sqlite`, opened with
+ * `allowExtension`, or better-sqlite3's `Database`.
+ */
 export interface Connection {
   loadExtension(path: string): unknown;
 }

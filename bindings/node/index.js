@@ -7,7 +7,16 @@ function loadablePath() {
 }
 
 function load(db) {
-  db.loadExtension(loadablePath());
+  try {
+    db.loadExtension(loadablePath());
+  } catch (error) {
+    // node:sqlite's code for an open database that refuses extensions.
+    if (error.code === 'ERR_INVALID_STATE' && db.isOpen) {
+      error.message += '; open the database with { allowExtension: true }, and call load before ' +
+        'enableLoadExtension(false)';
+    }
+    throw error;
+  }
 }
 
 module.exports = { load, loadablePath };

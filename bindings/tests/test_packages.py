@@ -84,26 +84,39 @@ def test_pip_installs_the_last_commit_from_git(tmp_path):
     assert run(python, "-c", PYTHON_JOB, cwd=tmp_path) == MAIN_ANSWER
 
 
-def test_npm_tarball_runs_on_the_bare_system(bare_system, node_project):
+@pytest.mark.parametrize("database", [
+    "new (require('node:sqlite').DatabaseSync)(':memory:', { allowExtension: true })",
+    "require('better-sqlite3')(':memory:')"], ids=["node:sqlite", "better-sqlite3"])
+def test_npm_tarball_runs_on_the_bare_system(bare_system, node_project, database):
     script = f"""
-        const db = require('better-sqlite3')(':memory:');
+        const db = {database};
         require('sqlite-diffusion').load(db);
         db.exec({json.dumps(MAIN_JOB)});
-        console.log(db.prepare({json.dumps(MAIN_QUERY)}).pluck().get());
+        console.log(...Object.values(db.prepare({json.dumps(MAIN_QUERY)}).get()));
     """
     assert run(*bare_system, "node", "-e", script, cwd=node_project) == MAIN_ANSWER
 
 
+def test_npm_package_says_how_to_allow_extensions(node_project):
+    script = """
+        const { DatabaseSync } = require('node:sqlite');
+        require('sqlite-diffusion').load(new DatabaseSync(':memory:'));"""
+    with pytest.raises(AssertionError, match="not allowed; open the database with { allowExt"):
+        run("node", "-e", script, cwd=node_project)
+
+
 def test_npm_types_take_a_connection_and_nothing_else(node_project):
     (node_project / "typed.ts").write_text("""
+        import { DatabaseSync } from 'node:sqlite';
         import Database from 'better-sqlite3';
         import { load, loadablePath } from 'sqlite-diffusion';
+        load(new DatabaseSync(':memory:', { allowExtension: true }));
         load(new Database(':memory:'));
         const path: string = loadablePath();
         // @ts-expect-error
         load(path);""")
-    assert run("node", "node_modules/typescript/bin/tsc", "--strict", "--noEmit", "--skipLibCheck",
-               "--module", "node16", "--esModuleInterop", "typed.ts", cwd=node_project) == ""
+    assert run("node", "node_modules/typescript/bin/tsc", "--strict", "--noEmit", "--types", "node",
+               "--module", "nodenext", "typed.ts", cwd=node_project) == ""
 
 
 def test_packages_carry_the_extensions_version(node_project):
