@@ -58,9 +58,7 @@ papers-tumours: $(addprefix $(UNPACKED)/ucec/,network_pid.csv mutations.csv labe
 	@echo 'Tumour histology'
 	@$(RECIPE_SHELL) '.import --csv $(UNPACKED)/ucec/network_pid.csv network' \
 		'.import --csv $(UNPACKED)/ucec/mutations.csv mutations' \
-		'.import --csv $(UNPACKED)/ucec/labels.csv labels' '.read sql/papers/tumours.sql' \
-		$(call set,signals,patients) 'CREATE VIEW labelled AS SELECT id, label FROM patients' \
-		'.read sql/cross-validation.sql'
+		'.import --csv $(UNPACKED)/ucec/labels.csv labels' '.read sql/papers/tumours.sql'
 
 papers-digits-3-5: DIGITS = [3,5]
 papers-digits-3-8: DIGITS = [3,8]

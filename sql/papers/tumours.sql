@@ -5,6 +5,7 @@
 -- Makes  genes, patients              the network as given, and the patients on it
 --        gene_paths, path_patients    the max-product network, and the patients on that
 --        calls                        every leave-one-out prediction
+--        candidates, choices          diff_tune's default candidates, and the best of each family
 .bail on
 
 CREATE VIRTUAL TABLE genes USING diff_edges;
@@ -44,7 +45,8 @@ CREATE TABLE calls AS
          (2, 'D - A', 'patients', NULL),
          (3, 'D - A, max-product', 'path_patients', NULL),
          (4, 'normalized', 'patients', 'laplacian=normalized'),
-         (5, 'mutation count alone', 'burdens', NULL))
+         (5, 'plain cosine', 'patients', 'alpha=0, norm=cosine'),
+         (6, 'mutation count alone', 'burdens', NULL))
   SELECT position, method, k.value AS k, c.id AS patient, c.label, c.predicted
     FROM methods, generate_series(1, 7, 2) AS k, diff_classify(signals, k.value, options) AS c;
 
@@ -62,6 +64,22 @@ SELECT method, label, count(DISTINCT patient) AS patients,
        round(avg(score) FILTER (WHERE k = 5)) AS "k = 5",
        round(avg(score) FILTER (WHERE k = 7)) AS "k = 7"
   FROM (SELECT *, 100 * (predicted = label) AS score FROM calls) GROUP BY position, label;
+
+-- With k = 0 all candidates tie, so they come in their default order.
+CREATE TABLE candidates AS
+  SELECT options, iif(options LIKE 'alpha=0,%', 'plain ', 'diffusion, ') ||
+                  iif(options LIKE '%cosine', 'cosine', 'l2') AS family
+    FROM diff_tune('patients', NULL, '[0]');
+
+CREATE TABLE choices AS
+  WITH families(family, list) AS (
+         SELECT family, json_group_array(options) FROM candidates GROUP BY family
+         UNION ALL VALUES ('all', NULL))
+  SELECT family, t.* FROM families, diff_tune('patients', list) AS t WHERE t.rank = 1;
+
+.print The best setting of each family, and the errors of choosing it without the rows that it is scored on
+SELECT family, options, k, round(n * (1 - accuracy)) AS errors, round(n * (1 - held_out)) AS held_out_errors
+  FROM choices, (SELECT count(label) AS n FROM patients);
 
 .print The genes that set the first patient apart from the nearest one of another histology
 WITH a AS (SELECT * FROM patients ORDER BY id LIMIT 1),
