@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from support import PATH_ANSWER, code_block, run
+from support import PATH_ANSWER, ROOT, code_block, run
 
 
 def write_example(heading, path):
@@ -20,9 +20,10 @@ def test_python(tmp_path):
     assert run(sys.executable, write_example("Python", tmp_path / "example.py")) == PATH_ANSWER
 
 
-@pytest.mark.parametrize("heading", ["Data frames", "scikit-learn", "SQLAlchemy"])
+@pytest.mark.parametrize("heading", ["Data frames", "Storing files", "scikit-learn", "SQLAlchemy"])
 def test_the_python_page(heading, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
+    (tmp_path / "docs").symlink_to(ROOT / "docs")
     exec(code_block("python.md", heading), {})
     printed = capsys.readouterr().out.splitlines()
     assert list(map(str.rstrip, printed)) == code_block("python.md", heading, 1).splitlines()

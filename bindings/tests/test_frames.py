@@ -1,3 +1,5 @@
+import gzip
+import io
 import sqlite3
 
 import anndata
@@ -11,7 +13,7 @@ from scipy import sparse
 
 from sqlite_diffusion import arrays, connect
 from sqlite_diffusion.frames import query, read_anndata, read_signals, store_graph, store_signals
-from support import dense_filter
+from support import ROOT, dense_filter
 
 NODES = ["a", "b", "c", "d"]
 WEIGHTS = numpy.array([[0.5, 2, 0, 0], [2, 0, 1 / 3, 0], [0, 1 / 3, 0, 0], [0, 0, 0, 0]])
@@ -19,6 +21,7 @@ EDGES = pandas.DataFrame({"x": list("aabd"), "y": [*"abc", None], "w": [0.5, 2, 
 SAMPLES = pandas.DataFrame([[1, 0, 0.1, 0], [0, 0, 0, 0], [0, 2, 3, 0]], ["p", "007", "r"], NODES,
                            float)
 LABELS = ["x", None, 3]
+FILES = ROOT / "docs/samples"
 
 
 @pytest.fixture
@@ -94,6 +97,7 @@ def test_parallel_edges_add_up(db):
     (SAMPLES.astype(pandas.SparseDtype(float, 0)), {"labels": {"p": "x", "r": numpy.int8(3)}}),
     (SAMPLES.assign(kind=LABELS).reset_index(), {"ids": "index", "labels": "kind"}),
     (SAMPLES.reset_index(), {"ids": "index", "labels": pandas.Series(LABELS)}),
+    (SAMPLES, {"labels": pandas.DataFrame({"kind": [3, "x"]}, ["r", "p"])}),
     (SAMPLES.stack(), {"labels": LABELS}),
     (SAMPLES.to_numpy(), {"ids": SAMPLES.index, "nodes": NODES, "labels": pandas.Series(LABELS)}),
     (sparse.csc_array(SAMPLES.iloc[:, ::-1]),
@@ -133,6 +137,36 @@ def test_unlabelled_arrays_go_by_position_and_are_numbered_on(db):
     assert rows(db, "SELECT id, diff_json(signal), label FROM s") == [
         (0, '{"20":1,"30":2,"40":3}', 1), (1, '{"10":4,"20":5,"30":6,"40":7}', 0),
         (2, '{"40":9}', None), (3, '{"20":5}', "one"), ("2020-01-02 00:00:00", '{"30":6}', None)]
+
+
+def test_files_are_read_with_their_readers_options(db, tmp_path):
+    (tmp_path / "edges").write_text("w|b|a\n1,250|y|x\n2|x|y\n")
+    store_graph(db, "h", tmp_path / "edges", columns=["a", "b", "w"], separator="bar",
+                decimal="comma", duplicates="sum")
+    assert rows(db, "SELECT * FROM h") == [("x", "y", 3.25)]
+    (tmp_path / "pairs").write_text("p,x,1\np,x,2\nq,y,NA\n")
+    store_signals(db, "s", str(tmp_path / "pairs"), graph="h", header=False, duplicates="sum",
+                  missing="zero", labels={"q": 1})
+    assert rows(db, "SELECT id, diff_json(signal), label FROM s") == [
+        ("p", '{"x":3}', None), ("q", "{}", 1)]
+
+
+def test_a_suffix_gives_the_format_and_other_files_the_names(db, tmp_path):
+    (tmp_path / "sets.GMT.gz").write_bytes(gzip.compress((FILES / "sets.gmt").read_bytes()))
+    store_signals(db, "sets", tmp_path / "sets.GMT.gz")
+    assert read_signals(db, "sets").sum(axis=1).to_dict() == {"FIRST_SET": 2, "SECOND_SET": 3}
+    store_signals(db, "cells", FILES / "counts.mtx", nodes=FILES / "features.tsv",
+                  ids=FILES / "barcodes.tsv")
+    assert read_signals(db, "cells").to_dict("index") == {
+        "AAAC-1": {"g1": 4, "g2": 1}, "AAAG-1": {"g1": 0, "g2": 7}}
+
+
+def test_a_file_read_the_wrong_way_round_is_refused(db):
+    store_graph(db, "h", FILES / "pathway.sif")
+    with pytest.raises(ValueError, match="its ids seem to be nodes, so swap its columns"):
+        store_signals(db, "s", FILES / "mutations.csv", columns="gene,patient", graph="h",
+                      unknown="ignore")
+    assert rows(db, "PRAGMA table_info(s)") == []
 
 
 def test_computed_signals_come_back_as_frames_and_anndata(db):
@@ -219,7 +253,7 @@ def signals_of(value, **arguments):
     (signals_of(SAMPLES.replace(3, numpy.nan)), "id 'r' holds NaN or infinity at node 'c'"),
     (signals_of(SAMPLES.replace(3, numpy.inf).stack()), "id 'r' holds NaN or infinity at node 'c'"),
     (signals_of(SAMPLES.assign(e=1)), "node 'e' is not in graph g"),
-    (signals_of(SAMPLES.T, unknown="ignore"), "its rows seem to be nodes, so pass its transpose"),
+    (signals_of(SAMPLES.T, unknown="ignore"), "its ids seem to be nodes, so pass its transpose"),
     (signals_of(SAMPLES.add_prefix("x"), unknown="ignore"), "name them alike"),
     (signals_of(SAMPLES, graph=EDGES), "store the graph with store_graph"),
     (signals_of(SAMPLES, label=LABELS), "option label is a list; check its name"),
@@ -239,6 +273,19 @@ def signals_of(value, **arguments):
     (lambda db: query(db, "SELECT diff_norm('g', ?)", [{"a": numpy.nan}]), "use a finite number"),
     (lambda db: query(db, "SELECT ?", SAMPLES.a), "put it in a list"),
     (lambda db: query(db, "SELECT readfile('x')"), "pass a pathlib.Path"),
+    (lambda db: query(db, "SELECT * FROM diff_read_edges('a.csv')"), "pass a pathlib.Path"),
+    (lambda db: query(db, "SELECT diff_knn('s', '{}')"), r"write SELECT \* FROM diff_knn"),
+    (lambda db: query(db, "SELECT * FROM diff_predict('s', '{}')"), "write SELECT diff_predict"),
+    (lambda db: query(db, "SELECT * FROM diff_neighbours('s')"), "nearest name is diff_neighbors"),
+    (lambda db: query(db, "SELECT * FROM diff_classify(s, 1)"), "quote it: 's'"),
+    (lambda db: query(db, "SELECT * FROM diff_knn('s', ?)", ["p"]), "use diff_neighbors"),
+    (lambda db: query(db, "SELECT diff_norm('g', ?)", [["a", "b"]]), "dict.fromkeys"),
+    (lambda db: query(db, "SELECT diff_norm('g', '{}', ?)", [{"alpha": 2}]), "options as text"),
+    (lambda db: query(db, "SELECT diff_norm('g', ?)", {"a": 1}), "put it in a list"),
+    (graph_of(io.StringIO("a,b")), "pass its path"),
+    (graph_of(FILES / "links.txt", sep=","), "unknown option 'sep'.*path: format.*separator"),
+    (signals_of(FILES / "mutations.csv", nodes=NODES), "must be paths"),
+    (signals_of(SAMPLES, labels=FILES / "mutations.csv"), "pandas.read_csv"),
     (lambda db: query("SELECT 1", db), "first argument is a str"),
     (lambda db: store_graph(db, EDGES, "g"), "name is a DataFrame"),
     (lambda db: read_signals(db, "g"), "g is a graph"),

@@ -24,7 +24,7 @@ SANDBOX = ["bwrap", "--dev-bind", "/", "/"]
 
 @pytest.fixture(scope="module")
 def bare_system():
-    """A command prefix under which the checkout's sources and the libraries we contain are empty."""
+    """A command prefix that hides the checkout's sources and the libraries that we contain."""
     command = [*SANDBOX, "--tmpfs", ROOT / "bindings"]
     for name in ("cholmod", "amd", "scotch", "openblas", "gfortran", "csv"):
         for library in {path.resolve() for path in Path("/usr/lib").glob(f"*/lib{name}*.so*")}:

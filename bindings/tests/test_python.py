@@ -1,4 +1,5 @@
 import sqlite3
+import sys
 
 import numpy
 import pandas
@@ -9,7 +10,7 @@ from scipy import sparse
 
 import sqlite_diffusion
 from sqlite_diffusion import arrays
-from support import connect
+from support import connect, run
 
 WEIGHTS = numpy.array([[0.5, 2, 0, 0], [2, 0, 1 / 3, 0], [0, 1 / 3, 0, 0], [0, 0, 0, 0]])
 FORMS = [numpy.asarray, numpy.asfortranarray, sparse.csr_array, sparse.csc_matrix, sparse.coo_array]
@@ -26,6 +27,14 @@ def with_graph(matrix=WEIGHTS, nodes=None):
 def test_load_leaves_extension_loading_off():
     with pytest.raises(sqlite3.OperationalError, match="not authorized"):
         connect().execute("SELECT load_extension(?)", [sqlite_diffusion.loadable_path()])
+
+
+def test_a_module_is_imported_when_it_is_first_used():
+    script = """import sys, sqlite_diffusion
+print("numpy" in sys.modules, sqlite_diffusion.arrays.signal.__name__, "numpy" in sys.modules)"""
+    assert run(sys.executable, "-c", script) == "False signal True\n"
+    with pytest.raises(AttributeError, match="it has the modules frames"):
+        sqlite_diffusion.store_graph
 
 
 def test_a_python_without_extension_loading_is_named():

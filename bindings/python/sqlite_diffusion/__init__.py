@@ -1,19 +1,21 @@
 """Signals on graphs for SQLite.
 
 `connect` opens a database with the extension loaded, and `load` adds it to an open connection.
-These modules need other packages, so each is imported by name:
+These modules need other packages, so each is imported only when it is used:
 
 frames      stores files, DataFrames, NetworkX graphs and AnnData, and returns DataFrames
 estimators  a transformer and a classifier for scikit-learn
 arrays      converts NumPy and SciPy arrays, to bind in your own SQL
 shards      searches several files on a Dask cluster
 """
+import importlib
 import sqlite3
 from pathlib import Path
 from typing import Any
 
 __all__ = ["connect", "load", "loadable_path"]
 
+_MODULES = ("frames", "estimators", "arrays", "shards")
 _OPCODES_BETWEEN_SIGNAL_CHECKS = 20_000
 
 
@@ -47,3 +49,10 @@ def connect(database: str | Path = ":memory:", **arguments: Any) -> sqlite3.Conn
     # Python handles signals only while it runs Python code, so have SQLite call some.
     connection.set_progress_handler(lambda: None, _OPCODES_BETWEEN_SIGNAL_CHECKS)
     return connection
+
+
+def __getattr__(name: str) -> Any:
+    if name in _MODULES:
+        return importlib.import_module(f"{__name__}.{name}")
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}; beside "
+                         f"{', '.join(__all__)}, it has the modules {', '.join(_MODULES)}")

@@ -12,16 +12,9 @@ from scipy import sparse
 
 from . import arrays
 from ._blobs import decode, is_signal_blob
+from ._hints import add_hint
 from ._rows import Key, key_order, tuple_cursor
 from ._samples import sql_values
-
-_HINTS = {
-    "no such function: readfile": "only the sqlite3 shell has readfile: write ? in its place, and "
-                                  "pass a pathlib.Path",
-    "no such module: diff_": "the extension is not loaded: use sqlite_diffusion.connect",
-    "no such function: diff_": "if the name is right, load the extension: sqlite_diffusion.connect",
-    "no such table: diff_": "if the name is right, load the extension: sqlite_diffusion.connect",
-}
 
 
 def _to_json(value: Any) -> str:
@@ -64,10 +57,8 @@ def run(connection: sqlite3.Connection, sql: str, parameters: Any) -> tuple[list
         raise TypeError(f"parameters is a {type(parameters).__name__}; put it in a list")
     try:
         cursor = tuple_cursor(connection).execute(sql, bound)
-    except sqlite3.OperationalError as error:
-        for start, hint in _HINTS.items():
-            if str(error).startswith(start):
-                error.args = (f"{error}; {hint}",)
+    except sqlite3.Error as error:
+        add_hint(connection, error)
         raise
     return [column[0] for column in cursor.description or ()], cursor.fetchall()
 

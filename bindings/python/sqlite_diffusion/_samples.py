@@ -1,5 +1,6 @@
 """Reads each kind of Python data into a matrix of signals, with their ids and labels."""
 import datetime
+import os
 from dataclasses import dataclass, replace
 from typing import Any, Iterable, Mapping, Sequence
 
@@ -67,9 +68,10 @@ def match_labels(labels: Any, ids: Sequence[Key]) -> list[Any]:
     """A label or None for each id. A Series or dict is looked up by id, and a list by position."""
     if labels is None or not ids:
         return [None] * len(ids)
-    if isinstance(labels, str):
-        raise ValueError(f"labels is {labels!r}, but the data has no such column; pass a Series "
-                         "indexed by id, or a list with a label for each signal")
+    if isinstance(labels, (str, os.PathLike)):
+        raise ValueError(f"labels is {labels!r}, but the data has no such column; pass a list with "
+                         "a label for each signal, or a Series indexed by id. For a file of ids "
+                         "and labels, pass pandas.read_csv(path, index_col=0)")
     if not isinstance(labels, (pandas.Series, Mapping)):
         values = sql_values(labels)
         if len(values) != len(ids):

@@ -1,10 +1,11 @@
 """Stores labelled data in one call, and returns any query as a DataFrame."""
+import io
 import os
 import sqlite3
 from contextlib import contextmanager
-from itertools import repeat
+from itertools import chain, islice, repeat
 from pathlib import Path
-from typing import Any, Iterator
+from typing import Any, Iterable, Iterator, Sequence
 
 import pandas
 from scipy import sparse
@@ -13,13 +14,15 @@ from ._blobs import Columns
 from ._edges import from_any
 from ._matrices import check_keys, column_nodes
 from ._results import SignalMatrix, run, to_frame
-from ._rows import atomic, find_table, key_order, option_list, table_options, unquoted
+from ._rows import Key, atomic, find_table, key_order, option_list, select, table_options, unquoted
 from ._samples import Samples, match_labels, samples_of
 from .arrays import graph_nodes
 
 __all__ = ["query", "read_anndata", "read_signals", "store_graph", "store_signals"]
 
-_READER_OPTIONS = ("format", "columns", "header", "samples", "missing")
+_EDGE_READER_OPTIONS = ("format", "columns", "header", "separator", "decimal", "missing")
+_SIGNAL_READER_OPTIONS = (*_EDGE_READER_OPTIONS, "samples", "duplicates")
+_FORMAT_OF_SUFFIX = {".sif": "sif", ".gmt": "gmt", ".gct": "wide"}
 
 
 def query(connection: sqlite3.Connection, sql: str, parameters: Any = ()) -> pandas.DataFrame:
@@ -36,6 +39,17 @@ def _same_option(stored: str, given: Any) -> bool:
         return float(stored) == float(given)
     except (TypeError, ValueError):
         return stored.lower() == str(given).lower()
+
+
+def _create(connection: sqlite3.Connection, table: str, module: str,
+            options: dict[str, Any]) -> None:
+    try:
+        connection.execute(f"CREATE VIRTUAL TABLE {table} USING {module}({option_list(options)})")
+    except sqlite3.OperationalError as error:
+        if "unknown option" in str(error):
+            names = _EDGE_READER_OPTIONS if module == "diff_edges" else _SIGNAL_READER_OPTIONS
+            error.args = (f"{error}; or, with a file's path: {', '.join(names)}",)
+        raise
 
 
 @contextmanager
@@ -58,17 +72,21 @@ def _writing(connection: sqlite3.Connection, name: str, module: str, if_exists: 
                                      " that out, or pass if_exists='replace'")
         else:
             connection.execute(f"DROP TABLE IF EXISTS {table}")
-            connection.execute(
-                f"CREATE VIRTUAL TABLE {table} USING {module}({option_list(options)})")
+            _create(connection, table, module, options)
         yield table
 
 
 def _is_path(value: Any) -> bool:
+    if isinstance(value, io.IOBase):
+        raise TypeError("got an open file; pass its path")
     return isinstance(value, (str, os.PathLike))
 
 
-def _take_reader_options(options: dict[str, Any]) -> str:
-    return option_list({name: options.pop(name) for name in _READER_OPTIONS if name in options})
+def _take_reader_options(path: Any, options: dict[str, Any], names: Sequence[str]) -> str:
+    """Moves the options that say how to read the file out of those of the table."""
+    taken = {name: options.pop(name, None) for name in names}
+    suffix = Path(os.fspath(path).lower().removesuffix(".gz")).suffix
+    return option_list(taken | {"format": taken["format"] or _FORMAT_OF_SUFFIX.get(suffix)})
 
 
 def store_graph(connection: sqlite3.Connection, name: str, graph: Any, *, nodes: Any = None,
@@ -82,7 +100,7 @@ def store_graph(connection: sqlite3.Connection, name: str, graph: Any, *, nodes:
     if _is_path(graph):
         if nodes is not None:
             raise ValueError("a file names its own nodes; leave out nodes")
-        reader = _take_reader_options(options)
+        reader = _take_reader_options(graph, options, _EDGE_READER_OPTIONS)
         with _writing(connection, name, "diff_edges", if_exists, options) as table:
             run(connection, f"INSERT INTO {table}(src, dst, weight) "
                             "SELECT * FROM diff_read_edges(?, ?)", [Path(graph), reader])
@@ -108,18 +126,46 @@ def _columns(connection: sqlite3.Connection, name: str, samples: Samples) -> Col
     return Columns.named(connection, nodes) if is_plain else Columns.positional(width)
 
 
-def _refuse_if_off_the_graph(connection: sqlite3.Connection, name: str, samples: Samples) -> None:
-    """With unknown=ignore, a transposed frame would otherwise be stored as so many zeros."""
-    if not samples.nodes or "graph" not in table_options(connection, name):
+def _refuse_if_off_the_graph(connection: sqlite3.Connection, name: str, nodes: Iterable[Key],
+                             ids: Sequence[Key], how_to_transpose: str) -> None:
+    """With unknown=ignore, transposed data would otherwise be stored as so many zeros."""
+    if "graph" not in table_options(connection, name):
         return
-    nodes = graph_nodes(connection, name)
-    known = set(map(key_order, nodes))
-    if known and known.isdisjoint(map(key_order, samples.nodes)):
-        is_transposed = not known.isdisjoint(map(key_order, samples.keys())) and samples.has_ids
-        raise ValueError(
-            f"none of the data's nodes, {samples.nodes[:3]}..., is among the graph's, {nodes[:3]}"
-            "...; " + ("its rows seem to be nodes, so pass its transpose, .T" if is_transposed
-                       else "name them alike"))
+    nodes = iter(nodes)
+    first, own = list(islice(nodes, 3)), graph_nodes(connection, name)
+    known = set(map(key_order, own))
+    if first and known and known.isdisjoint(map(key_order, chain(first, nodes))):
+        remedy = ("name them alike" if known.isdisjoint(map(key_order, ids))
+                  else f"its ids seem to be nodes, so {how_to_transpose}")
+        raise ValueError(f"none of the data's nodes, {first}..., is among the graph's, {own[:3]}"
+                         f"...; {remedy}")
+
+
+def _rows_of_file(connection: sqlite3.Connection, name: str, is_empty: bool, path: Any, reader: str,
+                  nodes: Any, ids: Any, labels: Any) -> Iterable[tuple[Any, ...]]:
+    if not all(names is None or _is_path(names) for names in (nodes, ids)):
+        raise TypeError("with a file, nodes and ids must be paths of files too")
+    _, rows = run(connection, "SELECT * FROM diff_read_signals(?, ?, ?, ?)",
+                  [Path(path), reader, nodes and Path(nodes), ids and Path(ids)])
+    keys, signals = [key for key, _ in rows], [signal for _, signal in rows]
+    if is_empty and len(keys) > 1:
+        sql = "SELECT node FROM diff_each(?)"
+        named = (node for signal in signals for node, in select(connection, sql, signal).fetchall())
+        _refuse_if_off_the_graph(connection, name, named, keys,
+                                 "swap its columns with the option columns or samples")
+    return zip(keys, signals, match_labels(labels, keys))
+
+
+def _rows_of_samples(connection: sqlite3.Connection, name: str, is_empty: bool,
+                     samples: Samples) -> Iterable[tuple[Any, ...]]:
+    keys = samples.keys()
+    signals = _columns(connection, name, samples).blobs(samples.matrix, keys)
+    if is_empty and len(keys) > 1 and samples.nodes:
+        _refuse_if_off_the_graph(connection, name, samples.nodes, keys if samples.has_ids else [],
+                                 "pass its transpose, .T")
+    # A table that has rows numbers further ones itself, from its highest id.
+    return zip(keys if samples.has_ids or is_empty else repeat(None), signals,
+               samples.labels_of(keys))
 
 
 def store_signals(connection: sqlite3.Connection, name: str, data: Any, *, labels: Any = None,
@@ -128,30 +174,21 @@ def store_signals(connection: sqlite3.Connection, name: str, data: Any, *, label
     """Makes the diff_signals table `name`, with these options, such as graph='genes'.
 
     `data` is a file's path; a DataFrame, AnnData or matrix with a signal in each row; a Series
-    indexed by (id, node); or a Series that is one signal. `labels` is a Series or dict by id, a
-    list, or the name of a column. `ids` and `nodes` name the rows and columns of unlabelled data.
-    With a path, those two are paths too, and the options may also be those of diff_read_signals.
+    indexed by (id, node); or a Series that is one signal. `labels` is a list, the name of a
+    column, or a Series, one-column DataFrame or dict by id. `ids` and `nodes` name the rows and
+    columns of unlabelled data. With a path, those two are paths too, and the options may also be
+    those of diff_read_signals.
     """
-    reader = _take_reader_options(options) if _is_path(data) else None
+    if isinstance(labels, pandas.DataFrame) and labels.shape[1] == 1:
+        labels = labels.iloc[:, 0]
+    reader = _take_reader_options(data, options, _SIGNAL_READER_OPTIONS) if _is_path(data) else None
     with _writing(connection, name, "diff_signals", if_exists, options) as table:
-        rows: Any
+        is_empty = not run(connection, f"SELECT 1 FROM {table} LIMIT 1", ())[1]
         if reader is not None:
-            if not all(path is None or _is_path(path) for path in (nodes, ids)):
-                raise TypeError("with a file, nodes and ids must be paths of files too")
-            _, read = run(connection, "SELECT * FROM diff_read_signals(?, ?, ?, ?)",
-                          [Path(data), reader, nodes and Path(nodes), ids and Path(ids)])
-            known = match_labels(labels, [key for key, _ in read])
-            rows = ((*row, label) for row, label in zip(read, known))
+            rows = _rows_of_file(connection, name, is_empty, data, reader, nodes, ids, labels)
         else:
             samples = samples_of(data, nodes, ids, labels)
-            keys = samples.keys()
-            signals = _columns(connection, name, samples).blobs(samples.matrix, keys)
-            is_empty = not run(connection, f"SELECT 1 FROM {table} LIMIT 1", ())[1]
-            if is_empty and len(keys) > 1:
-                _refuse_if_off_the_graph(connection, name, samples)
-            # A table that has rows numbers further ones itself, from its highest id.
-            rows = zip(keys if samples.has_ids or is_empty else repeat(None), signals,
-                       samples.labels_of(keys))
+            rows = _rows_of_samples(connection, name, is_empty, samples)
         try:
             connection.executemany(f"INSERT INTO {table}(id, signal, label) VALUES (?, ?, ?)", rows)
         except sqlite3.IntegrityError as error:
