@@ -14,7 +14,6 @@ enum {
     LARGEST_POWER = 8, /* Beyond it, the largest difference stands in for the norm. */
     RESULTS_PER_PASS = 1 << 17,
     BLOCKS_PER_TASK = 32,
-    MOST_GROUPS = 256,
 };
 /* Bytes serve if two codes' rounding is at most this share of a near neighbour's distance. */
 static const double COARSEST = 0.08;
@@ -180,7 +179,6 @@ typedef struct {
     /* The codes' exact distance lies within these factors of what the loop computes, give or take
      * `least`. */
     double shrink, grow, least;
-    size_t groups; /* Whose minima show the nearest rows; 0 if k is too large for that. */
 } code_scan;
 
 static dif_status compare_blocks(dif_ctx *ctx, void *job, size_t first, size_t end) {
@@ -203,34 +201,21 @@ static double worst_rounding_within(const code_scan *pass, int lane, double reac
     return fmin(quantized->worst_rounding, BFLOAT16_ROUNDING * (pass->spread[lane] + reach));
 }
 
-/* The largest result of a row that could lie within the query's limit. */
-static float largest_result(const code_scan *pass, const dif_query *query, int lane, double slack) {
-    double reach = query->limit / pass->quantized->step;
-    double doubt =
-        pass->errors[lane].rounding + slack + worst_rounding_within(pass, lane, reach + slack);
-    return round_up(raised((reach + doubt) / pass->shrink, pass->quantized->power));
-}
-
-/* Offers the rows that could lie within the limit, of those whose results are in (above, most]. */
-static dif_status offer_between(dif_ctx *ctx, const code_scan *pass, dif_query *query, int lane,
-                                float above, float most) {
+/* Offers the rows that could lie within the limit. */
+static dif_status offer_pass(dif_ctx *ctx, const code_scan *pass, dif_query *query, int lane) {
     const dif_quantized *quantized = pass->quantized;
     const float *results = pass->results + lane * pass->stride;
     struct dif_code_error own = pass->errors[lane];
     double slack = query->noise / quantized->step + pass->least;
-    double root = 1 / quantized->power;
-    double limit = NAN; /* The query's, when `most` was last lowered. */
-    /* Measuring the nearest rows at once rids the limit of the codes' error. */
-    bool measures =
-        isfinite(most) && dif_index_is_euclidean(query->index) && !query->index->rows->absent;
     for (size_t i = 0;; i++) {
-        if (limit != query->limit) most = fminf(most, largest_result(pass, query, lane, slack));
-        limit = query->limit;
-        i = DIF_LOOPS(ctx, quantized)->next_within(results, i, pass->rows, most);
+        double reach = query->limit / quantized->step;
+        double doubt = own.rounding + slack + worst_rounding_within(pass, lane, reach + slack);
+        float limit = round_up(raised((reach + doubt) / pass->shrink, quantized->power));
+        i = DIF_LOOPS(ctx, quantized)->next_within(results, i, pass->rows, limit);
         if (i >= pass->rows) return DIF_OK;
         int32_t row = (int32_t)(pass->first + i);
-        if (results[i] <= above || !dif_query_allows(query, row)) continue;
-        double distance = raised(results[i], root);
+        if (!dif_query_allows(query, row)) continue;
+        double distance = raised(results[i], 1 / quantized->power);
         double lower =
             distance * pass->shrink - own.rounding - quantized->errors[row].rounding - slack;
         double upper = distance * pass->grow + own.total + quantized->errors[row].total + slack;
@@ -238,35 +223,10 @@ static dif_status offer_between(dif_ctx *ctx, const code_scan *pass, dif_query *
         if (query->index->norm == DIF_COSINE &&
             (query->weight == 0 || dif_vanishes(query->index->lengths[row])))
             upper = INFINITY;
-        dif_candidate candidate = {DIF_MAX(lower, 0) * quantized->step, upper * quantized->step,
-                                   row, false};
-        if (measures) DIF_TRY(dif_query_measure(ctx, query, &candidate));
-        DIF_TRY(dif_query_offer(ctx, query, candidate));
+        DIF_TRY(dif_query_offer(ctx, query,
+                                (dif_candidate){DIF_MAX(lower, 0) * quantized->step,
+                                                upper * quantized->step, row, false}));
     }
-}
-
-/* A result that at least k + 1 rows reach, and few more: one of them may be the query's own. */
-static float result_of_nearest(const dif_ctx *ctx, const code_scan *pass, int lane, size_t k) {
-    float minima[MOST_GROUPS];
-    dif_keyed entries[MOST_GROUPS];
-    DIF_LOOPS(ctx, quantized)
-        ->minima(pass->results + lane * pass->stride, pass->rows, pass->groups, minima);
-    for (size_t g = 0; g < pass->groups; g++) entries[g] = (dif_keyed){minima[g], 0};
-    dif_heap least = {entries, pass->groups};
-    dif_heap_arrange(&least);
-    for (size_t popped = 0; popped < k; popped++) dif_heap_pop(&least);
-    return (float)entries[0].key;
-}
-
-/* The first pass offers its nearest rows first, so that the limit is narrow from the start. Among
- * 20,000 noisy rows of 50 values, that makes a search about 1.3 times as fast. */
-static dif_status offer_pass(dif_ctx *ctx, const code_scan *pass, dif_query *query, int lane) {
-    float offered = -INFINITY;
-    if (pass->first == 0 && pass->groups > 0) {
-        offered = result_of_nearest(ctx, pass, lane, query->search->k);
-        DIF_TRY(offer_between(ctx, pass, query, lane, -INFINITY, offered));
-    }
-    return offer_between(ctx, pass, query, lane, offered, INFINITY);
 }
 
 static void set_loop_error(const dif_query *query, code_scan *pass) {
@@ -298,9 +258,6 @@ static dif_status propose(dif_ctx *ctx, const dif_index *index, dif_query_panel 
     code_scan pass = {.quantized = quantized, .count = queries->count};
     pass.stride = DIF_MIN(RESULTS_PER_PASS / (size_t)queries->diffused.width,
                           dif_chunks(rows, DIF_CODE_BLOCK) * DIF_CODE_BLOCK);
-    size_t groups =
-        dif_chunks(2 * (queries->lane[0].search->k + 1), DIF_CODE_BLOCK) * DIF_CODE_BLOCK;
-    if (groups <= DIF_MIN(MOST_GROUPS, rows)) pass.groups = groups;
     bool is_signed = quantized->comparison == DIF_BYTES_SQUARED;
     size_t query_words = (is_signed ? 3 : 1) * quantized->words;
     size_t work_words = 2 * queries->diffused.rows + (size_t)pass.count * query_words;

@@ -50,9 +50,6 @@ typedef struct dif_quantized_loops {
                     const dif_quantized_query *queries, int count, float *out, size_t stride);
     /* The first position from `from` on whose value is at most `limit`, or `end`. */
     size_t (*next_within)(const float *values, size_t from, size_t end, float limit);
-    /* out[g] is the least of the values at g, g + groups, ..., in whole rounds of `groups`, which
-     * is a multiple of DIF_CODE_BLOCK. */
-    void (*minima)(const float *values, size_t count, size_t groups, float *out);
 } dif_quantized_loops;
 DIF_DECLARE_LOOPS(quantized);
 

@@ -1,8 +1,6 @@
 #include "core/search/quantized.h"
 #include "core/simd/vec.h"
 
-#include <math.h>
-
 typedef uint16_t vshort VECTOR_OF(VEC_BYTES);
 typedef int16_t vsigned_short VECTOR_OF(VEC_BYTES);
 typedef uint32_t vunsigned VECTOR_OF(VEC_BYTES);
@@ -223,16 +221,4 @@ static size_t next_within(const float *values, size_t from, size_t end, float li
     return from;
 }
 
-static void minima(const float *values, size_t count, size_t groups, float *out) {
-    enum { VECTORS = DIF_CODE_BLOCK / FLOATS };
-    for (size_t group = 0; group < groups; group += DIF_CODE_BLOCK) {
-        vfloat negated[VECTORS];
-        UNROLLED_FOR(size_t v = 0; v < VECTORS; v++) negated[v] = (vfloat){} - INFINITY;
-        for (size_t round = 0; round + groups <= count; round += groups)
-            UNROLLED_FOR(size_t v = 0; v < VECTORS; v++)
-                negated[v] = max_floats(-((const vfloat *)(values + round + group))[v], negated[v]);
-        UNROLLED_FOR(size_t v = 0; v < VECTORS; v++) ((vfloat *)(out + group))[v] = -negated[v];
-    }
-}
-
-DIF_DEFINE_LOOPS(quantized) = {quantize, compare, next_within, minima};
+DIF_DEFINE_LOOPS(quantized) = {quantize, compare, next_within};
