@@ -17,7 +17,7 @@ AGREE_BUT_FOR_TIES = agreement.close(0, share=0.97)
 ROWS = [
     Row("classifier", "`DiffusionNeighborsClassifier`: fit 60,000 images and predict 10,000",
         ours(estimators.classify, IMAGES),
-        (peer("NumPy + KNeighborsClassifier", sklearn_models.classify, IMAGES),),
+        (peer("NumPy + KNeighborsClassifier", sklearn_models.classify, IMAGES, part=2000),),
         Work(10_000, "queries"), Target(8), AGREE_BUT_FOR_TIES),
     Row("transformer", "`DiffusionTransformer`: fit and transform 1,000 signals on the network of "
         "`patients`", ours(estimators.transform, GENES, vectors(GENES, 1000)),

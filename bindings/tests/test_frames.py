@@ -201,6 +201,14 @@ def test_python_values_bind_as_what_they_stand_for(db, tmp_path):
     assert query(db, "SELECT ? AS content", [tmp_path / "f"]).content[0] == b"abc"
 
 
+@pytest.mark.parametrize("days", [
+    numpy.array(["2020-01-01", "2020-01-02"], "M8[ns]"), pandas.date_range("2020", periods=2),
+    pandas.date_range("2020", periods=2).date])
+def test_a_date_finds_the_row_that_it_named(db, days):
+    store_signals(db, "s", numpy.eye(2), ids=days, labels=["first", "second"])
+    assert list(query(db, "SELECT label FROM s WHERE id = ?", [days[1]]).label) == ["second"]
+
+
 def test_any_query_gives_a_typed_frame(db):
     db.row_factory = sqlite3.Row
     frame = query(db, "SELECT column1 AS a, column2 AS a, column3 AS c, column4 AS d "
@@ -257,6 +265,7 @@ def signals_of(value, **arguments):
     (signals_of(SAMPLES.add_prefix("x"), unknown="ignore"), "name them alike"),
     (signals_of(SAMPLES, graph=EDGES), "store the graph with store_graph"),
     (signals_of(SAMPLES, label=LABELS), "option label is a list; check its name"),
+    (signals_of(WEIGHTS[0]), r"pass data.reshape\(1, -1\)"),
     (signals_of(SAMPLES.to_dict()), "the data is a dict"),
     (signals_of(SAMPLES.assign(kind="x")), "'kind' holds .*name it as ids or labels"),
     (signals_of(SAMPLES.set_axis(list("abca"), axis=1)), "repeat, such as 'a'"),

@@ -1,4 +1,5 @@
 """Binds Python values as parameters, and turns rows into frames and matrices."""
+import datetime
 import json
 import math
 import os
@@ -27,9 +28,11 @@ def _to_json(value: Any) -> str:
 def _parameter(connection: sqlite3.Connection, value: Any) -> Any:
     if isinstance(value, os.PathLike):
         return Path(value).read_bytes()
+    if isinstance(value, numpy.datetime64):
+        value = pandas.Timestamp(value)
     if isinstance(value, numpy.generic) or isinstance(value, numpy.ndarray) and value.ndim == 0:
         value = value.item()
-    if value is pandas.NA or isinstance(value, float) and math.isnan(value):
+    if value is pandas.NA or value is pandas.NaT or isinstance(value, float) and math.isnan(value):
         raise ValueError("a parameter is NaN, which SQLite would take as NULL; pass a number, or "
                          "None for NULL")
     if isinstance(value, pandas.DataFrame) or sparse.issparse(value):
@@ -39,7 +42,7 @@ def _parameter(connection: sqlite3.Connection, value: Any) -> Any:
     # An array of wide integers may be ids or ks. As JSON it serves for those and as a signal.
     if isinstance(value, numpy.ndarray) and (value.dtype.kind == "f" or value.ndim > 1):
         return arrays.signal(connection, value)
-    if isinstance(value, pandas.Timestamp):
+    if isinstance(value, datetime.date):
         return str(value)
     is_collection = isinstance(value, Iterable) and not isinstance(
         value, (str, bytes, bytearray, memoryview))

@@ -169,6 +169,9 @@ def samples_of(data: Any, nodes: Any, ids: Any, labels: Any) -> Samples:
         raise TypeError("the data is a dict; pass pandas.Series(data) for one signal, or "
                         "pandas.DataFrame(data).T.fillna(0) for a dict of signals by id")
     array = as_array(data)
+    if array.ndim == 1:
+        raise ValueError("the data has one dimension, but needs a row for each signal; pass "
+                         "data.reshape(1, -1) for one signal")
     if array.ndim > 2:  # Images, each read row by row.
         array = array.reshape(array.shape[0], numpy.prod(array.shape[1:]))
     return replace(given, matrix=as_matrix(array))
