@@ -1,41 +1,18 @@
 """Ranking nodes, averaging signals, and smoothing sparse features."""
-import sqlite3
 from functools import partial
-
-import numpy as np
 
 from bench.harness import settings
 from bench.harness.model import Row, Target
 from bench.inputs import graphs, sparse
-from bench.inputs.databases import Database, plain_table, records
+from bench.inputs.databases import Database, plain_table
 from bench.inputs.dataset import Dataset
-from bench.ours import tables
+from bench.ours.sparse import documents, stored
 from bench.peers import ranking
 from bench.rows.common import peer, sql, vectors
 
 RESTART, TOP = 0.3, 20
 GENES = Dataset(graphs.irefindex if settings.DATA else graphs.scale_free)
 SETS = Dataset(sparse.seed_sets, GENES, 446)
-
-
-def sparse_signals(places: Dataset, options: str, connection: sqlite3.Connection) -> None:
-    connection.execute(f"CREATE VIRTUAL TABLE s USING diff_signals{options}")
-    connection.execute("CREATE TEMP TABLE places(id, node)")
-    connection.executemany("INSERT INTO places VALUES (?, ?)",
-                           records(places["row"], places["column"]))
-    connection.execute("INSERT INTO s(id, signal) "
-                       "SELECT id, diff_signal(node, 1) FROM places GROUP BY id")
-
-
-def documents(words: Dataset, connection: sqlite3.Connection) -> None:
-    connection.execute("CREATE TABLE documents(words)")
-    lists = np.split(words["column"], np.flatnonzero(np.diff(words["row"])) + 1)
-    connection.executemany("INSERT INTO documents VALUES (?)", ([row.tobytes()] for row in lists))
-
-
-def stored(graph: Dataset, places: Dataset, options: str = "") -> Database:
-    return Database(str(places),
-                    (partial(tables.edges, graph), partial(sparse_signals, places, options)))
 
 
 def rank(name: str, column: str, null: str, target: Target) -> Row:
@@ -55,14 +32,14 @@ def smooth(name: str, job: str, graph: Dataset, vocabulary: int, kernel: str) ->
     return Row(name, f"`diff_smooth` of 10 words a node out of {vocabulary:,}: {job}",
                sql(stored(graph, words), f"SELECT signal {rows}",
                    check=f"SELECT diff_dot(signal, signal) {rows}"),
-               (peer("SciPy sparse product", ranking.smooth, graph, words, kernel == "walk", plain),),
+               (peer("SciPy", ranking.smooth, graph, words, kernel == "walk", plain),),
                target=Target(1, peak_mb=300))
 
 
 def mean() -> Row:
     data = vectors(Dataset(graphs.grid, 28), 20_000)
-    ours, plain = (Database(str(data), (partial(plain_table, "v", data, "x"),), is_ours, mapped=True)
-                   for is_ours in (True, False))
+    steps = (partial(plain_table, "v", data, "x"),)
+    ours, plain = (Database(str(data), steps, is_ours, mapped=True) for is_ours in (True, False))
     return Row("mean", "`diff_mean` of 20,000 blobs of 784 values",
                sql(ours, "SELECT value FROM diff_each("
                          "(SELECT diff_mean(diff_vector(x, 'float32')) FROM v))"),
