@@ -20,8 +20,7 @@ CREATE TABLE spectrum AS
     FROM measured AS m, diff_eigen('graph', ifnull(:modes, 20), 'laplacian=combinatorial') AS e;
 
 CREATE TABLE low_pass AS
-  SELECT node, sum(coefficient * value) AS value
-    FROM spectrum, diff_each(mode) GROUP BY 1;
+  SELECT node, value FROM diff_each((SELECT diff_sum(mode, coefficient) FROM spectrum));
 
 -- A signal that is smooth on the graph has most of its energy at low frequencies.
 SELECT rank, round(frequency, 4) AS frequency, round(coefficient, 4) AS coefficient,
