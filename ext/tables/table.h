@@ -131,7 +131,7 @@ DIF_NODISCARD dif_status table_read_key(const table *self, sqlite3_value *value,
 
 /* A signal's rowid is its id if that is an integer, and otherwise FIRST_PLACED_ROWID + place. The
  * rare integer id that falls in this range is treated like text, so rowids never collide.
- * The range is above -2^53, because node:sqlite throws after an INSERT whose rowid is below that. */
+ * The range is above -2^53, since node:sqlite throws after an INSERT with a lower rowid. */
 #define FIRST_PLACED_ROWID INT64_C(-0x1d1f0000000000)
 static inline bool rowid_is_placed(int64_t rowid) {
     return (uint64_t)rowid - (uint64_t)FIRST_PLACED_ROWID < UINT64_C(1) << 48;
