@@ -42,9 +42,12 @@ JOBS = [
         Dataset(digraphs.random_digraph, 300_000)),
 ]
 CLIFFS = [
-    row("cliff-pagerank-hubs", "100,000 nodes with hubs and sinks", Dataset(digraphs.hubs, 100_000)),
-    row("cliff-pagerank-acyclic", "100,000 nodes without cycles", Dataset(digraphs.citations, 100_000)),
-    row("cliff-pagerank-streets", "a 300 × 300 grid with one-way edges", Dataset(digraphs.streets, 300)),
+    row("cliff-pagerank-hubs", "100,000 nodes with hubs and sinks",
+        Dataset(digraphs.hubs, 100_000)),
+    row("cliff-pagerank-acyclic", "100,000 nodes without cycles",
+        Dataset(digraphs.citations, 100_000)),
+    row("cliff-pagerank-streets", "a 300 × 300 grid with one-way edges",
+        Dataset(digraphs.streets, 300)),
     row("cliff-pagerank-weights", "100,000 nodes with weights over 12 orders of magnitude",
         Dataset(digraphs.far_apart, 100_000)),
 ]
