@@ -2,6 +2,9 @@
 #include "core/simd/lanes.h"
 
 #ifdef DIF_SHAPE_scalar
+/* The processor's own prefetching loses track of the entries among the scattered reads of x. */
+enum { ENTRIES_AHEAD = 512 };
+
 /* For one vector, a mispredicted end of a row costs more than the row's entries. So this has no
  * branch: each group writes its row's sum so far, and the last one's stays. */
 DIF_INLINE void pull_groups(const dif_couplings *couplings, bool is_weighted, const double *gain,
@@ -16,6 +19,9 @@ DIF_INLINE void pull_groups(const dif_couplings *couplings, bool is_weighted, co
         static const double CARRIED[] = {1, 0};
         double term[DIF_GROUP_ENTRIES];
         size_t is_last = ends_row[g];
+        size_t ahead = DIF_MIN(g * DIF_GROUP_ENTRIES + ENTRIES_AHEAD, end * DIF_GROUP_ENTRIES);
+        __builtin_prefetch(couplings->column + ahead);
+        if (is_weighted) __builtin_prefetch(couplings->weight + ahead);
         UNROLLED_FOR(size_t k = 0; k < DIF_GROUP_ENTRIES; k++) {
             size_t e = g * DIF_GROUP_ENTRIES + k;
             term[k] = (is_weighted ? couplings->weight[e] : 1) * x[couplings->column[e]];

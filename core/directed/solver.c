@@ -88,12 +88,17 @@ typedef struct {
     dif_work ordering;
 } forecast;
 
+/* On the low side: as if every edge had a reverse. */
+static dif_graph_size guess_pattern(const dif_directed_solver *solver) {
+    double nodes = (double)solver->large_nodes;
+    double edges = (double)solver->large_edges / 2;
+    return (dif_graph_size){nodes, edges, fmax(edges - nodes, 0), (double)solver->strong.breadth};
+}
+
 static forecast foresee(const dif_directed_solver *solver) {
-    dif_graph_size pattern = solver->pattern_size;
+    dif_graph_size pattern =
+        solver->pattern_size.nodes > 0 ? solver->pattern_size : guess_pattern(solver);
     dif_factor_size size = solver->ordering.size;
-    dif_graph_size least = {.nodes = (double)solver->large_nodes,
-                            .edges = (double)solver->large_edges / 2};
-    if (pattern.nodes == 0) return (forecast){.ordering = dif_cost_minimum_degree(least)};
     if (!solver->ordering.node_at)
         return (forecast){dif_guess_factor(pattern), dif_cost_minimum_degree(pattern)};
     dif_work dissection = dif_cost_dissection(pattern);

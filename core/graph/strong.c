@@ -51,7 +51,11 @@ static dif_status collect_component(dif_ctx *ctx, const dif_graph *incoming, int
     int32_t end = out->first[number];
     queue[end++] = root;
     out->component[root] = number;
-    for (int32_t head = end - 1; head < end; head++) {
+    for (int32_t head = end - 1, level_end = end; head < end; head++) {
+        if (head == level_end) {
+            out->breadth = DIF_MAX(out->breadth, (size_t)(end - head));
+            level_end = end;
+        }
         DIF_TRY(dif_poll_sometimes(ctx, (size_t)head));
         if (end - head > 8)
             __builtin_prefetch(&incoming->neighbor[incoming->start[queue[head + 8]]]);
@@ -73,7 +77,7 @@ dif_status dif_strong_components_init(dif_ctx *ctx, dif_pool *pool, const dif_gr
     int32_t *order = dif_take(ctx, &scratch, n, sizeof *order);
     int32_t *next = dif_take(ctx, &scratch, n, sizeof *next);
     DIF_TRY(scratch.status);
-    out->count = 0;
+    out->count = out->breadth = 0;
     out->component = dif_take(ctx, pool, n, sizeof *out->component);
     out->node_at = dif_take(ctx, pool, n, sizeof *out->node_at);
     out->first = dif_take(ctx, pool, n + 1, sizeof *out->first);

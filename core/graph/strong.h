@@ -10,6 +10,7 @@ typedef struct {
     /* Component c is node_at[first[c]] to node_at[first[c + 1] - 1]. Within it, the only edges to
      * an earlier node are those that closed a cycle in a depth-first search. */
     int32_t *node_at, *first;
+    size_t breadth; /* The widest level of a breadth-first search within any component. */
 } dif_strong_components;
 
 /* The arrays live in `pool`. O(nodes + edges). */
