@@ -16,7 +16,7 @@ from scipy.sparse import csgraph, linalg
 
 from bench.harness import settings
 from bench.harness.model import Array
-from bench.inputs import graphs
+from bench.inputs import digraphs, graphs
 from bench.inputs.dataset import Arrays, generator
 from bench.peers import matrices
 
@@ -70,6 +70,33 @@ GRAPH_JOBS = {
     "cluster-nodes": "count(*) FROM diff_cluster('g', 5)",
     "check": "diff_check('g')",
 }
+
+
+def cycles(length: int, chained: bool = False) -> Arrays:
+    """Cycles of this many nodes; if `chained`, each leads to the next."""
+    node = np.arange(NODES).reshape(-1, length)
+    links = node[:, 0] if chained else node[:0, 0]
+    return digraphs.arrows(np.append(node, links[:-1]), np.append(np.roll(node, -1, 1), links[1:]))
+
+
+DIGRAPHS: dict[str, Callable[[], Arrays]] = {
+    "random": lambda: digraphs.random_digraph(NODES),
+    "streets": lambda: digraphs.streets(141),
+    "path": GRAPHS["path"],
+    "cycle": lambda: cycles(NODES),
+    "pieces": lambda: cycles(4),
+    "chained": lambda: cycles(100, chained=True),
+    "hubs": lambda: digraphs.hubs(NODES),
+    "acyclic": lambda: digraphs.citations(NODES),
+    "weights": lambda: digraphs.far_apart(NODES),
+}
+
+DIRECTED_JOBS = {f"directed-{name}": job for name, job in {
+    **{name: GRAPH_JOBS[name] for name in (
+        "apply", "apply-large-alpha", "heat", "walk", "restart", "spread", "rank", "geodesic")},
+    "backward": "diff_norm('g', :x, 'alpha=1e4, laplacian=backward')",
+    "rank-far": """count(*) FROM diff_rank('g', '{"9000": 1}', NULL, 'kernel=restart')""",
+}.items()}
 
 
 def resolvent(alpha: float) -> Callable[[matrices.Matrix, Array], object]:
@@ -133,9 +160,9 @@ def connect(image: bytes | None = None) -> sqlite3.Connection:
     return connection
 
 
-def database(graph: Arrays, signals: Array | None = None) -> bytes:
+def database(graph: Arrays, signals: Array | None = None, directed: bool = False) -> bytes:
     with connect() as connection:
-        connection.execute("CREATE VIRTUAL TABLE g USING diff_edges")
+        connection.execute(f"CREATE VIRTUAL TABLE g USING diff_edges(directed={directed:d})")
         connection.executemany("INSERT INTO g VALUES (?, ?, ?)", zip(
             *(graph[field].tolist() for field in ("src", "dst", "weight"))))
         connection.execute("CREATE VIRTUAL TABLE s USING diff_signals(graph=g)")
@@ -165,7 +192,7 @@ def show(job: str, seconds: list[float], needed: list[float]) -> int:
     """Prints a line of milliseconds, and counts its cliffs."""
     cliffs = [not mine <= max(CLIFF * enough, NOTICEABLE_SECONDS)
               for mine, enough in zip(seconds, needed)]
-    print(f"{job:18}", *(f"{1000 * mine:10.0f}{'!' if cliff else ' '}"
+    print(f"{job:26}", *(f"{1000 * mine:10.0f}{'!' if cliff else ' '}"
                          for mine, cliff in zip(seconds, cliffs)), flush=True)
     return sum(cliffs)
 
@@ -180,26 +207,31 @@ def scipy_seconds(job: str, graph: Arrays, x: Array) -> float:
     return perf_counter() - began
 
 
-def sweep_graphs(jobs: list[str]) -> int:
-    made = [make() for make in GRAPHS.values()]
-    images = list(map(database, made))
+def sweep_graphs(jobs: list[str], directed: bool = False) -> int:
+    shapes, statements = (DIGRAPHS, DIRECTED_JOBS) if directed else (GRAPHS, GRAPH_JOBS)
+    made = [make() for make in shapes.values()]
+    images = [database(graph, directed=directed) for graph in made]
     inputs = [generator(34).integers(100, size=graph["size"].item()) * 1.0 for graph in made]
     sizes = [len(graph["src"]) + len(x) for graph, x in zip(made, inputs)]
-    print(" " * 18, *(f"{name:>10} " for name in GRAPHS))
+    print(" " * 26, *(f"{name:>10} " for name in shapes))
     cliffs = 0
     for job in jobs:
-        seconds = [timed(image, GRAPH_JOBS[job], x) for image, x in zip(images, inputs)]
+        seconds = [timed(image, statements[job], x) for image, x in zip(images, inputs)]
         cliffs += show(job, seconds, [
             min(seconds[0] * size / sizes[0], scipy_seconds(job, graph, x))
             for size, graph, x in zip(sizes, made, inputs)])
     return cliffs
 
 
+def sweep_digraphs(jobs: list[str]) -> int:
+    return sweep_graphs(jobs, directed=True)
+
+
 def sweep_signals(jobs: list[str]) -> int:
     easy = smooth_signals()
     images = [database(graphs.grid(SIDE), alter(easy).astype(float))
               for alter in SIGNAL_KINDS.values()]
-    print(" " * 18, *(f"{name:>10} " for name in SIGNAL_KINDS))
+    print(" " * 26, *(f"{name:>10} " for name in SIGNAL_KINDS))
     cliffs = 0
     for job in jobs:
         seconds = [timed(image, SIGNAL_JOBS[job]) for image in images]
@@ -212,7 +244,9 @@ def main() -> None:
     parser.add_argument("patterns", nargs="*", default=["*"], help="job names or globs")
     patterns = parser.parse_args().patterns
     cliffs = 0
-    for sweep, jobs in ((sweep_graphs, GRAPH_JOBS), (sweep_signals, SIGNAL_JOBS)):
+    sweeps: list[tuple[Callable[[list[str]], int], dict[str, str]]] = [
+        (sweep_graphs, GRAPH_JOBS), (sweep_digraphs, DIRECTED_JOBS), (sweep_signals, SIGNAL_JOBS)]
+    for sweep, jobs in sweeps:
         chosen = [job for job in jobs if any(fnmatchcase(job, p) for p in patterns)]
         cliffs += sweep(chosen) if chosen else 0
     print(f"Times are in milliseconds; {cliffs} are marked as cliffs")

@@ -39,6 +39,8 @@ sqlite3 *fuzz_open_with_tables(void) {
     fuzz_exec(db, "CREATE VIRTUAL TABLE g USING diff_edges(dense=key_order);"
                   "INSERT INTO g SELECT src, dst, 1.0 / (1 + src) FROM diff_grid(3, 4);"
                   "INSERT INTO g VALUES ('a', 'b', 1), ('a', 'a', 0.5), ('c', NULL, NULL);"
+                  "CREATE VIRTUAL TABLE d USING diff_edges(directed=1);"
+                  "INSERT INTO d SELECT * FROM g UNION ALL VALUES (6, 1, 2), ('b', 'a', 1);"
                   "CREATE VIRTUAL TABLE s USING diff_signals(graph=g, unknown=isolated);"
                   "INSERT INTO s SELECT node, json_object('' || node, 1.5, 'a', position),"
                   "                     position % 3 FROM diff_nodes('g') WHERE node <> 'a'");

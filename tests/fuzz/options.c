@@ -9,6 +9,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     fuzz_require(
         fuzz_try(db, "SELECT diff_norm('g', '{\"1\": 1, \"a\": -2}', ?1) IS NOT NULL", list),
         "a norm is a number");
+    fuzz_require(
+        fuzz_try(db, "SELECT diff_norm('d', '{\"1\": 1, \"a\": -2}', ?1) IS NOT NULL", list),
+        "a norm on a directed graph is a number");
+    fuzz_try(db, "SELECT * FROM diff_spread('d', '{\"1\": 1, \"5\": 2}', ?1)", list);
     fuzz_try(db, "SELECT id, distance FROM diff_knn('s', '{\"2\": 1}', 3, ?1)", list);
     fuzz_try(db, "SELECT * FROM diff_tune('s', json_array(?1), '[1, 3]')", list);
     fuzz_try(db, "SELECT * FROM diff_tune('s', '[0]', ?1, 'score=balanced')", list);

@@ -17,11 +17,11 @@ static const char MORE_TABLES[] =
     "    FROM diff_grid(1, 521);"
     "CREATE VIRTUAL TABLE copies USING diff_signals(norm=1);"
     "INSERT INTO copies SELECT 'id' || id, signal, 'label' || label FROM tree LIMIT 70;"
-    "SELECT diff_optimize('g');"
+    "SELECT diff_optimize('g'), diff_optimize('d');"
     "SELECT diff_optimize('s'), diff_optimize('tree'), diff_optimize('copies');"
     "DELETE FROM tree WHERE id = 7; UPDATE s SET label = 9 WHERE id = 3;"
     "DELETE FROM tree_difflog WHERE step < 510";
-static const char *const TABLES[] = {"s", "tree", "copies", "g"};
+static const char *const TABLES[] = {"s", "tree", "copies", "g", "d"};
 
 /* ?1 picks a row, ?2 is a value and ?3 an offset. The first edit is to the index. */
 // NOLINTBEGIN(bugprone-suspicious-missing-comma)
@@ -57,6 +57,7 @@ static const char *const USES[] = {
     "SELECT * FROM diff_classify(?1, 3) WHERE id IN (1, 2, 'id3')",
     "SELECT diff_info(?1), diff_distance(?1, '{\"1\": 1}', '{}')",
     "SELECT * FROM diff_rank_all(?1, 2, 'null=degree, bin=3') LIMIT 9",
+    "SELECT diff_norm(?1, '{\"1\": 1}', 'kernel=walk'), diff_geodesic(?1, 0, 11)",
     "SELECT * FROM diff_smooth('g', ?1, 'unknown=isolated') LIMIT 1",
     "SELECT * FROM diff_cluster(?1, 2, 'starts=1')",
     "SELECT * FROM diff_tune(?1, '[null]', '[1]')",

@@ -8,8 +8,8 @@ proc create_mesh {name side} {
 }
 
 # Five scrambled edges from each node: iterating on it is fast, and its factor is nearly dense.
-proc create_expander {name size} {
-    db eval "CREATE VIRTUAL TABLE $name USING diff_edges;
+proc create_expander {name size {options ""}} {
+    db eval "CREATE VIRTUAL TABLE $name USING diff_edges($options);
              INSERT INTO ${name}(src, dst)
              SELECT a.src, (a.src * 7919 % $size * (a.src + 31 * b.dst) + a.src + b.dst) % $size
              FROM diff_grid(1, $size + 1) AS a, diff_grid(1, 6) AS b"

@@ -1,10 +1,10 @@
 # Small tables and a call of every function on them, for the sweeps that try each call under a fault
 # or in an unusual host.
 
-# The graphs g (a 4 x 5 grid), h (a path) and light (h with a tail of light edges), and a signals
-# table for each way of searching: few (no screen), tree, copies and sparse. The last three have a
-# stored index, and changes since.
-set SAMPLE_TABLES {g h few tree copies sparse}
+# The graphs g (a 4 x 5 grid), h (a path), light (h with a tail of light edges) and arrows (directed:
+# a cycle of 70 with chords, a cycle of 2 and a sink), and a signals table for each way of searching:
+# few (no screen), tree, copies and sparse. The last three have a stored index, and changes since.
+set SAMPLE_TABLES {g h arrows few tree copies sparse}
 proc create_sample_tables {{schema main}} {
     db eval [string map [list "TABLE " "TABLE $schema."] {
         BEGIN;
@@ -15,6 +15,10 @@ proc create_sample_tables {{schema main}} {
         CREATE VIRTUAL TABLE light USING diff_edges;
         INSERT INTO light SELECT * FROM h;
         INSERT INTO light VALUES (1, 'a', 1e-30), ('a', 'b', 1e-40), ('b', 'c', 1e-300);
+        CREATE VIRTUAL TABLE arrows USING diff_edges(directed=1);
+        INSERT INTO arrows SELECT src, dst % 70, 1 FROM diff_grid(1, 71)
+            UNION ALL SELECT src, src * 9 % 70, 0.5 FROM diff_grid(1, 71)
+            UNION ALL VALUES (5, 'a', 1), ('a', 'b', 1), ('b', 'a', 1), ('b', 'sink', 1);
         CREATE VIRTUAL TABLE tree USING diff_signals(graph=g);
         INSERT INTO tree
             SELECT a.src + 1, diff_signal(node, sin(a.src + node / 5.0) + cos(0.37 * a.src)),
@@ -29,7 +33,7 @@ proc create_sample_tables {{schema main}} {
         INSERT INTO sparse SELECT 'p' || id, json_object('gene' || id, id, 'gene0', 1), 'c' || label
             FROM tree WHERE id <= 100;
         COMMIT;
-        SELECT diff_optimize('copies'), diff_optimize('sparse');
+        SELECT diff_optimize('arrows'), diff_optimize('copies'), diff_optimize('sparse');
         DELETE FROM tree WHERE id = 1000;
         UPDATE copies SET label = NULL WHERE id = 90;
         INSERT INTO sparse VALUES ('late', '{"gene1": 0.5}', NULL);
@@ -72,6 +76,12 @@ set SAMPLE_READS {
     pinv          {SELECT diff_norm('g', '{"1": 1}', 'kernel=pinv')}
     custom        {SELECT diff_norm('g', '{"1": 1}', 'kernel=custom, f=exp(-0.5*x*x)')}
     step-function {SELECT diff_norm('g', '{"1": 1}', 'kernel=custom, f=x<0.7')}
+    directed-solves {
+        SELECT diff_norm('arrows', '{"1": 1}'), diff_norm('arrows', '{"1": 1}', 'solver=iterative')}
+    directed-steps {
+        SELECT diff_norm('arrows', '{"1": 1}', 'kernel=heat, t=400'), diff_geodesic('arrows', 9, 3)}
+    directed-spread {
+        SELECT total(confidence) FROM diff_spread('arrows', '{"0": 1, "19": 2}', 'alpha=1e-90')}
     explain       {SELECT max(share) FROM diff_explain('g', '{"1": 1}', '{"7": 1}')}
     superposition {SELECT round(diff_superposition('g', '{"1": 1}', '{"7": 1}'), 5)}
     stability     {SELECT distance, bound FROM diff_stability('g', 'g', '{"1": 1}', '{"7": 1}')}
@@ -137,6 +147,7 @@ unset matrix
 set SAMPLE_WRITES {
     create          {CREATE VIRTUAL TABLE made USING diff_signals(graph=h, alpha=2)}
     insert-edges    {INSERT INTO h VALUES ('a', 'b', 1), ('b', 1, '0.5'), ('c', NULL, NULL)}
+    reverse-an-edge {UPDATE arrows SET src = dst, dst = src WHERE dst = 'sink'}
     update-edges    {UPDATE h SET weight = 2 * weight WHERE src = 2}
     insert-signals  {INSERT OR REPLACE INTO few VALUES (NULL, '{"2": 1}', 1), ('text', '{}', 2)}
     insert-predicted {
