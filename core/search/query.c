@@ -9,7 +9,8 @@ static const double WIDEST_INTERVAL = 1e-8; /* Relative to the distance. */
 /* A distance this small next to ‖q - s‖ is rounding error, which must not decide the order. */
 static const double NEGLIGIBLE = 1e-14;
 
-enum { MOST_LOOSE = 64 }; /* Candidates beyond k; see dif_query_narrow. */
+enum { MOST_INSERTED = 32 }; /* See order_tie. */
+enum { MOST_LOOSE = 64 };    /* Candidates beyond k; see dif_query_narrow. */
 
 static bool is_cosine(const dif_query *query) {
     return query->index->norm == DIF_COSINE;
@@ -255,14 +256,42 @@ static int by_row_order(const void *a, const void *b, void *rows) {
         ->compare(rows, ((const dif_candidate *)a)->row, ((const dif_candidate *)b)->row);
 }
 
-static dif_status recompute(dif_ctx *ctx, dif_query_panel *queries, const dif_query *query,
-                            dif_candidate *close, size_t count) {
+/* Puts the first `wanted` of a tie in row order. Sparse signals often tie by the thousand, and
+ * sorting only a few makes their search twice as fast. */
+static void order_tie(dif_candidate *tied, size_t count, size_t wanted, dif_rows *rows) {
+    size_t sorted = wanted <= MOST_INSERTED ? wanted : count;
+    if (sorted > 1) dif_os_sort(tied, sorted, sizeof *tied, by_row_order, rows);
+    for (size_t i = sorted; i < count; i++) {
+        dif_candidate next = tied[i];
+        size_t place = sorted;
+        for (; place > 0 && by_row_order(&next, &tied[place - 1], rows) < 0; place--)
+            if (place < sorted) tied[place] = tied[place - 1];
+        if (place < sorted) tied[place] = next;
+    }
+}
+
+/* A tie holds the nearest of these candidates and all within `tie` of it. Where their bounds leave
+ * that in doubt, this solves for those at the tie's edge and those that may be nearest. */
+static dif_status resolve_tie(dif_ctx *ctx, dif_query_panel *queries, const dif_query *query,
+                              dif_candidate *close, size_t count, double tie) {
+    double lower = INFINITY;
+    double upper = INFINITY;
+    for (size_t i = 0; i < count; i++) {
+        lower = DIF_MIN(lower, close[i].lower);
+        upper = DIF_MIN(upper, close[i].upper);
+    }
     DIF_TRY(
         dif_reserve(ctx, queries->pool, &queries->workspace[1], count * sizeof(dif_candidate *)));
     dif_candidate **inexact = (dif_candidate **)queries->workspace[1];
     size_t listed = 0;
-    for (size_t i = 0; i < count; i++)
-        if (close[i].lower != close[i].upper) inexact[listed++] = &close[i];
+    bool is_in_doubt = false;
+    for (size_t i = 0; i < count; i++) {
+        bool is_at_edge = close[i].upper > lower * (1 + tie) && close[i].lower <= upper * (1 + tie);
+        is_in_doubt |= is_at_edge;
+        if (close[i].lower != close[i].upper && (is_at_edge || close[i].lower <= upper))
+            inexact[listed++] = &close[i];
+    }
+    if (!is_in_doubt) return DIF_OK;
     DIF_TRY(solve_for(ctx, queries, query, inexact, listed));
     qsort(close, count, sizeof *close, by_distance);
     return DIF_OK;
@@ -280,23 +309,16 @@ dif_status dif_query_settle(dif_ctx *ctx, dif_query_panel *queries, dif_query *q
     for (size_t i = 0; i < count; i++)
         if (all[i].lower > 0) doubt = DIF_MAX(doubt, all[i].upper / all[i].lower - 1);
 
-    /* A cluster is a run of distances too close to tell from ties. Unless it is surely a single
-     * tie, its distances are solved for exactly. */
-    size_t cluster_end = 0;
     for (size_t first = 0; first < wanted;) {
-        if (first >= cluster_end) {
-            for (cluster_end = first + 1; cluster_end < count; cluster_end++)
-                if (middle(&all[cluster_end]) > middle(&all[cluster_end - 1]) * (1 + tie + doubt))
-                    break;
-            if (cluster_end > first + 1 &&
-                middle(&all[cluster_end - 1]) > middle(&all[first]) * (1 + tie - doubt))
-                DIF_TRY(recompute(ctx, queries, query, all + first, cluster_end - first));
-        }
+        size_t close = first + 1;
+        double reach = middle(&all[first]) * (1 + tie + 2 * doubt);
+        while (close < count && middle(&all[close]) <= reach) close++;
+        if (close > first + 1)
+            DIF_TRY(resolve_tie(ctx, queries, query, all + first, close - first, tie));
         double distance = middle(&all[first]);
         size_t end = first + 1;
-        while (end < cluster_end && middle(&all[end]) <= distance * (1 + tie)) end++;
-        if (end > first + 1)
-            dif_os_sort(all + first, end - first, sizeof *all, by_row_order, query->index->rows);
+        while (end < close && middle(&all[end]) <= distance * (1 + tie)) end++;
+        order_tie(all + first, end - first, DIF_MIN(end, wanted) - first, query->index->rows);
         if (is_cosine(query))
             distance = distance == M_SQRT2 ? 1 : DIF_MIN(distance * distance / 2, 2);
         for (; first < DIF_MIN(end, wanted); first++)
