@@ -1,11 +1,13 @@
 #include "core/filter/small_rows.h"
 
+#include "core/base/parallel.h"
 #include "core/filter/polynomial.h"
 
 #include <math.h>
 
 /* Exponents move in steps of this, so that most sums are of rows with the same one. */
 enum { EXPONENT_STEP = 256, VANISHING_EXPONENT = -2200 };
+static const double USUAL_ROUNDS = 8; /* Of refining a resolvent. */
 static const double POLYNOMIAL_ROUNDING = 1e-15;
 
 dif_status dif_scaled_rows_init(dif_ctx *ctx, dif_pool *pool, size_t rows, size_t width,
@@ -62,6 +64,15 @@ dif_status dif_filter_entry_error(dif_ctx *ctx, dif_filter *filter, size_t count
     if (dif_filter_is_resolvent(filter) && dif_filter_has_factor(filter))
         *error = DIF_MIN(*error, 1e30 * dif_underflow_error(filter));
     return DIF_OK;
+}
+
+dif_status dif_expect_refining(dif_ctx *ctx, dif_filter *filter, size_t count) {
+    if (!filter->solver || dif_filter_has_factor(filter)) return DIF_OK;
+    /* Each round copies most of the graph, and sets up a solver for it. */
+    dif_work round = dif_solver_work(filter->solver, 1) +
+                     dif_cost_scattered((double)(filter->graph->nodes + filter->graph->edges));
+    return dif_solver_factor_if_cheaper(ctx, filter->solver, (double)dif_chunks(count, DIF_LANES),
+                                        (double)count * USUAL_ROUNDS * round, &(bool){false});
 }
 
 dif_status dif_refine_small_rows(dif_ctx *ctx, const dif_filter *filter, dif_scaled_rows input,

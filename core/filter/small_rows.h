@@ -37,6 +37,10 @@ static inline bool dif_filter_is_resolvent(const dif_filter *filter) {
 DIF_NODISCARD dif_status dif_filter_entry_error(dif_ctx *ctx, dif_filter *filter, size_t count,
                                                 double *accuracy, double *error);
 
+/* Announces that this many vectors are about to be refined, one by one. A factor leaves nothing to
+ * refine, so this makes one if that costs less; ask dif_filter_entry_error again afterwards. */
+DIF_NODISCARD dif_status dif_expect_refining(dif_ctx *ctx, dif_filter *filter, size_t count);
+
 /* `output` is H·`input`, but for the rows marked in `is_small`, which this replaces. It overwrites
  * the marks. */
 DIF_NODISCARD dif_status dif_refine_small_rows(dif_ctx *ctx, const dif_filter *filter,

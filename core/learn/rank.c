@@ -17,8 +17,19 @@ static const double NEGLIGIBLE_ERROR = 1e-200;
 
 typedef struct {
     const dif_ranking *ranking;
-    double error; /* Of a score, for a signal of norm 1. */
+    double error;  /* Of a score, for a signal of norm 1. */
+    size_t *queue; /* The numbers of the signals to rank. */
+    /* In the first pass, marks the signals whose top has scores too small to trust. NULL in the
+     * second, which refines them. */
+    bool *is_deferred;
 } ranking_job;
+
+/* One signal's place in a panel, and its number. */
+typedef struct {
+    const dif_slice *slice;
+    int lane;
+    size_t number;
+} query;
 
 /* What a thread keeps from one panel to the next. */
 typedef struct {
@@ -27,8 +38,9 @@ typedef struct {
     dif_zscores *zscores;
 } workspace;
 
-static dif_status fill(dif_ctx *ctx, void *job, const dif_slice *slice) {
-    const dif_ranking *ranking = ((const ranking_job *)job)->ranking;
+static dif_status fill(dif_ctx *ctx, void *argument, const dif_slice *slice) {
+    const ranking_job *job = argument;
+    const dif_ranking *ranking = job->ranking;
     dif_pool *pool = &slice->worker->pool;
     workspace *work = slice->worker->state;
     if (!work) {
@@ -42,7 +54,9 @@ static dif_status fill(dif_ctx *ctx, void *job, const dif_slice *slice) {
             DIF_TRY(
                 dif_zscores_new(ctx, pool, ranking->shuffles, slice->panel.width, &work->zscores));
     }
-    const dif_vector *signals = ranking->signals + slice->first;
+    dif_vector signals[DIF_LANES];
+    for (int l = 0; l < slice->count; l++)
+        signals[l] = ranking->signals[job->queue[slice->first + l]];
     dif_vectors(ctx)->pack(signals, slice->count, slice->panel);
     if (work->zscores)
         dif_zscores_standardize(ctx, work->zscores, signals, slice->count, slice->panel);
@@ -55,14 +69,14 @@ static double *entry(dif_panel panel, size_t row, int lane) {
 
 /* Finds the top of one lane of `keys`, which are scores or z-scores. Keys of at most `zero` in
  * magnitude count as 0. */
-static dif_status choose(dif_ctx *ctx, const dif_ranking *ranking, const dif_slice *slice, int lane,
-                         dif_panel keys, dif_ties ties, double zero) {
-    const workspace *work = slice->worker->state;
+static dif_status choose(dif_ctx *ctx, const dif_ranking *ranking, query q, dif_panel keys,
+                         dif_ties ties, double zero) {
+    const workspace *work = q.slice->worker->state;
     dif_coordinates all = ranking->coordinates;
     size_t nodes = ranking->filter->graph->nodes;
-    dif_vector s = ranking->signals[slice->first + lane];
+    dif_vector s = ranking->signals[q.number];
     for (size_t i = 0; i < nodes; i++) {
-        double key = *entry(keys, i, lane);
+        double key = *entry(keys, i, q.lane);
         work->values[dif_place_of(all, i)] = fabs(key) <= zero ? 0 : key;
     }
     for (size_t i = nodes; i < ranking->coordinates.count; i++)
@@ -72,16 +86,15 @@ static dif_status choose(dif_ctx *ctx, const dif_ranking *ranking, const dif_sli
         if ((node < nodes && !ranking->excludes_seeds) || dif_value_at(s.values, s.type, i) == 0)
             continue;
         work->values[dif_place_of(all, node)] = ranking->excludes_seeds ? NAN
-                                                : node < keys.rows      ? *entry(keys, node, lane)
+                                                : node < keys.rows      ? *entry(keys, node, q.lane)
                                                                         : -INFINITY;
     }
     return dif_top(ctx, work->values, ranking->coordinates.count, ranking->k, ties, work->top,
-                   &ranking->found[slice->first + lane]);
+                   &ranking->found[q.number]);
 }
 
 /* Works out again the scores under `least`, each to its own relative accuracy. */
-static dif_status refine(dif_ctx *ctx, const dif_ranking *ranking, const dif_slice *slice, int lane,
-                         double least) {
+static dif_status refine(dif_ctx *ctx, const dif_ranking *ranking, query q, double least) {
     size_t nodes = ranking->filter->graph->nodes;
     dif_scaled_rows input;
     dif_scaled_rows output;
@@ -89,60 +102,62 @@ static dif_status refine(dif_ctx *ctx, const dif_ranking *ranking, const dif_sli
     bool *is_small = dif_take(ctx, &scratch, nodes, sizeof *is_small);
     DIF_TRY(dif_scaled_rows_init(ctx, &scratch, ranking->coordinates.count, 1, &input));
     DIF_TRY(dif_scaled_rows_init(ctx, &scratch, nodes, 1, &output));
-    dif_vectors(ctx)->add(&ranking->signals[slice->first + lane], 1,
+    dif_vectors(ctx)->add(&ranking->signals[q.number], 1,
                           (dif_panel){input.values, ranking->coordinates.count, 1}, 0);
     for (size_t i = 0; i < nodes; i++) {
-        output.values[i] = *entry(slice->panel, i, lane);
+        output.values[i] = *entry(q.slice->panel, i, q.lane);
         is_small[i] = output.values[i] < least;
     }
     DIF_TRY(
         dif_refine_small_rows(ctx, ranking->filter, input, output, is_small, TINY_SCORE_TIE / 10));
     for (size_t i = 0; i < nodes; i++)
-        *entry(slice->panel, i, lane) =
+        *entry(q.slice->panel, i, q.lane) =
             ldexp(output.values[i], (int)DIF_MAX(output.exponent[i], INT16_MIN));
     return DIF_OK;
 }
 
-static dif_status choose_by_score(dif_ctx *ctx, const ranking_job *job, const dif_slice *slice,
-                                  int lane) {
+static dif_status choose_by_score(dif_ctx *ctx, const ranking_job *job, query q) {
     const dif_ranking *ranking = job->ranking;
     const dif_filter *filter = ranking->filter;
-    const workspace *work = slice->worker->state;
-    const dif_vector *s = &ranking->signals[slice->first + lane];
+    const workspace *work = q.slice->worker->state;
+    const dif_vector *s = &ranking->signals[q.number];
     bool is_positive = filter->kernel->is_positive;
     dif_vectors(ctx)->convert(s, DIF_FLOAT64, work->values);
     for (int32_t i = 0; i < s->count; i++) is_positive &= work->values[i] >= 0;
-    if (!filter->kernel->is_positive) dif_panel_get(slice->panel, lane, work->values);
+    if (!filter->kernel->is_positive) dif_panel_get(q.slice->panel, q.lane, work->values);
     size_t length = filter->kernel->is_positive ? (size_t)s->count : ranking->coordinates.count;
     double norm = DIF_MIN(dif_norm(ctx, work->values, NULL, length, 2), 1e308);
 
     dif_ties ties = {DIF_ROUNDING, filter->is_scalar ? 0 : 2 * DIF_ROUNDING * norm, 0};
     bool is_exact = job->error < NEGLIGIBLE_ERROR;
     if (!is_positive || !(is_exact || dif_filter_is_resolvent(filter)))
-        return choose(ctx, ranking, slice, lane, slice->panel, ties, ties.absolute);
+        return choose(ctx, ranking, q, q.slice->panel, ties, ties.absolute);
     ties.most_relative = TINY_SCORE_TIE;
-    DIF_TRY(choose(ctx, ranking, slice, lane, slice->panel, ties, 0));
-    size_t found = ranking->found[slice->first + lane];
+    DIF_TRY(choose(ctx, ranking, q, q.slice->panel, ties, 0));
+    size_t found = ranking->found[q.number];
     double least = 10 * job->error * norm / TINY_SCORE_TIE;
     if (is_exact || found == 0 || work->top[found - 1].key >= least) return DIF_OK;
-    DIF_TRY(refine(ctx, ranking, slice, lane, least));
-    return choose(ctx, ranking, slice, lane, slice->panel, ties, 0);
+    if (job->is_deferred) {
+        job->is_deferred[q.number] = true;
+        return DIF_OK;
+    }
+    DIF_TRY(refine(ctx, ranking, q, least));
+    return choose(ctx, ranking, q, q.slice->panel, ties, 0);
 }
 
-static dif_status record(dif_ctx *ctx, const dif_ranking *ranking, const dif_slice *slice,
-                         int lane) {
-    const workspace *work = slice->worker->state;
-    dif_ranked *out = ranking->ranked + (slice->first + lane) * ranking->k;
-    for (size_t r = 0; r < ranking->found[slice->first + lane]; r++) {
+static dif_status record(dif_ctx *ctx, const dif_ranking *ranking, query q) {
+    const workspace *work = q.slice->worker->state;
+    dif_ranked *out = ranking->ranked + q.number * ranking->k;
+    for (size_t r = 0; r < ranking->found[q.number]; r++) {
         dif_keyed top = work->top[r];
         size_t node =
             (size_t)(ranking->coordinates.order ? ranking->coordinates.order[top.item] : top.item);
         out[r] = (dif_ranked){(int32_t)node, top.key, -INFINITY};
         if (work->zscores) {
             out[r].z = top.key;
-            out[r].score = *entry(slice->panel, node, lane);
+            out[r].score = *entry(q.slice->panel, node, q.lane);
             if (node < ranking->shuffles->nodes)
-                out[r].score = dif_zscores_restore(work->zscores, lane, node, out[r].score);
+                out[r].score = dif_zscores_restore(work->zscores, q.lane, node, out[r].score);
         }
         if (!isfinite(out[r].score))
             return dif_fail(ctx, DIF_INVALID, "a score exceeds 1e308; scale the signal down");
@@ -157,9 +172,10 @@ static dif_status drain(dif_ctx *ctx, void *argument, const dif_slice *slice) {
     dif_panel z = {0};
     if (work->zscores) z = dif_zscores_of(ctx, work->zscores, slice->panel, job->error);
     for (int l = 0; l < slice->count; l++) {
-        DIF_TRY(work->zscores ? choose(ctx, ranking, slice, l, z, Z_TIES, 0)
-                              : choose_by_score(ctx, job, slice, l));
-        DIF_TRY(record(ctx, ranking, slice, l));
+        query q = {slice, l, job->queue[slice->first + l]};
+        DIF_TRY(work->zscores ? choose(ctx, ranking, q, z, Z_TIES, 0)
+                              : choose_by_score(ctx, job, q));
+        DIF_TRY(record(ctx, ranking, q));
         DIF_TRY(dif_poll(ctx));
     }
     return DIF_OK;
@@ -170,21 +186,37 @@ dif_status dif_rank_expect(dif_ctx *ctx, const dif_ranking *ranking, size_t coun
     return dif_filter_expect(ctx, ranking->filter, ceil((double)count / width), width);
 }
 
-dif_status dif_rank(dif_ctx *ctx, const dif_ranking *ranking) {
+static dif_status rank_queue(dif_ctx *ctx, ranking_job *job, size_t count) {
+    const dif_ranking *ranking = job->ranking;
     double rows = (double)ranking->coordinates.count;
     double bins = ranking->shuffles ? (double)ranking->shuffles->bins : 0;
-    ranking_job job = {.ranking = ranking};
     dif_batch batch = {.filter = ranking->filter,
                        .rows = ranking->coordinates.count,
-                       .count = ranking->count,
+                       .count = count,
                        .fill = fill,
                        .drain = drain,
-                       .job = &job,
+                       .job = job,
                        .extra_work = dif_cost_scalar(2 * rows) +
                                      dif_cost_streamed(rows * bins / 2) +
                                      dif_cost_sort((double)ranking->k),
                        .extra_bytes = 2 * rows * sizeof(double)};
-    DIF_TRY(dif_filter_entry_error(ctx, ranking->filter, ranking->count, &batch.accuracy.absolute,
-                                   &job.error));
+    DIF_TRY(
+        dif_filter_entry_error(ctx, ranking->filter, count, &batch.accuracy.absolute, &job->error));
     return dif_batch_run(ctx, &batch);
+}
+
+dif_status dif_rank(dif_ctx *ctx, const dif_ranking *ranking) {
+    DIF_SCRATCH(scratch);
+    ranking_job job = {ranking, .queue = dif_take(ctx, &scratch, ranking->count, sizeof(size_t))};
+    job.is_deferred = dif_take_zeroed(ctx, &scratch, ranking->count, sizeof(bool));
+    DIF_TRY(scratch.status);
+    for (size_t i = 0; i < ranking->count; i++) job.queue[i] = i;
+    DIF_TRY(rank_queue(ctx, &job, ranking->count));
+    size_t deferred = 0;
+    for (size_t i = 0; i < ranking->count; i++)
+        if (job.is_deferred[i]) job.queue[deferred++] = i;
+    if (deferred == 0) return DIF_OK;
+    job.is_deferred = nullptr;
+    DIF_TRY(dif_expect_refining(ctx, ranking->filter, deferred));
+    return rank_queue(ctx, &job, deferred);
 }

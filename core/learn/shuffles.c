@@ -5,12 +5,15 @@
 #include "core/base/heap.h"
 #include "core/filter/batch.h"
 #include "core/filter/small_rows.h"
+#include "core/filter/sparse_walk.h"
 #include "core/simd/operations.h"
 
 #include <math.h>
 
 /* Degrees this close, relatively, are equal but for the rounding of their sums. */
 static const double SAME_DEGREE = 1e-12;
+/* Sparse rows are all held at once, so they must be this many times quicker than panels. */
+static const double SPARSE_GAIN = 8;
 
 static dif_status make_bins(dif_ctx *ctx, const dif_graph *graph, size_t least, dif_shuffles *out) {
     size_t n = graph->nodes;
@@ -89,6 +92,20 @@ static dif_status fill_units(dif_ctx *ctx, void *job, const dif_slice *slice) {
     return DIF_OK;
 }
 
+/* The size of a bin without the node. */
+static double others_in(const dif_shuffles *table, size_t bin, size_t node) {
+    return table->bin_start[bin + 1] - table->bin_start[bin] - ((size_t)table->bin_of[node] == bin);
+}
+
+/* `deviations` is the sum of squared deviations from the mean. */
+static void store_bin(dif_shuffles *table, size_t node, size_t bin, double sum, double deviations) {
+    bool is_own = (size_t)table->bin_of[node] == bin;
+    double others = others_in(table, bin, node);
+    *(is_own ? &table->own[node].sum : &table->sums[node * table->bins + bin]) = sum;
+    *(is_own ? &table->own[node].spread : &table->spreads[node * table->bins + bin]) =
+        others > 1 ? deviations * others / (others - 1) : 0;
+}
+
 /* Fills in one bin of the rows at places `first_row` on. `x` has their entries from place `first`
  * on, and the bin's other entries are 0. The deviations take a second pass, since a sum of squares
  * less S² / N would cancel. */
@@ -117,12 +134,8 @@ static void measure_bin(const dif_ctx *ctx, const survey *run, size_t first_row,
     loops->raise_by(x.rows, less_mean, NULL, x.values);
     loops->squares(x.rows, x.values, NULL, squares);
     for (int l = 0; l < lanes; l++) {
-        size_t node = (size_t)run->order[first_row + l];
-        double others = size - (diagonal[l] != NULL);
         double deviations = squares[l] + (size - (double)x.rows) * less_mean[l] * less_mean[l];
-        *(diagonal[l] ? &table->own[node].sum : &table->sums[node * table->bins + bin]) = sum[l];
-        *(diagonal[l] ? &table->own[node].spread : &table->spreads[node * table->bins + bin]) =
-            others > 1 ? deviations * others / (others - 1) : 0;
+        store_bin(table, (size_t)run->order[first_row + l], bin, sum[l], deviations);
     }
 }
 
@@ -145,6 +158,63 @@ static dif_status measure_rows(dif_ctx *ctx, void *job, const dif_slice *slice) 
     return DIF_OK;
 }
 
+typedef struct {
+    double listed, sum, deviations;
+} bin_tally;
+
+/* `tallies` has one for each bin. They are zero before and after. */
+static void measure_sparse_row(dif_shuffles *table, size_t node, dif_vector row,
+                               bin_tally *tallies) {
+    const double *values = row.values;
+    for (int32_t e = 0; e < row.count; e++) {
+        bin_tally *tally = &tallies[table->bin_of[row.index[e]]];
+        if ((size_t)row.index[e] == node) {
+            table->own[node].diagonal = values[e];
+        } else {
+            tally->listed++;
+            tally->sum += values[e];
+        }
+    }
+    for (int32_t e = 0; e < row.count; e++) {
+        size_t bin = (size_t)table->bin_of[row.index[e]];
+        if ((size_t)row.index[e] == node) continue;
+        double deviation = values[e] - tallies[bin].sum / others_in(table, bin, node);
+        tallies[bin].deviations += deviation * deviation;
+    }
+    for (int32_t e = 0; e < row.count; e++) {
+        size_t bin = (size_t)table->bin_of[row.index[e]];
+        bin_tally tally = tallies[bin];
+        if (tally.listed == 0) continue;
+        double others = others_in(table, bin, node);
+        double mean = tally.sum / others;
+        store_bin(table, node, bin, tally.sum,
+                  tally.deviations + (others - tally.listed) * mean * mean);
+        tallies[bin] = (bin_tally){};
+    }
+}
+
+/* A short walk's rows are sparse, so they take linear time, where `rival` is quadratic. */
+static dif_status measure_sparse_rows(dif_ctx *ctx, const dif_filter *filter, dif_work rival,
+                                      dif_shuffles *table, bool *is_done) {
+    static const double ONE = 1;
+    size_t n = table->nodes;
+    DIF_SCRATCH(scratch);
+    dif_columns identity = {n, dif_take(ctx, &scratch, n, sizeof(dif_vector)),
+                            .lists = &(struct dif_column_list){(int32_t)n, nullptr}};
+    dif_vector *rows = dif_take(ctx, &scratch, n, sizeof *rows);
+    bin_tally *tallies = dif_take_zeroed(ctx, &scratch, table->bins, sizeof *tallies);
+    DIF_TRY(scratch.status);
+    for (size_t i = 0; i < n; i++)
+        identity.rows[i] = (dif_vector){&ONE, &table->by_bin[table->place[i]], 1, DIF_FLOAT64};
+    dif_status status = dif_sparse_walk(ctx, &scratch, filter, &identity, rival, rows, is_done);
+    if (status != DIF_BUDGET) DIF_TRY(status); /* Panels need less memory. */
+    for (size_t i = 0; *is_done && i < n; i++) {
+        DIF_TRY(dif_poll_sometimes(ctx, i));
+        measure_sparse_row(table, i, rows[i], tallies);
+    }
+    return DIF_OK;
+}
+
 static dif_status measure_filter(dif_ctx *ctx, dif_filter *filter, dif_shuffles *table) {
     const dif_graph *graph = filter->graph;
     survey run = {.graph = graph, .table = table};
@@ -163,7 +233,12 @@ static dif_status measure_filter(dif_ctx *ctx, dif_filter *filter, dif_shuffles 
     DIF_TRY(
         dif_filter_entry_error(ctx, filter, batch.count, &batch.accuracy.absolute, &table->error));
     table->error *= sqrt((double)graph->components);
-    return dif_batch_run(ctx, &batch);
+    dif_work in_panels =
+        (double)batch.count *
+        (batch.extra_work + dif_filter_work(filter, graph->nodes, DIF_LANES) / DIF_LANES);
+    bool is_done = false;
+    DIF_TRY(measure_sparse_rows(ctx, filter, in_panels / SPARSE_GAIN, table, &is_done));
+    return is_done ? DIF_OK : dif_batch_run(ctx, &batch);
 }
 
 dif_status dif_shuffles_new(dif_ctx *ctx, dif_pool *pool, dif_filter *filter, size_t least,

@@ -42,6 +42,25 @@ proc ref_zscores {filter signal bins} {
     }
 }
 
+# One node's z from its row of H, for bins of any size. By Wald and Wolfowitz, a sum of weight · value
+# over a bin's shuffles has the variance Σ (weight - mean)² · Σ (value - mean)² / (size - 1).
+proc ref_zscore_by_moments {row signal bins node} {
+    set excess 0.0
+    set variance 0.0
+    foreach bin $bins {
+        set others [lsearch -all -inline -not -exact $bin $node]
+        lassign [lmap vector [list $row $signal] {
+            set part [lmap j $others {lindex $vector $j}]
+            set mean [expr {[tcl::mathop::+ 0.0 {*}$part] / [llength $part]}]
+            lmap x $part {expr {$x - $mean}}
+        }] weights values
+        foreach weight $weights value $values { set excess [expr {$excess + $weight * $value}] }
+        set variance [expr {
+            $variance + ([ref_norm $weights] * [ref_norm $values]) ** 2 / ([llength $others] - 1)}]
+    }
+    expr {$excess / sqrt($variance)}
+}
+
 # The nodes by falling key, with NULL last. Keys that agree to 11 decimals are in order of node.
 proc ref_ranked {keys} {
     set keyed [lmap node [range [llength $keys]] key $keys {
