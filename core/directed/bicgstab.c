@@ -176,8 +176,8 @@ static double quotient(round_state *round, size_t lane, double above, double bel
 static dif_status take_bicgstab_steps(dif_ctx *ctx, iteration *run, round_state *round) {
     dif_bicgstab_vectors *vectors = &run->vectors;
     double (*dot)[DIF_LANES] = run->sums;
-    double rho[DIF_LANES];
-    double shadow_w[DIF_LANES];
+    double rho[DIF_LANES] = {};
+    double shadow_w[DIF_LANES] = {};
     for (bool is_first = true;; is_first = false) {
         DIF_TRY(run_pass(ctx, run, SWEEP, vectors->p));
         for (size_t l = 0; l < run->width; l++) {
