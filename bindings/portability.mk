@@ -34,11 +34,13 @@ test-conda:
 
 # The libraries' headers are the same on both processors, so the host's serve.
 test-aarch64:
-	@scripts/need-packages $(BUILD_PACKAGES) tcl gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
+	@scripts/need-packages $(BUILD_PACKAGES) tcl clang-22 binutils-aarch64-linux-gnu \
+		libgcc-12-dev-arm64-cross libc6-dev-arm64-cross qemu-user
 	@bindings/unpack-arm64 $(dir $(ARM)) tcl8.6 libsqlite3-tcl libsuitesparse-dev libscotch-dev \
 		libopenblas-serial-dev zlib1g-dev libcsv-dev
-	@$(MAKE) --no-print-directory -s -j$(JOBS) BUILD=$(BUILD)/aarch64 CC=aarch64-linux-gnu-gcc \
-		CFLAGS='-O2 -Werror' LDFLAGS='$(addprefix -L,$(subst :, ,$(ARM_PATH)))' \
+	@$(MAKE) --no-print-directory -s -j$(JOBS) BUILD=$(BUILD)/aarch64 \
+		CC='clang-22 --target=aarch64-linux-gnu' CFLAGS='-O2 -Werror' \
+		LDFLAGS='$(addprefix -L,$(subst :, ,$(ARM_PATH)))' \
 		BLAS=$(ARM)/usr/lib/aarch64-linux-gnu/openblas-serial/libopenblas.a all
 	@DIFFUSION_EXTENSION=$(BUILD)/aarch64/diffusion.so DIFFUSION_TIMEOUT=3600 \
 		DIFFUSION_TCLSH='$(ARM_TCLSH)' tclsh tests/run.tcl $(patsubst %,'%',$(or $(SUITES),$(ARM_SUITES)))

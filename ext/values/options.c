@@ -17,7 +17,7 @@ static const struct {
     bool is_whole;
 } RULES[OPT_COUNT] = {
     [OPT_GRAPH] = {"graph", .range = "the name of a diff_edges table"},
-    [OPT_KERNEL] = {"kernel"},
+    [OPT_KERNEL] = {.name = "kernel"},
     [OPT_ALPHA] = {"alpha", .range = "a number >= 0", 0, DBL_MAX, 1},
     [OPT_T] = {"t", .range = "a number >= 0", 0, DBL_MAX, 1},
     [OPT_LAZY] = {"lazy", .range = "a number >= 0 and < 1", 0, 1 - DBL_EPSILON / 2, 0},
