@@ -25,6 +25,7 @@ proc do_fault_test {name kind file sql args} {
     set options [take_options args [list -state {} -setup {} -retry $sql -runs 25]]
     dict for {option value} $options { set [string range $option 1 end] $value }
     do_expect_test $name {
+        need_linux
         restore_db $file
         set before [eval $state]
         start_fault_run $file $setup

@@ -10,6 +10,7 @@ shards      searches several files on a Dask cluster
 """
 import importlib
 import sqlite3
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,8 @@ _OPCODES_BETWEEN_SIGNAL_CHECKS = 20_000
 
 def loadable_path() -> str:
     """The absolute path of the extension, for other ways of loading it."""
-    return str(Path(__file__).resolve().parent / "native" / "diffusion.so")
+    suffix = {"win32": "dll", "darwin": "dylib"}.get(sys.platform, "so")
+    return str(Path(__file__).resolve().parent / "native" / f"diffusion.{suffix}")
 
 
 def load(connection: sqlite3.Connection) -> None:
