@@ -61,6 +61,8 @@ GRAPH_JOBS = {
     "superposition": "diff_superposition('g', :x, '{}')",
     "spread": """count(*) FROM diff_spread('g', '{"1": "a", "5000": "b", "9000": "c"}')""",
     "rank": "count(*) FROM diff_rank('g', :x, 20)",
+    "rank-tiny": """count(*) FROM diff_rank('g', '{"9000": 1}', 100, 'alpha=0.001')""",
+    "rank-z-walk": "count(*) FROM diff_rank('g', :x, 20, 'kernel=walk, null=degree')",
     "resistance": f"sum(diff_resistance('g', a, b)) {PAIRS}",
     "hitting-time": f"sum(diff_hitting_time('g', a, b)) {PAIRS}",
     "geodesic": "diff_geodesic('g', 1, 9000)",

@@ -17,6 +17,11 @@ def seed_sets(graph: Dataset, count: int) -> Arrays:
     return scattered(generator(15).integers(20, 300, count), graphs.size(graph))
 
 
+def single_seeds(graph: Dataset) -> Arrays:
+    """As many as the graph has nodes."""
+    return scattered(np.full(graphs.size(graph), 1), graphs.size(graph))
+
+
 def words(graph: Dataset, vocabulary: int) -> Arrays:
     """Ten for each node."""
     return scattered(np.full(graphs.size(graph), 10), vocabulary)

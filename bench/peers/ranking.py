@@ -32,6 +32,17 @@ def by_score(graph: Dataset, sets: Dataset, chance: float, k: int) -> Trial:
     return Trial(run)
 
 
+def by_two_steps(graph: Dataset, sets: Dataset, k: int) -> Trial:
+    def run(_: range) -> Array:
+        step = matrices.transitions(matrices.adjacency(graph))
+        scores = ones_at(sets) @ step @ step
+        best = np.zeros((scores.shape[0], k))
+        for row, values in zip(best, np.split(scores.data, scores.indptr[1:-1])):
+            row[:len(values)] = np.sort(values)[:-k - 1:-1]
+        return best.reshape(-1, 1)
+    return Trial(run)
+
+
 def degree_bins(degree: Array) -> Array:
     """Whether each node, a row, is in each bin."""
     _, rank, counts = np.unique(degree, return_inverse=True, return_counts=True)

@@ -47,10 +47,15 @@ def mean() -> Row:
 
 
 NEIGHBOURS = Dataset(graphs.cube_neighbours, 20_000)
+SINGLES = Dataset(sparse.single_seeds, NEIGHBOURS)
 JOBS = [rank("rank", "score", "none", Target(3)),
         rank("rank-z", "z", "degree", Target(5, peak_mb=300)),
         mean()]
 CLIFFS = [
+    Row("cliff-rank-walks", "The top 5 nodes two steps from each of 20,000 seeds, on 20,000 nodes",
+        sql(stored(NEIGHBOURS, SINGLES, "(graph=g)"),
+            "SELECT score FROM diff_rank_all('s', 5, 'kernel=walk, t=2')"),
+        (peer("SciPy", ranking.by_two_steps, NEIGHBOURS, SINGLES, 5),), target=Target(1)),
     smooth("cliff-smooth-words", "one step on 20,000 nodes", NEIGHBOURS, 10_000, "walk"),
     smooth("cliff-smooth-more-words", "one step on 20,000 nodes", NEIGHBOURS, 100_000, "walk"),
     smooth("cliff-smooth-components", "the resolvent on 1,000 components",

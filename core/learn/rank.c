@@ -4,7 +4,7 @@
 
 #include "core/filter/batch.h"
 #include "core/filter/small_rows.h"
-#include "core/learn/top.h"
+#include "core/learn/rank_walk.h"
 #include "core/learn/zscores.h"
 #include "core/simd/operations.h"
 
@@ -128,7 +128,7 @@ static dif_status choose_by_score(dif_ctx *ctx, const ranking_job *job, query q)
     size_t length = filter->kernel->is_positive ? (size_t)s->count : ranking->coordinates.count;
     double norm = DIF_MIN(dif_norm(ctx, work->values, NULL, length, 2), 1e308);
 
-    dif_ties ties = {DIF_ROUNDING, filter->is_scalar ? 0 : 2 * DIF_ROUNDING * norm, 0};
+    dif_ties ties = dif_score_ties(filter->is_scalar ? 0 : norm);
     bool is_exact = job->error < NEGLIGIBLE_ERROR;
     if (!is_positive || !(is_exact || dif_filter_is_resolvent(filter)))
         return choose(ctx, ranking, q, q.slice->panel, ties, ties.absolute);
@@ -209,9 +209,14 @@ dif_status dif_rank(dif_ctx *ctx, const dif_ranking *ranking) {
     DIF_SCRATCH(scratch);
     ranking_job job = {ranking, .queue = dif_take(ctx, &scratch, ranking->count, sizeof(size_t))};
     job.is_deferred = dif_take_zeroed(ctx, &scratch, ranking->count, sizeof(bool));
+    bool *is_walked = dif_take_zeroed(ctx, &scratch, ranking->count, sizeof *is_walked);
     DIF_TRY(scratch.status);
-    for (size_t i = 0; i < ranking->count; i++) job.queue[i] = i;
-    DIF_TRY(rank_queue(ctx, &job, ranking->count));
+    DIF_TRY(dif_rank_by_walking(ctx, ranking, is_walked));
+    size_t left = 0;
+    for (size_t i = 0; i < ranking->count; i++)
+        if (!is_walked[i]) job.queue[left++] = i;
+    if (left == 0) return DIF_OK;
+    DIF_TRY(rank_queue(ctx, &job, left));
     size_t deferred = 0;
     for (size_t i = 0; i < ranking->count; i++)
         if (job.is_deferred[i]) job.queue[deferred++] = i;

@@ -111,6 +111,7 @@ set SAMPLE_READS {
     rank          {SELECT total(node * rank), total(score) FROM diff_rank('g', '{"1": 1}', 3)}
     tiny-scores   {
         SELECT total(node * rank) FROM diff_rank('h', '{"1": 1}', NULL, 'alpha=1e-9, solver=iterative')}
+    rank-by-walk  {SELECT total(node * rank) FROM diff_rank('g', '{"1": 1}', 3, 'kernel=walk')}
     rank-all      {SELECT total(z * rank) FROM diff_rank_all('few', 2, 'null=degree, bin=5')}
     faint-labels  {SELECT count(label) FROM diff_spread('g', '{"0": 1, "19": 2}', 'alpha=1e-90')}
     shared-result {
