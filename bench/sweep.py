@@ -163,13 +163,14 @@ def connect(image: bytes | None = None) -> sqlite3.Connection:
 
 
 def database(graph: Arrays, signals: Array | None = None, directed: bool = False) -> bytes:
+    rows = np.empty(0) if signals is None else signals
     with connect() as connection:
         connection.execute(f"CREATE VIRTUAL TABLE g USING diff_edges(directed={directed:d})")
         connection.executemany("INSERT INTO g VALUES (?, ?, ?)", zip(
             *(graph[field].tolist() for field in ("src", "dst", "weight"))))
         connection.execute("CREATE VIRTUAL TABLE s USING diff_signals(graph=g)")
         connection.executemany("INSERT INTO s VALUES (?, diff_vector(?, 'float64'), ?)", (
-            (id, row, id % 3) for id, row in enumerate([] if signals is None else signals)))
+            (id, row, id % 3) for id, row in enumerate(rows)))
     return connection.serialize()
 
 
