@@ -3,6 +3,7 @@
 #include "core/filter/batch.h"
 #include "core/filter/small_rows.h"
 
+#include <float.h>
 #include <math.h>
 
 enum { LABELS_AT_ONCE = 64, ALL_LABELS = -1 };
@@ -60,6 +61,29 @@ static dif_status filter_indicators(dif_ctx *ctx, spreading *run, size_t count) 
     return dif_batch_run(ctx, &batch);
 }
 
+/* A directed graph's steps are stored as probabilities. One that underflows has lost its digits,
+ * which matters only at a node whose scores are small. */
+static dif_status require_exact_steps(dif_ctx *ctx, const spreading *run, const bool *is_small) {
+    const dif_graph *graph = run->filter->graph;
+    const dif_filter_spec *spec = &run->filter->spec;
+    double rate = spec->kernel == DIF_RESOLVENT ? spec->alpha
+                  : spec->kernel == DIF_HEAT    ? spec->t
+                                                : 1;
+    for (size_t i = 0; graph->reverse && !run->filter->is_scalar && i < run->nodes; i++) {
+        for (int64_t e = graph->start[i]; e < graph->start[i + 1]; e++) {
+            size_t to = spec->laplacian == DIF_BACKWARD ? i : (size_t)graph->neighbor[e];
+            double chance = dif_edge_weight(graph, e) / graph->degree[i] * fmin(rate, 1);
+            if (chance < DBL_MIN && is_small[to] && run->given[to] < 0)
+                return dif_fail(
+                    ctx, DIF_NUMERIC,
+                    "an edge of weight %g is taken with a chance under 1e-308, too small to spread "
+                    "labels along; delete such edges, or diffuse further",
+                    dif_edge_weight(graph, e));
+        }
+    }
+    return DIF_OK;
+}
+
 static dif_status refine_small_scores(dif_ctx *ctx, const spreading *run) {
     DIF_SCRATCH(scratch);
     bool *is_small = dif_take(ctx, &scratch, run->nodes, sizeof *is_small);
@@ -73,6 +97,7 @@ static dif_status refine_small_scores(dif_ctx *ctx, const spreading *run) {
         has_small |= is_small[i] && run->given[i] < 0;
     }
     if (!has_small) return DIF_OK;
+    DIF_TRY(require_exact_steps(ctx, run, is_small));
     dif_scaled_rows indicators;
     DIF_TRY(dif_scaled_rows_init(ctx, &scratch, run->nodes, run->scores.width, &indicators));
     for (size_t i = 0; i < run->nodes; i++) {
