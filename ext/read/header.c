@@ -63,9 +63,9 @@ static bool has_three_digits(span text) {
 }
 
 /* Compares the keys with those of a later row. */
-static void compare_keys(line_signs *signs, int key_count, const field_list *row) {
+static void compare_keys(line_signs *signs, bool has_two_keys, const field_list *row) {
     signs->keys_recur |= shares_a_key(signs, row);
-    for (int k = 0; k < key_count && signs->keys[k] < row->count; k++) {
+    for (int k = 0; k < (has_two_keys ? 2 : 1) && signs->keys[k] < row->count; k++) {
         span own = signs->fields.at[signs->keys[k]];
         span below = row->at[signs->keys[k]];
         /* gene1 is a usual heading, but not above gene2. */
@@ -129,7 +129,7 @@ static dif_status examine(preview *top, const preview_line *line, size_t first_b
     for (size_t i = first_below; i < top->line_count; i++) {
         if (span_equals(top->lines[i].text, line->text)) continue;
         DIF_TRY(preview_split(top, &top->lines[i], &top->fields));
-        compare_keys(signs, key_count, &top->fields);
+        compare_keys(signs, key_count == 2, &top->fields);
         for (size_t c = 0; c < DIF_MIN(own->count, top->fields.count); c++) {
             field_kind kind = field_kind_of(top->fields.at[c]);
             DIF_TRY(dif_poll_sometimes(ctx, c));

@@ -165,7 +165,7 @@ static dif_status holds_only_words(layout_search *self, size_t u, bool *holds) {
         DIF_TRY(preview_split(top, &top->lines[i], &top->fields));
         if (self->used[u] >= top->fields.count) continue;
         span field = top->fields.at[self->used[u]];
-        for (char digit = '0'; digit <= '9'; digit++)
+        for (int digit = '0'; digit <= '9'; digit++)
             has_digit |= memchr(field.bytes, digit, field.count) != NULL;
         *holds = !has_digit && (*holds || field_kind_of(field) == FIELD_TEXT);
     }
