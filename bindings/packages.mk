@@ -17,7 +17,8 @@ WHEEL_PLATFORM ?= manylinux_$(subst .,_,$(shell { echo GLIBC_$(OLDEST_GLIBC); ob
 OLDEST_GLIBC = 2.28
 ifeq ($(SYSTEM),linux)
 SYSROOT = $(if $(shell command -v micromamba),$(CACHE)/glibc/$(PROCESSOR)-conda-linux-gnu/sysroot)
-OLD_GLIBC_FLAGS = $(if $(SYSROOT),--sysroot=$(SYSROOT) -B$(SYSROOT)/usr/lib64 -L$(SYSROOT)/usr/lib64)
+OLD_GLIBC_FLAGS = $(if $(SYSROOT),--sysroot=$(SYSROOT) -B$(SYSROOT)/usr/lib64 -L$(SYSROOT)/usr/lib64 \
+	-L/usr/lib/$(PROCESSOR)-linux-gnu)
 $(BUNDLE)/diffusion.so: override LDFLAGS += -s -static-libgcc -Wl,-z,defs $(OLD_GLIBC_FLAGS)
 endif
 
