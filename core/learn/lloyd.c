@@ -48,40 +48,62 @@ static bool loosen_bounds(const lloyd *run, size_t point) {
     return is_settled;
 }
 
-static double least_of(const dif_per_lane values) {
+/* Lanes past `used` must be infinite. */
+static inline double least_of(const dif_per_lane values, int used) {
     double least[4] = {values[0], values[1], values[2], values[3]};
-    for (int l = 4; l < DIF_LANES; l += 4)
+    for (int l = 4; l < used; l += 4)
         for (int i = 0; i < 4; i++) least[i] = DIF_MIN(least[i], values[l + i]);
-    return DIF_MIN(DIF_MIN(least[0], least[1]), DIF_MIN(least[2], least[3]));
+    return DIF_MIN(DIF_MIN(least[0], least[2]), DIF_MIN(least[1], least[3]));
 }
 
-/* Takes in a point's distances to one panel; its own panel must come first. In a tie it stays. */
-static void consider_panel(const lloyd *run, size_t point, size_t panel, dif_per_lane squared) {
-    size_t own = (size_t)run->nearest[point];
-    double *lower = run->lower + point * run->panels;
-    double *upper = run->upper + point;
-    if (own / DIF_LANES == panel) {
-        *upper = sqrt(squared[own % DIF_LANES]);
-        squared[own % DIF_LANES] = INFINITY;
-    }
-    double least = least_of(squared);
-    lower[panel] = sqrt(least);
-    if (least >= *upper * *upper * (1 - 2 * DIF_CLUSTER_TIE)) return;
-    size_t lane = 0;
-    while (squared[lane] > least * (1 + DIF_CLUSTER_TIE)) lane++;
-    double nearer = sqrt(squared[lane]);
+/* Gives the point to the first centre of the panel that is at `least`, and strikes that one out. */
+static void move_to_nearest(const lloyd *run, size_t point, size_t panel, double least,
+                            dif_per_lane squared) {
+    int lane = 0;
+    for (int l = run->centres[panel].count; l-- > 0;)
+        lane = squared[l] <= least * (1 + DIF_CLUSTER_TIE) ? l : lane;
+    double *old_lower = run->lower + point * run->panels + (size_t)run->nearest[point] / DIF_LANES;
+    *old_lower = DIF_MIN(*old_lower, run->upper[point]);
+    run->nearest[point] = (int32_t)(panel * DIF_LANES) + lane;
+    run->upper[point] = sqrt(squared[lane]);
     squared[lane] = INFINITY;
-    lower[panel] = sqrt(least_of(squared));
-    lower[own / DIF_LANES] = DIF_MIN(lower[own / DIF_LANES], *upper);
-    run->nearest[point] = (int32_t)(panel * DIF_LANES + lane);
-    *upper = nearer;
 }
 
+/* A point's own panel must be measured before the others. In a tie the point stays. Each step is a
+ * loop of its own, so that the processor overlaps the points. */
 static dif_status measure_panel(dif_ctx *ctx, const lloyd *run, size_t panel, const int32_t *list,
                                 size_t count) {
+    int used = run->centres[panel].count;
+    double *lower = run->lower + panel;
     dif_per_lane squared[CHUNK];
+    double least[CHUNK];
+    size_t moving[CHUNK];
+    size_t movers = 0;
     DIF_TRY(dif_centres_measure(ctx, &run->centres[panel], list, count, squared));
-    for (size_t j = 0; j < count; j++) consider_panel(run, (size_t)list[j], panel, squared[j]);
+    for (size_t j = 0; j < count; j++) {
+        size_t own = (size_t)run->nearest[list[j]];
+        if (own / DIF_LANES != panel) continue;
+        run->upper[list[j]] = sqrt(squared[j][own % DIF_LANES]);
+        squared[j][own % DIF_LANES] = INFINITY;
+    }
+    for (size_t j = 0; j < count; j++) {
+        double upper = run->upper[list[j]];
+        least[j] = least_of(squared[j], used);
+        bool moves = least[j] < upper * upper * (1 - 2 * DIF_CLUSTER_TIE);
+        lower[(size_t)list[j] * run->panels] = sqrt(least[j]);
+        moving[movers] = j;
+        movers += moves;
+    }
+    for (size_t m = 0; m < movers; m++) {
+        size_t j = moving[m];
+        lower[(size_t)list[j] * run->panels] = INFINITY;
+        move_to_nearest(run, (size_t)list[j], panel, least[j], squared[j]);
+    }
+    for (size_t m = 0; m < movers; m++) {
+        double *bound = lower + (size_t)list[moving[m]] * run->panels;
+        double next = sqrt(least_of(squared[moving[m]], used));
+        *bound = DIF_MIN(*bound, next);
+    }
     return panel % 16 == 15 ? dif_poll(ctx) : DIF_OK;
 }
 
