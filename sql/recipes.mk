@@ -3,7 +3,7 @@
 FASHION_MNIST ?= /usr/share/datasets/fashion-mnist
 IDX_FILES = train-images-idx3-ubyte train-labels-idx1-ubyte \
 	t10k-images-idx3-ubyte t10k-labels-idx1-ubyte
-EXPERIMENTS = figure1 tumours digits-3-5 digits-3-8 digits-5-8 digits-ten cora power-grid
+EXPERIMENTS = figure1 tumours digits-3-5 digits-3-8 digits-5-8 digits-ten tuning cora power-grid
 UNPACKED = $(BUILD)/data
 
 # $(call set,NAME,TEXT) and $(call load_graph,FILE) are arguments for the shell.
@@ -69,6 +69,11 @@ $(filter papers-digits-%,$(EXPERIMENTS:%=papers-%)): $(IDX_FILES:%=$(UNPACKED)/m
 	@echo 'Digits $(DIGITS)'
 	@$(RECIPE_SHELL) $(call set,folder,$(UNPACKED)/mnist) '.read sql/images/load.sql' \
 		$(call set,digits,$(DIGITS)) $(SIZES) '.read sql/papers/digits.sql'
+
+papers-tuning: $(IDX_FILES:%=$(UNPACKED)/mnist/%)
+	@echo 'Tuning on all of MNIST'
+	@$(RECIPE_SHELL) $(call set,folder,$(UNPACKED)/mnist) '.read sql/images/load.sql' \
+		'.read sql/papers/tuning.sql'
 
 papers-cora:
 	@echo 'Label spreading on Cora'
