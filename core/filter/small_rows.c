@@ -80,6 +80,6 @@ dif_status dif_refine_small_rows(dif_ctx *ctx, const dif_filter *filter, dif_sca
     for (size_t i = 0; i < filter->graph->nodes; i++)
         if (is_small[i]) memset(dif_scaled_row(output, i), 0, output.width * sizeof(double));
     return dif_filter_is_resolvent(filter)
-               ? dif_solve_small_rows(ctx, filter, input, output, is_small, tolerance)
+               ? dif_solve_small_rows(ctx, filter, input, output, is_small, tolerance, &(double){0})
                : dif_walk_small_rows(ctx, filter, input, output, is_small);
 }

@@ -47,10 +47,11 @@ DIF_NODISCARD dif_status dif_refine_small_rows(dif_ctx *ctx, const dif_filter *f
                                                dif_scaled_rows input, dif_scaled_rows output,
                                                bool *is_small, double tolerance);
 
-/* Its two methods: for resolvents, and for heat and walks. The small rows start at 0. */
+/* Its two methods: for resolvents, and for heat and walks. The small rows start at 0. The first
+ * may leave rows under `*cutoff` at 0, and sets `*cutoff` to 0 if it leaves none. */
 DIF_NODISCARD dif_status dif_solve_small_rows(dif_ctx *ctx, const dif_filter *filter,
                                               dif_scaled_rows input, dif_scaled_rows output,
-                                              bool *is_small, double tolerance);
+                                              bool *is_small, double tolerance, double *cutoff);
 DIF_NODISCARD dif_status dif_walk_small_rows(dif_ctx *ctx, const dif_filter *filter,
                                              dif_scaled_rows input, dif_scaled_rows output,
                                              const bool *is_small);

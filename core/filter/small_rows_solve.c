@@ -213,8 +213,21 @@ static dif_status peel(dif_ctx *ctx, peeling *run) {
     return dif_poll(ctx);
 }
 
+/* Bounds the logarithm of the sum of the currents. No potential exceeds that sum over the least
+ * mass. */
+static double octaves_left(const peeling *run) {
+    int64_t most = INT64_MIN;
+    for (size_t s = 0; s < run->source_count; s++) {
+        size_t node = (size_t)run->sources[s];
+        most =
+            DIF_MAX(most, run->current.exponent[node] + ilogb(*dif_scaled_row(run->current, node)));
+    }
+    return (double)most + 1 + log2((double)run->source_count);
+}
+
 dif_status dif_solve_small_rows(dif_ctx *ctx, const dif_filter *filter, dif_scaled_rows input,
-                                dif_scaled_rows output, bool *is_small, double tolerance) {
+                                dif_scaled_rows output, bool *is_small, double tolerance,
+                                double *cutoff) {
     const dif_graph *graph = dif_downstream(filter, filter->laplacian);
     const double *right = filter->laplacian.right;
     size_t n = graph->nodes;
@@ -227,6 +240,8 @@ dif_status dif_solve_small_rows(dif_ctx *ctx, const dif_filter *filter, dif_scal
                    .is_small = is_small,
                    .expected_rounds = 1,
                    .radius = FIRST_RADIUS};
+    double least_mass = INFINITY;
+    double most_left = 0;
     DIF_SCRATCH(scratch);
     run.sources = dif_take(ctx, &scratch, n, sizeof(int32_t));
     run.window = dif_take(ctx, &scratch, n, sizeof(int32_t));
@@ -236,12 +251,16 @@ dif_status dif_solve_small_rows(dif_ctx *ctx, const dif_filter *filter, dif_scal
     for (int32_t node = 0; (size_t)node < n; node++) {
         DIF_TRY(dif_poll_sometimes(ctx, (size_t)node));
         run.leak = DIF_MAX(run.leak, diagonal(&run, node) / filter->laplacian.mass[node]);
+        least_mass = DIF_MIN(least_mass, filter->laplacian.mass[node]);
+        most_left = DIF_MAX(most_left, filter->laplacian.left ? filter->laplacian.left[node] : 1);
         if (is_small[node]) {
             add_current(&run, node, input, (size_t)node, right ? right[node] : 1);
         } else {
             feed_neighbors(&run, node);
         }
     }
-    while (run.source_count > 0) DIF_TRY(peel(ctx, &run));
+    double enough = log2(*cutoff) + log2(least_mass) - log2(most_left);
+    while (run.source_count > 0 && octaves_left(&run) >= enough) DIF_TRY(peel(ctx, &run));
+    if (run.source_count == 0) *cutoff = 0;
     return DIF_OK;
 }

@@ -14,6 +14,8 @@ static const dif_ties Z_TIES = {1e-9, 1e-9, 0};
 /* Where tiny scores keep their digits, they tie only if they agree to this share of themselves. */
 static const double TINY_SCORE_TIE = 1e-6;
 static const double NEGLIGIBLE_ERROR = 1e-200;
+static const double FIRST_STRIDE = 1e-4;
+static const double LEAST_CUTOFF = 1e-280; /* Scores above it have lost no digits to underflow. */
 
 typedef struct {
     const dif_ranking *ranking;
@@ -93,8 +95,10 @@ static dif_status choose(dif_ctx *ctx, const dif_ranking *ranking, query q, dif_
                    &ranking->found[q.number]);
 }
 
-/* Works out again the scores under `least`, each to its own relative accuracy. */
-static dif_status refine(dif_ctx *ctx, const dif_ranking *ranking, query q, double least) {
+/* Works out again the scores under `least`, each to its own relative accuracy. It may leave those
+ * under `*cutoff` at 0; see dif_solve_small_rows. */
+static dif_status refine(dif_ctx *ctx, const dif_ranking *ranking, query q, double least,
+                         double *cutoff) {
     size_t nodes = ranking->filter->graph->nodes;
     dif_scaled_rows input;
     dif_scaled_rows output;
@@ -105,11 +109,11 @@ static dif_status refine(dif_ctx *ctx, const dif_ranking *ranking, query q, doub
     dif_vectors(ctx)->add(&ranking->signals[q.number], 1,
                           (dif_panel){input.values, ranking->coordinates.count, 1}, 0);
     for (size_t i = 0; i < nodes; i++) {
-        output.values[i] = *entry(q.slice->panel, i, q.lane);
-        is_small[i] = output.values[i] < least;
+        is_small[i] = *entry(q.slice->panel, i, q.lane) < least;
+        if (!is_small[i]) output.values[i] = *entry(q.slice->panel, i, q.lane);
     }
-    DIF_TRY(
-        dif_refine_small_rows(ctx, ranking->filter, input, output, is_small, TINY_SCORE_TIE / 10));
+    DIF_TRY(dif_solve_small_rows(ctx, ranking->filter, input, output, is_small, TINY_SCORE_TIE / 10,
+                                 cutoff));
     for (size_t i = 0; i < nodes; i++)
         *entry(q.slice->panel, i, q.lane) =
             ldexp(output.values[i], (int)DIF_MAX(output.exponent[i], INT16_MIN));
@@ -141,8 +145,15 @@ static dif_status choose_by_score(dif_ctx *ctx, const ranking_job *job, query q)
         job->is_deferred[q.number] = true;
         return DIF_OK;
     }
-    DIF_TRY(refine(ctx, ranking, q, least));
-    return choose(ctx, ranking, q, q.slice->panel, ties, 0);
+    /* Goes down in growing strides, until the top and its ties are clear of what is left. */
+    for (double stride = FIRST_STRIDE; least > 0 && work->top[found - 1].key < 2 * least;
+         stride *= stride) {
+        double cutoff = least * stride > LEAST_CUTOFF ? least * stride : 0;
+        DIF_TRY(refine(ctx, ranking, q, least, &cutoff));
+        DIF_TRY(choose(ctx, ranking, q, q.slice->panel, ties, 0));
+        least = cutoff;
+    }
+    return DIF_OK;
 }
 
 static dif_status record(dif_ctx *ctx, const dif_ranking *ranking, query q) {
