@@ -14,7 +14,7 @@ FUZZ_SECONDS ?= 600
 FUZZ_FLAGS = -max_len=256 -timeout=60 -print_final_stats=1 -verbosity=0 -print_funcs=0
 
 LONG_SUITES = model crashes faults-* long-calls
-THREADED_SUITES = threads search-loads search-variants smooth
+THREADED_SUITES = multigrid threads search-loads search-variants smooth
 NEWER_SQLITE = $(abspath $(BUILD))/newer
 
 .PHONY: fixture fixture-objects test-long test-asan test-tsan test-newer coverage fuzzers fuzz fuzz-short

@@ -4,6 +4,8 @@
 
 /* A sparse product with a panel costs as much as this many with single vectors. */
 static const double PANEL_ENTRY = 6;
+static const double USUAL_DIGITS = 10; /* That a solve must gain. */
+static const double LIBRARY_START = 15000; /* The scattered accesses of even the smallest analysis. */
 
 dif_work dif_cost_sort(double items) {
     return dif_cost_scattered(items * log2(items + 1));
@@ -22,13 +24,35 @@ dif_work dif_cost_pcg_step(dif_graph_size graph, int width) {
     return 1.1 * dif_cost_product(graph, width);
 }
 
-dif_work dif_cost_pcg(dif_graph_size graph, double condition_number, int width) {
-    return (4 + 5 * sqrt(condition_number)) * dif_cost_pcg_step(graph, width);
+dif_work dif_cost_pcg_round(dif_graph_size graph, int width) {
+    return dif_cost_product((dif_graph_size){.nodes = 30 * graph.nodes, .edges = graph.edges},
+                            width);
 }
 
-/* About linear on meshes. On expanders, whose levels are wide, it builds huge cliques. */
+dif_work dif_cost_coarsening(dif_graph_size graph) {
+    return dif_cost_scattered(8 * graph.nodes + 4 * graph.edges);
+}
+
+dif_work dif_cost_multigrid_step(dif_graph_size graph, int width) {
+    graph.nodes *= 2; /* For moving vectors between the levels. */
+    return 2.5 * dif_cost_pcg_step(graph, width);
+}
+
+dif_work dif_cost_multigrid(dif_graph_size graph, double digits, int width) {
+    return dif_cost_coarsening(graph) + 3 * digits * dif_cost_multigrid_step(graph, width);
+}
+
+dif_work dif_cost_pcg(dif_graph_size graph, double condition_number, int width) {
+    dif_work gauss_seidel = 5 * sqrt(condition_number) * dif_cost_pcg_step(graph, width);
+    return dif_cost_pcg_round(graph, width) +
+           fmin(gauss_seidel, dif_cost_multigrid(graph, USUAL_DIGITS, width));
+}
+
+/* About linear on meshes, and cheaper the narrower they are. On expanders, whose levels are wide,
+ * it builds huge cliques. */
 dif_work dif_cost_minimum_degree(dif_graph_size graph) {
-    return dif_cost_scattered(22 * (graph.nodes + graph.edges)) + graph.cycles * graph.breadth / 15;
+    double visits = 2 * log2(graph.breadth + 2) * (graph.nodes + graph.cycles);
+    return dif_cost_scattered(LIBRARY_START + visits) + graph.cycles * graph.breadth / 15;
 }
 
 dif_work dif_cost_dissection(dif_graph_size graph) {
@@ -49,7 +73,7 @@ dif_factor_size dif_guess_dissected(dif_factor_size by_degree) {
 }
 
 dif_work dif_cost_factor(dif_factor_size factor) {
-    return dif_cost_flops(factor.flops) + dif_cost_scattered(factor.entries + 40 * factor.nodes);
+    return dif_cost_flops(factor.flops) + dif_cost_scattered(factor.entries + 30 * factor.nodes);
 }
 
 dif_work dif_cost_substitution(dif_factor_size factor, int width) {

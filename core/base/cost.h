@@ -46,6 +46,12 @@ typedef struct {
 /* `width` is the number of vectors that are worked on together. */
 dif_work dif_cost_product(dif_graph_size graph, int width);
 dif_work dif_cost_pcg_step(dif_graph_size graph, int width);
+dif_work dif_cost_pcg_round(dif_graph_size graph, int width); /* Besides its steps. */
+dif_work dif_cost_coarsening(dif_graph_size graph);
+dif_work dif_cost_multigrid_step(dif_graph_size graph, int width);
+/* To gain so many digits, coarsening included. */
+dif_work dif_cost_multigrid(dif_graph_size graph, double digits, int width);
+/* One solve, with the better of Gauss-Seidel and multigrid. */
 dif_work dif_cost_pcg(dif_graph_size graph, double condition_number, int width);
 
 dif_work dif_cost_minimum_degree(dif_graph_size graph);

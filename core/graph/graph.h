@@ -16,7 +16,7 @@ typedef struct {
 /* Which methods have been used on a graph, for diff_info. A name is NULL until one has. */
 typedef struct {
     atomic_size_t factorizations, factor_entries;
-    _Atomic(const char *) ordering, eigen_method;
+    _Atomic(const char *) ordering, preconditioner, eigen_method;
 } dif_routes;
 
 typedef struct dif_graph {
@@ -100,6 +100,21 @@ static inline size_t dif_component_size(const dif_graph *graph, size_t component
 
 static inline double dif_edge_weight(const dif_graph *graph, int64_t entry) {
     return graph->weight ? graph->weight[entry] : 1;
+}
+
+/* Returns nodes[i], and prefetches the lists of the next nodes, which are scattered in memory. */
+static inline int32_t dif_prefetched_node(const dif_graph *graph, const int32_t *nodes, size_t i,
+                                          size_t count) {
+    enum { AHEAD = 8, FURTHER = 2 * AHEAD };
+    if (i + FURTHER < count) {
+        __builtin_prefetch(&graph->start[nodes[i + FURTHER]]);
+        const int64_t *list = &graph->start[nodes[i + AHEAD]];
+        __builtin_prefetch(&graph->neighbor[list[0]]);
+        __builtin_prefetch(&graph->neighbor[(list[0] + list[1]) / 2]);
+        __builtin_prefetch(&graph->neighbor[list[1]]);
+        if (graph->weight) dif_prefetch(&graph->weight[list[0]], 128);
+    }
+    return nodes[i];
 }
 
 #endif

@@ -11,11 +11,12 @@ static dif_status copy_rows(dif_ctx *ctx, void *job, size_t first, size_t end) {
     (void)ctx;
     for (size_t node = first; node < end; node++) {
         int32_t row = matrix->row_of_node[node];
+        uint32_t origin = dif_sweep_origin(&matrix->stripes, row);
         int64_t left = csr->start[row];
         int64_t right = csr->start[row + 1];
         for (int64_t e = graph->start[node]; e < graph->start[node + 1]; e++) {
             int32_t column = matrix->row_of_node[graph->neighbor[e]];
-            int64_t is_left = column < row;
+            int64_t is_left = (uint32_t)column - origin < (uint32_t)row - origin;
             int64_t to = right - 1 + is_left * (left - right + 1);
             left += is_left;
             right -= !is_left;
@@ -52,13 +53,14 @@ static dif_status lay_out_csr(dif_ctx *ctx, dif_matrix matrix) {
 
 dif_status dif_matrix_init(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph, bool for_sweeps,
                            dif_matrix *matrix) {
-    *matrix = (dif_matrix){graph, pool, graph->nodes, for_sweeps, NULL, NULL};
+    *matrix = (dif_matrix){.graph = graph, .pool = pool, .rows = graph->nodes};
     matrix->row_of_node = dif_take(ctx, pool, graph->nodes, sizeof(int32_t));
     matrix->layouts = dif_take_zeroed(ctx, pool, 1, sizeof *matrix->layouts);
     DIF_TRY(pool->status);
     for (size_t i = 0; i < graph->nodes; i++)
         matrix->row_of_node[graph->by_component[i]] = (int32_t)i;
-    return DIF_OK;
+    return for_sweeps ? dif_stripes_init(ctx, graph, matrix->row_of_node, &matrix->stripes)
+                      : DIF_OK;
 }
 
 dif_status dif_matrix_prepare(dif_ctx *ctx, const dif_matrix *matrix, int width) {
@@ -69,11 +71,12 @@ dif_status dif_matrix_prepare(dif_ctx *ctx, const dif_matrix *matrix, int width)
         DIF_TRY(dif_poll(ctx));
         dif_os_yield();
     }
-    dif_status status = *ready ? DIF_OK
-                        : width > 1
-                            ? lay_out_csr(ctx, *matrix)
-                            : dif_sell_init(ctx, matrix->pool, matrix->graph, matrix->row_of_node,
-                                            matrix->for_sweeps, &layouts->sell);
+    dif_status status =
+        *ready ? DIF_OK
+        : width > 1
+            ? lay_out_csr(ctx, *matrix)
+            : dif_sell_init(ctx, matrix->pool, matrix->graph, matrix->row_of_node,
+                            matrix->stripes.count ? &matrix->stripes : NULL, &layouts->sell);
     *ready = status == DIF_OK;
     layouts->busy = false;
     return status;

@@ -27,7 +27,7 @@ typedef struct {
     const dif_graph *graph;
     dif_pool *pool;
     size_t rows;
-    bool for_sweeps; /* See dif_sell_init. */
+    dif_stripes stripes; /* There are none unless it is made for sweeps. */
     int32_t *row_of_node;
     dif_layouts *layouts;
 } dif_matrix;
@@ -38,9 +38,9 @@ DIF_NODISCARD dif_status dif_matrix_init(dif_ctx *ctx, dif_pool *pool, const dif
 /* Makes the layout for panels of this width, if there is none. Threads may share `matrix`. */
 DIF_NODISCARD dif_status dif_matrix_prepare(dif_ctx *ctx, const dif_matrix *matrix, int width);
 
-/* The rows of an array that loops work on, with at least one row of padding. */
+/* The rows of an array that loops work on, with at least one slice of padding. */
 static inline size_t dif_padded_rows(const dif_matrix *matrix) {
-    return dif_slice_count(matrix->rows) * DIF_LANES;
+    return (size_t)dif_gap_row(matrix->rows) + DIF_LANES;
 }
 
 /* Sets the padding rows to 0. The inner loops rely on that, and leave them 0. */

@@ -14,7 +14,7 @@ static void multiply(const dif_operator *op, const dif_product *product, size_t 
     double c = product->c;
     EACH_LANES(i, first, end) {
         part near[PARTS];
-        sum_entries(&entries, i, DIF_LEFT, DIF_RIGHT, x, near);
+        sum_entries(&entries, i, DIF_LEFT, DIF_RIGHT, FORWARDS, x, near);
         EACH_PART(k) {
             part value = b * x[i].parts[k] + of_scaled_rows(a, diagonal, i, k) * x[i].parts[k] -
                          of_scaled_rows(a, gain, i, k) * near[k];

@@ -5,9 +5,11 @@
 #include "core/graph/matrix.h"
 #include "core/simd/lanes.h"
 
+enum { FORWARDS = 1, BACKWARDS = -1 };
+
 #ifdef DIF_SHAPE_single
 typedef dif_sell layout;
-enum { LAYERS_AHEAD = 64 };
+enum { LAYERS_AHEAD = 64, WEIGHTS_AHEAD = 32 };
 #define LAYOUT_OF(matrix) ((matrix).layouts->sell)
 
 /* Part p of the values that a layer points to. */
@@ -32,23 +34,22 @@ DIF_INLINE void add_layer(int32_t form, const part *terms, part *sum) {
     EACH_PART(p) sum[p] += total * only_row->parts[p];
 }
 
-/* sum = Σ_j w_ij x_j over the sides `first` to `last`. */
-DIF_INLINE void sum_entries(const layout *entries, size_t i, int first, int last, const lanes *x,
-                            part *sum) {
+/* sum = Σ_j w_ij x_j over the sides `first` to `last`, for a loop that takes rows in this order. */
+DIF_INLINE void sum_entries(const layout *entries, size_t i, int first, int last, int order,
+                            const lanes *x, part *sum) {
     const lanes *weight = (const lanes *)entries->weight;
     const int64_t *start = entries->start + i * DIF_SIDES;
     EACH_PART(p) sum[p] = (part){0};
     for (int64_t layer = start[first], end = start[last + 1]; layer < end; layer++) {
         part terms[PARTS];
-        /* The scattered reads defeat the hardware prefetcher. Sweeps of the right
-         * side run backwards. */
+        /* The scattered reads defeat the hardware prefetcher. */
         if (entries->form[layer] < 0)
-            __builtin_prefetch(entries->column +
-                               (layer + (first == DIF_RIGHT ? -LAYERS_AHEAD : LAYERS_AHEAD)) *
-                                   CELLS);
+            __builtin_prefetch(entries->column + (layer + (int64_t)order * LAYERS_AHEAD) * CELLS);
         EACH_PART(p) terms[p] = layer_values(entries, layer, x, p);
-        if (weight)
+        if (weight) {
+            dif_prefetch(weight + layer + (int64_t)order * WEIGHTS_AHEAD, sizeof *weight);
             EACH_PART(p) terms[p] *= weight[layer].parts[p];
+        }
         add_layer(entries->form[layer], terms, sum);
     }
 }
@@ -58,7 +59,7 @@ DIF_INLINE void sum_differences(const dif_matrix *matrix, const layout *entries,
                                 const lanes *x, part *sum) {
     const lanes *weight = (const lanes *)entries->weight;
     const int64_t *start = entries->start + i * DIF_SIDES;
-    int32_t gap = (int32_t)matrix->rows;
+    int32_t gap = dif_gap_row(matrix->rows);
     EACH_PART(p) sum[p] = (part){0};
     for (int64_t layer = start[0]; layer < start[DIF_SIDES]; layer++) {
         int32_t form = entries->form[layer];
@@ -87,6 +88,19 @@ DIF_INLINE void sum_differences(const dif_matrix *matrix, const layout *entries,
     EACH_PART(p) sum[p] += flow.parts[p];
 }
 
+/* Adds what sum_entries leaves out on this side: the edges within the i-th `lanes`. */
+DIF_INLINE void add_within(const layout *entries, size_t i, int side, const lanes *x, part *sum) {
+    if (entries->inner_start[i] == entries->inner_start[i + 1]) return;
+    lanes extra = {{0}};
+    for (int64_t e = entries->inner_start[i]; e < entries->inner_start[i + 1]; e++) {
+        dif_inner_edge edge = entries->inner[e];
+        size_t to = (size_t)(side == DIF_LEFT ? edge.row : edge.earlier_row);
+        int32_t from = side == DIF_LEFT ? edge.earlier_row : edge.row;
+        extra.lane[to % ROWS] += edge.weight * ((const real *)x)[from];
+    }
+    EACH_PART(p) sum[p] += extra.parts[p];
+}
+
 /* Finishes a sweep through the i-th `lanes`: x_r += gain_r w_rj x_j for its rows j on this side. */
 DIF_INLINE void sweep_within(const layout *entries, size_t i, int side, const real *gain,
                              lanes *x) {
@@ -113,9 +127,10 @@ DIF_INLINE const real *weights_of(const layout *entries) {
                                          : (const void *)entries->weight;
 }
 
-DIF_INLINE void sum_entries(const layout *entries, size_t i, int first, int last, const lanes *x,
-                            part *sum) {
+DIF_INLINE void sum_entries(const layout *entries, size_t i, int first, int last, int order,
+                            const lanes *x, part *sum) {
     const int32_t *column = entries->column;
+    (void)order;
     const real *weight = weights_of(entries);
     int64_t begin = first == DIF_LEFT ? entries->start[i] : entries->middle[i];
     int64_t end = last == DIF_RIGHT ? entries->start[i + 1] : entries->middle[i];
@@ -140,7 +155,9 @@ DIF_INLINE void sum_differences(const dif_matrix *matrix, const layout *entries,
         }
 }
 
-#define sweep_within(entries, i, side, gain, x) ((void)0) /* There is only one row. */
+/* There is only one row. */
+#define add_within(entries, i, side, x, sum) ((void)0)
+#define sweep_within(entries, i, side, gain, x) ((void)0)
 #endif
 
 /* Runs over the `lanes` that hold rows `first` to `end` - 1. */

@@ -3,12 +3,12 @@
 
 #include "core/base/parallel.h"
 
-enum { CHUNK_SLICES = 256, ROWS_AHEAD = 8 };
+enum { CHUNK_SLICES = 256 };
 
 typedef struct {
     const dif_graph *graph;
     const int32_t *row_of_node;
-    bool for_sweeps;
+    const dif_stripes *stripes;
     dif_sell *out;
     size_t count;
     int32_t *depth; /* For each side of each slice, the number of layers that all its rows share. */
@@ -16,18 +16,6 @@ typedef struct {
 
 static int lanes_in_use(const dif_graph *graph, size_t slice) {
     return (int)DIF_MIN(graph->nodes - slice * DIF_LANES, (size_t)DIF_LANES);
-}
-
-/* Rows are in breadth-first order, so their lists are scattered in memory: prefetch them. */
-static inline int32_t node_of_row(const dif_graph *graph, size_t row) {
-    if (row + (size_t)2 * ROWS_AHEAD < graph->nodes) {
-        __builtin_prefetch(&graph->start[graph->by_component[row + (size_t)2 * ROWS_AHEAD]]);
-        const int64_t *list = &graph->start[graph->by_component[row + ROWS_AHEAD]];
-        __builtin_prefetch(&graph->neighbor[list[0]]);
-        __builtin_prefetch(&graph->neighbor[(list[0] + list[1]) / 2]);
-        __builtin_prefetch(&graph->neighbor[list[1]]);
-    }
-    return graph->by_component[row];
 }
 
 /* A row far longer than the others gets layers of its own, so that they need less padding. */
@@ -51,13 +39,16 @@ static void count_slice(const slicing *job, size_t slice) {
     int32_t first = (int32_t)(slice * DIF_LANES);
     int32_t length[DIF_SIDES][DIF_LANES] = {0};
     int64_t inner_ends = 0;
+    uint32_t origin = job->stripes ? dif_sweep_origin(job->stripes, first) : 0;
     for (int l = 0; l < lanes_in_use(graph, slice); l++) {
-        int32_t node = node_of_row(graph, (size_t)first + l);
+        int32_t node =
+            dif_prefetched_node(graph, graph->by_component, (size_t)first + l, graph->nodes);
         int64_t end = graph->start[node + 1];
         int32_t past_left = 0;
         int32_t right = 0;
-        for (int64_t e = graph->start[node]; job->for_sweeps && e < end; e++) {
-            int32_t offset = job->row_of_node[graph->neighbor[e]] - first;
+        for (int64_t e = graph->start[node]; job->stripes && e < end; e++) {
+            int64_t offset = (int64_t)((uint32_t)job->row_of_node[graph->neighbor[e]] - origin) -
+                             ((uint32_t)first - origin);
             past_left += offset >= 0;
             right += offset >= DIF_LANES;
         }
@@ -85,7 +76,8 @@ static void fill_slice(const slicing *job, size_t slice) {
     const double *weight = graph->weight;
     const int64_t *start = out.start + slice * DIF_SIDES;
     const int32_t *depth = job->depth + slice * DIF_SIDES;
-    int64_t first = job->for_sweeps ? (int64_t)slice * DIF_LANES : INT32_MAX;
+    int64_t first = job->stripes ? (int64_t)slice * DIF_LANES : INT32_MAX;
+    uint32_t origin = job->stripes ? dif_sweep_origin(job->stripes, (int32_t)first) : 0;
     dif_inner_edge *inner = out.inner + out.inner_start[slice];
     int64_t left_end = (start[DIF_LEFT] + depth[DIF_LEFT]) * DIF_LANES;
     int64_t right_end = (start[DIF_RIGHT] + depth[DIF_RIGHT]) * DIF_LANES;
@@ -93,11 +85,12 @@ static void fill_slice(const slicing *job, size_t slice) {
     for (int64_t layer = start[0]; layer < start[DIF_SIDES]; layer++) {
         out.form[layer] = DIF_SCATTERED;
         for (int l = 0; l < DIF_LANES; l++)
-            out.column[layer * DIF_LANES + l] = (int32_t)graph->nodes;
+            out.column[layer * DIF_LANES + l] = dif_gap_row(graph->nodes);
         if (weight) memset(out.weight + layer * DIF_LANES, 0, DIF_LANES * sizeof *weight);
     }
     for (int l = 0; l < lanes_in_use(graph, slice); l++) {
-        int32_t node = node_of_row(graph, slice * DIF_LANES + l);
+        int32_t node =
+            dif_prefetched_node(graph, graph->by_component, slice * DIF_LANES + l, graph->nodes);
         int64_t left = start[DIF_LEFT] * DIF_LANES + l;
         int64_t right = start[DIF_RIGHT] * DIF_LANES + l;
         for (int64_t e = graph->start[node], end = graph->start[node + 1]; e < end; e++) {
@@ -108,7 +101,8 @@ static void fill_slice(const slicing *job, size_t slice) {
                         (dif_inner_edge){(int32_t)first + l, column, dif_edge_weight(graph, e)};
                 continue;
             }
-            int64_t if_left = -(int64_t)(column < first); /* A mask: the side is hard to predict. */
+            /* A mask: the side is hard to predict. */
+            int64_t if_left = -(int64_t)((uint32_t)column - origin < (uint32_t)first - origin);
             int64_t to = right + (if_left & (left - right));
             int64_t excess = to - right_end - (if_left & (left_end - right_end));
             left += if_left & DIF_LANES;
@@ -140,8 +134,8 @@ static dif_status fill_slices(dif_ctx *ctx, void *job, size_t first, size_t end)
 }
 
 dif_status dif_sell_init(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph,
-                         const int32_t *row_of_node, bool for_sweeps, dif_sell *out) {
-    slicing job = {graph, row_of_node, for_sweeps, out, dif_slice_count(graph->nodes), NULL};
+                         const int32_t *row_of_node, const dif_stripes *stripes, dif_sell *out) {
+    slicing job = {graph, row_of_node, stripes, out, dif_chunks(graph->nodes, DIF_LANES), NULL};
     size_t sides = job.count * DIF_SIDES;
     dif_work work = dif_cost_scattered((double)graph->edges);
     DIF_SCRATCH(scratch);

@@ -3,12 +3,12 @@
  * times faster than compressed rows.
  *
  * A slice is DIF_LANES consecutive rows. A layer is DIF_LANES entries, usually one from each row of
- * a slice. Unused entries have weight 0 and point to the first row of padding. */
+ * a slice. Unused entries have weight 0 and point to a row of padding. */
 #ifndef DIF_SELL_H
 #define DIF_SELL_H
 
 #include "core/base/vector.h"
-#include "core/graph/graph.h"
+#include "core/graph/stripes.h"
 
 enum { DIF_LEFT, DIF_RIGHT, DIF_SIDES }; /* The two sides of the diagonal. */
 
@@ -31,15 +31,17 @@ typedef struct {
 } dif_sell;
 enum { DIF_SCATTERED = -1, DIF_LONG_ROW = -2 };
 
-/* The last slice always has at least one row of padding. */
-static inline size_t dif_slice_count(size_t rows) {
-    return rows / DIF_LANES + 1;
+/* The row that unused entries point to. It lies past the last slice, so no loop writes to it. */
+static inline int32_t dif_gap_row(size_t rows) {
+    return (int32_t)((rows + DIF_LANES - 1) / DIF_LANES * DIF_LANES);
 }
 
-/* Row i is node graph->by_component[i], and `row_of_node` is the inverse. Without `for_sweeps` all
- * entries count as left of the diagonal, which needs fewer layers. `out` starts zeroed, and its
- * arrays live in `pool`. */
+/* Row i is node graph->by_component[i], and `row_of_node` is the inverse. An entry is left of the
+ * diagonal if a forward sweep by `stripes` reaches its column first. With NULL for those all
+ * entries count as left, which needs fewer layers. `out` starts zeroed, and its arrays live in
+ * `pool`. */
 DIF_NODISCARD dif_status dif_sell_init(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph,
-                                       const int32_t *row_of_node, bool for_sweeps, dif_sell *out);
+                                       const int32_t *row_of_node, const dif_stripes *stripes,
+                                       dif_sell *out);
 
 #endif

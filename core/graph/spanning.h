@@ -12,14 +12,18 @@ typedef struct {
     double *weight;  /* Of the edge to the parent; INFINITY for a root. */
 } dif_spanning_forest;
 
-/* The arrays live in `pool`. O(edges + nodes log nodes). */
+/* The arrays live in `pool`. O(nodes + edges). */
 DIF_NODISCARD dif_status dif_spanning_forest_init(dif_ctx *ctx, dif_pool *pool,
                                                   const dif_matrix *matrix,
                                                   dif_spanning_forest *out);
 
 /* For each lane, a bound on the largest voltage between two nodes when these currents enter the
  * graph and leave at the roots. Routed along the forest they are a sum of flows across single
- * edges, and such a flow f causes no voltage above |f| / weight anywhere. Overwrites the panel. */
-void dif_spanning_voltage(const dif_spanning_forest *forest, dif_panel currents, double *bounds);
+ * edges, and such a flow f causes no voltage above |f| / weight anywhere.
+ *
+ * If `squared`, it is Σ f² / weight instead, which by Thomson's principle bounds the power that the
+ * currents dissipate. Overwrites the panel. */
+void dif_spanning_voltage(const dif_spanning_forest *forest, dif_panel currents, bool squared,
+                          double *bounds);
 
 #endif

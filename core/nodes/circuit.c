@@ -138,14 +138,18 @@ static dif_status voltage_by_solve(dif_ctx *ctx, dif_circuit *circuit, dif_solve
     }
     if (!grounded) x[current->b] = -others;
     dif_solve solve = {.panel = {x, n, 1},
-                       .accuracy = {0, error * sqrt((double)n) / dif_norm(ctx, x, NULL, n, 2)}};
+                       .accuracy = {0, error * sqrt((double)n) / dif_norm(ctx, x, NULL, n, 2)},
+                       .for_resistance = !current->by_degree};
+    if (!current->by_degree) solve.accuracy.relative = current->tolerance / 2;
     if (!grounded && graph->has_wide_weights && !circuit->fringe)
         DIF_TRY(dif_fringe_new(ctx, &circuit->pool, graph, &circuit->fringe));
     if (!grounded && circuit->fringe && dif_fringe_serves(circuit->fringe, current->b)) {
         DIF_TRY(dif_fringe_solve(ctx, circuit->fringe, solver, x, current->b, &error));
     } else {
         DIF_TRY(dif_solver_solve(ctx, solver, &solve));
-        if (!grounded) error += 8 * DBL_EPSILON * dif_norm(ctx, x, NULL, n, INFINITY);
+        if (!grounded)
+            error += solve.accuracy.relative * fabs(x[current->a] - x[current->b]) +
+                     8 * DBL_EPSILON * dif_norm(ctx, x, NULL, n, INFINITY);
     }
     *voltage = (estimate){x[current->a] - x[current->b], error};
     if (!current->by_degree) return DIF_OK;

@@ -9,15 +9,16 @@
  * starts from the solution's own residual. */
 #include "core/solve/pcg.h"
 
-#include "core/base/parallel.h"
 #include "core/simd/operations.h"
 
 #include <float.h>
 #include <math.h>
 
-enum { CHUNK_ROWS = 2048, MOST_ROUNDS = 16, MOST_PASSES = 4, ITERATIONS_PER_REPORT = 4 };
+enum { MOST_ROUNDS = 16, MOST_PASSES = 4, FINEST_PANELS = 7 };
 static const double FLOAT64_GAIN = 1e-14; /* The most that one round in double precision tries. */
-static const double LEAST_GAIN = 0.05;    /* The least that any round tries. */
+/* The same once the system has proved badly conditioned: asked for more, a round may diverge. */
+static const double ILL_CONDITIONED_GAIN = 1e-8;
+static const double LEAST_GAIN = 0.05; /* The least that any round tries. */
 static const double BEST_FLOAT32_GAIN = 3e-7, WORST_FLOAT32_GAIN = 1e-4;
 /* Without masses, a solution is typically this much smaller than its bound. */
 static const double TYPICAL_SLACK = 1e-5;
@@ -37,46 +38,29 @@ dif_work dif_pcg_work(const dif_ctx *ctx, const dif_system *system, int width) {
     return dif_cost_pcg(dif_size_of(system->graph), typical_condition(ctx, system), width);
 }
 
-static dif_status renumber(dif_ctx *ctx, dif_pcg *pcg) {
-    const dif_system *system = &pcg->system;
+static dif_status survey_masses(dif_ctx *ctx, dif_pcg *pcg) {
+    const dif_level *level = &pcg->level;
+    const dif_system *system = &level->system;
     const dif_graph *graph = system->graph;
-    size_t n = graph->nodes;
-    DIF_TRY(dif_matrix_init(ctx, &pcg->pool, graph, true, &pcg->matrix));
-    size_t rows = dif_padded_rows(&pcg->matrix);
-    /* One block, since a large one gets cheaper pages. */
-    pcg->mass = dif_take(ctx, &pcg->pool, rows, 4 * sizeof(double));
+    pcg->inverse_root = dif_take(ctx, &pcg->pool, graph->nodes, sizeof(double));
     pcg->component_mass = dif_take(ctx, &pcg->pool, graph->components, sizeof(double));
     DIF_TRY(pcg->pool.status);
-    pcg->diagonal = pcg->mass + rows;
-    pcg->gain = pcg->diagonal + rows;
-    pcg->inverse_root = pcg->gain + rows;
     bool fits_float = system->mass && system->alpha > 1e-9 && system->alpha < 1e9;
     double least_mass = INFINITY;
     double most_mass = 0;
     double least_response = INFINITY;
-    for (size_t i = 0; i < n; i++) {
-        size_t node = (size_t)graph->by_component[i];
-        double mass = dif_system_mass(system, node);
-        double diagonal = mass + system->alpha * graph->link[node];
-        if (diagonal == 0) diagonal = 1;
-        double gain = system->alpha / diagonal;
-        double unit = mass == 1 ? 1 : 1 / sqrt(system->mass ? mass : diagonal);
-        pcg->mass[i] = mass;
-        pcg->diagonal[i] = diagonal;
-        pcg->gain[i] = gain;
-        pcg->inverse_root[i] = unit;
+    for (size_t i = 0; i < graph->nodes; i++) {
+        double mass = level->mass[i];
+        double diagonal = level->diagonal[i];
+        pcg->inverse_root[i] = mass == 1 ? 1 : 1 / sqrt(system->mass ? mass : diagonal);
         least_mass = DIF_MIN(least_mass, mass);
         most_mass = DIF_MAX(most_mass, mass);
         least_response = DIF_MIN(least_response, mass / diagonal);
         fits_float &= mass > 1e-9 && diagonal < 1e9;
     }
-    for (size_t i = n; i < rows; i++) {
-        pcg->mass[i] = pcg->gain[i] = 0;
-        pcg->diagonal[i] = 1;
-    }
     for (size_t c = 0; c < graph->components; c++)
         dif_panels(ctx, 1)->totals(dif_component_size(graph, c),
-                                   pcg->mass + graph->component_start[c], NULL,
+                                   level->mass + graph->component_start[c], NULL,
                                    &pcg->component_mass[c]);
     pcg->least_mass = least_mass;
     pcg->most_mass = most_mass;
@@ -84,20 +68,27 @@ static dif_status renumber(dif_ctx *ctx, dif_pcg *pcg) {
     double gain = DIF_MAX(BEST_FLOAT32_GAIN, 3e-8 * typical_condition(ctx, system));
     fits_float &= least_response > 1e-6;
     pcg->float32_gain = fits_float && gain < WORST_FLOAT32_GAIN ? gain : 1;
-    if (system->mass) return DIF_OK;
-    return dif_spanning_forest_init(ctx, &pcg->pool, &pcg->matrix, &pcg->forest);
+    return DIF_OK;
 }
 
 dif_status dif_pcg_new(dif_ctx *ctx, dif_pool *pool, const dif_system *system, dif_pcg **out) {
     DIF_NEW(ctx, dif_pcg, pcg);
-    pcg->system = *system;
-    DIF_TRY(renumber(ctx, pcg));
+    DIF_TRY(dif_level_init(ctx, &pcg->pool, system, &pcg->level));
+    DIF_TRY(survey_masses(ctx, pcg));
+    pcg->coarse = dif_take_zeroed(ctx, &pcg->pool, 1, sizeof *pcg->coarse);
+    DIF_TRY(pcg->pool.status);
+    DIF_TRY(dif_subpool_new(ctx, &pcg->pool, &pcg->coarse->pool));
+    if (!system->mass)
+        DIF_TRY(dif_spanning_forest_init(ctx, &pcg->pool, &pcg->level.matrix, &pcg->forest));
     *out = dif_adopt(pool, &pcg);
     return DIF_OK;
 }
 
 typedef struct {
-    dif_pcg_state state;
+    const dif_pcg *pcg;
+    dif_cycle state;
+    dif_rounds rounds;
+    const double *current; /* The right-hand side, renumbered, if the solve is for a resistance. */
     size_t rows;
     int width;
     const double *out; /* The solve's scaling, renumbered, or NULL. */
@@ -105,26 +96,12 @@ typedef struct {
      * without masses, times the bound on its voltages. */
     const double *unit;
     double amplification;
-    size_t iterations_left;
     bool is_resumed; /* From a solution that had drifted from its residual. */
-    dif_pcg_watcher *watch;
-    void *watcher;
 } iteration;
 
-/* A sweep is sequential: threads take a panel each. Sums are gathered by chunk, in double
- * precision. */
-static dif_status sweep(dif_ctx *ctx, const iteration *run, dif_pcg_loop *loop, bool backwards,
-                        double *sums) {
-    size_t chunks = dif_chunks(run->rows, CHUNK_ROWS);
-    if (sums) memset(sums, 0, DIF_LANES * sizeof *sums);
-    for (size_t visit = 0; visit < chunks; visit++) {
-        size_t first = (backwards ? chunks - 1 - visit : visit) * CHUNK_ROWS;
-        double partial[DIF_LANES] = {0};
-        if (visit % 16 == 15) DIF_TRY(dif_poll(ctx));
-        loop(&run->state, first, DIF_MIN(run->rows, first + CHUNK_ROWS), partial);
-        for (int l = 0; sums && l < run->width; l++) sums[l] += partial[l];
-    }
-    return DIF_OK;
+static dif_status update_residual(dif_ctx *ctx, const iteration *run) {
+    return dif_cycle_sweep(ctx, &run->state,
+                           DIF_SHAPED_LOOPS(ctx, pcg, dif_shape(run->width))->residual, NULL);
 }
 
 static void measure(const dif_ctx *ctx, const iteration *run, const double *panel,
@@ -134,8 +111,8 @@ static void measure(const dif_ctx *ctx, const iteration *run, const double *pane
 }
 
 static void settle_totals(const dif_ctx *ctx, const iteration *run) {
-    const dif_pcg *pcg = run->state.pcg;
-    const dif_graph *graph = pcg->system.graph;
+    const dif_pcg *pcg = run->pcg;
+    const dif_graph *graph = pcg->level.system.graph;
     const dif_panel_loops *panels = dif_panels(ctx, run->width);
     for (size_t c = 0; c < graph->components; c++) {
         size_t first = (size_t)graph->component_start[c];
@@ -143,7 +120,7 @@ static void settle_totals(const dif_ctx *ctx, const iteration *run) {
         double *residual = run->state.residual + first * (size_t)run->width;
         double level[DIF_LANES];
         panels->totals(rows, residual, NULL, level);
-        if (!pcg->system.mass) { /* The total is rounding error: remove it at the root. */
+        if (!pcg->level.system.mass) { /* The total is rounding error: remove it at the root. */
             double *root = run->state.residual + (size_t)pcg->forest.rows[first] * run->width;
             for (int l = 0; l < run->width; l++) root[l] -= level[l];
             continue;
@@ -151,7 +128,7 @@ static void settle_totals(const dif_ctx *ctx, const iteration *run) {
         for (int l = 0; l < run->width; l++) level[l] /= pcg->component_mass[c];
         panels->raise_by(rows, level, NULL, run->state.solution + first * (size_t)run->width);
         for (int l = 0; l < run->width; l++) level[l] = -level[l];
-        panels->raise_by(rows, level, pcg->mass + first, residual);
+        panels->raise_by(rows, level, pcg->level.mass + first, residual);
     }
 }
 
@@ -162,8 +139,8 @@ static void settle_totals(const dif_ctx *ctx, const iteration *run) {
  * This picks the one that is sharpest for the solve's scalings. `room` takes a value for each row.
  */
 static void choose_bound(const dif_ctx *ctx, iteration *run, const dif_solve *solve, double *room) {
-    const dif_pcg *pcg = run->state.pcg;
-    const double *mass = pcg->system.mass;
+    const dif_pcg *pcg = run->pcg;
+    const double *mass = pcg->level.system.mass;
     double root_n = sqrt((double)run->rows);
     double out_norm = solve->out ? dif_norm(ctx, solve->out, NULL, run->rows, 2) : root_n;
     run->unit = pcg->inverse_root;
@@ -176,20 +153,20 @@ static void choose_bound(const dif_ctx *ctx, iteration *run, const dif_solve *so
         run->unit = NULL;
         run->amplification = root_n;
     } else if (!solve->out) {
-        for (size_t i = 0; i < run->rows; i++) room[i] = 1 / pcg->mass[i];
+        for (size_t i = 0; i < run->rows; i++) room[i] = 1 / pcg->level.mass[i];
         run->unit = room;
         run->amplification = root_n;
     }
 }
 
 static void bound_error(const iteration *run, const double *residual_norm, double *bound) {
-    const dif_pcg *pcg = run->state.pcg;
+    const dif_pcg *pcg = run->pcg;
     dif_panel spare = {run->state.x, run->rows, run->width};
     memcpy(bound, residual_norm, (size_t)run->width * sizeof *bound);
-    if (!pcg->system.mass) {
+    if (!pcg->level.system.mass) {
         memcpy(spare.values, run->state.residual, run->rows * (size_t)run->width * sizeof(double));
-        dif_spanning_voltage(&pcg->forest, spare, bound);
-        for (int l = 0; l < run->width; l++) bound[l] /= pcg->system.alpha;
+        dif_spanning_voltage(&pcg->forest, spare, run->current != NULL, bound);
+        for (int l = 0; l < run->width; l++) bound[l] /= pcg->level.system.alpha;
     }
     for (int l = 0; l < run->width; l++) bound[l] *= run->amplification;
 }
@@ -197,59 +174,27 @@ static void bound_error(const iteration *run, const double *residual_norm, doubl
 /* Adding up a node's flows leaves a rounding error in its residual. Without masses that is a stray
  * current, and a light edge on its way to the root turns it into a large voltage. */
 static dif_status bound_stray_currents(dif_ctx *ctx, const iteration *run, double *bound) {
-    const dif_pcg *pcg = run->state.pcg;
-    const dif_graph *graph = pcg->system.graph;
+    const dif_pcg *pcg = run->pcg;
+    const dif_graph *graph = pcg->level.system.graph;
     size_t width = (size_t)run->width;
     dif_panel stray = {run->state.x, run->rows, run->width};
     dif_panel_clear(stray);
     for (size_t node = 0; node < graph->nodes; node++) {
-        size_t row = (size_t)pcg->matrix.row_of_node[node];
+        size_t row = (size_t)pcg->level.matrix.row_of_node[node];
         const double *own = run->state.solution + row * width;
         DIF_TRY(dif_poll_sometimes(ctx, node));
         for (int64_t e = graph->start[node]; e < graph->start[node + 1]; e++) {
-            const double *other =
-                run->state.solution + (size_t)pcg->matrix.row_of_node[graph->neighbor[e]] * width;
+            const double *other = run->state.solution +
+                                  (size_t)pcg->level.matrix.row_of_node[graph->neighbor[e]] * width;
             for (size_t l = 0; l < width; l++)
                 stray.values[row * width + l] +=
                     dif_edge_weight(graph, e) *
                     (fabs(own[l] - other[l]) + DBL_EPSILON * fabs(own[l]));
         }
     }
-    dif_spanning_voltage(&pcg->forest, stray, bound);
+    dif_spanning_voltage(&pcg->forest, stray, false, bound);
     for (size_t l = 0; l < width; l++) bound[l] *= DBL_EPSILON * run->amplification;
     return DIF_OK;
-}
-
-/* Shrinks each lane's residual, of size `residual_norm`, by `gain`, with a correction. */
-static dif_status run_round(dif_ctx *ctx, iteration *run, const dif_pcg_loops *loops,
-                            const double *residual_norm, const double *gain) {
-    dif_pcg_state *state = &run->state;
-    dif_work step = dif_cost_pcg_step(dif_size_of(state->pcg->system.graph), run->width);
-    double energy[DIF_LANES] = {0};
-    double goal[DIF_LANES] = {0};
-    double sums[DIF_LANES] = {0};
-    for (int l = 0; l < run->width; l++)
-        state->scale[l] = residual_norm[l] > 1e-300 ? 1 / residual_norm[l] : 0;
-    DIF_TRY(sweep(ctx, run, loops->start, false, energy));
-    for (int l = 0; l < run->width; l++) goal[l] = energy[l] * gain[l] * gain[l];
-    for (bool active = true; active && run->iterations_left > 0;) {
-        DIF_TRY(sweep(ctx, run, loops->update_direction, true, sums));
-        for (int l = 0; l < run->width; l++)
-            state->step[l] = energy[l] > goal[l] && sums[l] > 0 ? energy[l] / sums[l] : 0;
-        DIF_TRY(sweep(ctx, run, loops->update_solution, false, sums));
-        active = false;
-        for (int l = 0; l < run->width; l++) {
-            state->beta[l] = state->step[l] > 0 ? sums[l] / energy[l] : 0;
-            energy[l] = sums[l];
-            active |= energy[l] > goal[l];
-        }
-
-        if (--run->iterations_left % ITERATIONS_PER_REPORT != 0) continue;
-        DIF_TRY(dif_poll(ctx));
-        if (run->watch) DIF_TRY(run->watch(ctx, run->watcher, ITERATIONS_PER_REPORT * step));
-    }
-    memcpy(state->scale, residual_norm, sizeof state->scale);
-    return sweep(ctx, run, loops->finish, false, NULL);
 }
 
 /* Splits the gain that is needed evenly over as few rounds as can achieve it. */
@@ -274,9 +219,9 @@ typedef struct {
  * were far larger than their sum, or if a round made the residual far larger than it began. */
 static bool has_drifted(const iteration *run, const history *past, const double *size,
                         const double *allowed) {
-    const dif_pcg *pcg = run->state.pcg;
+    const dif_pcg *pcg = run->pcg;
     double loss = DBL_EPSILON;
-    if (pcg->system.mass) loss *= 1 + DBL_EPSILON / pcg->least_response;
+    if (pcg->level.system.mass) loss *= 1 + DBL_EPSILON / pcg->least_response;
     for (int l = 0; l < run->width; l++)
         if (!(loss * past->moved[l] <= DIF_MAX(allowed[l], DIF_ROUNDING * size[l])) ||
             past->worst[l] > DIF_MAX(HARMLESS_GROWTH * past->first[l], allowed[l] / DBL_EPSILON))
@@ -286,7 +231,7 @@ static bool has_drifted(const iteration *run, const history *past, const double 
 
 static dif_status check_stray_currents(dif_ctx *ctx, const iteration *run, const double *size,
                                        const double *allowed, bool is_relative) {
-    const dif_system *system = &run->state.pcg->system;
+    const dif_system *system = &run->pcg->level.system;
     double stray[DIF_LANES] = {0};
     if (system->mass || !system->graph->has_wide_weights) return DIF_OK;
     DIF_TRY(bound_stray_currents(ctx, run, stray));
@@ -296,11 +241,16 @@ static dif_status check_stray_currents(dif_ctx *ctx, const iteration *run, const
     return DIF_OK;
 }
 
+/* The resistance is bᵀM⁺b = bᵀx + xᵀr + rᵀM⁺r. This leaves out the last term, which is bounded. */
+static double resistance_so_far(const dif_ctx *ctx, const iteration *run) {
+    return dif_dot(ctx, run->current, run->state.solution, run->rows) +
+           dif_dot(ctx, run->state.residual, run->state.solution, run->rows);
+}
+
 static dif_status refine(dif_ctx *ctx, iteration *run, dif_accuracy accuracy, const double *input,
                          bool *is_proven) {
-    const dif_pcg *pcg = run->state.pcg;
-    const dif_pcg_loops *float64 = DIF_SHAPED_LOOPS(ctx, pcg, dif_shape(run->width));
-    bool singular = !pcg->system.mass;
+    const dif_pcg *pcg = run->pcg;
+    bool singular = !pcg->level.system.mass;
     bool uses_float32 = run->width > 1 && pcg->float32_gain < 1;
     double before[DIF_LANES] = {0};
     history past = {0};
@@ -314,8 +264,10 @@ static dif_status refine(dif_ctx *ctx, iteration *run, dif_accuracy accuracy, co
         settle_totals(ctx, run);
         measure(ctx, run, run->state.residual, run->unit, residual_norm);
         measure(ctx, run, run->state.solution, run->out, size);
+        if (run->current) *size = run->amplification * DIF_MAX(resistance_so_far(ctx, run), 0);
         bound_error(run, residual_norm, bound);
         bool all_settled = true;
+        uses_float32 &= !run->state.coarser;
         for (int l = 0; l < run->width; l++) {
             if (!isfinite(residual_norm[l] + size[l])) return refuse(ctx);
             allowed[l] = accuracy.relative * size[l] + accuracy.absolute * input[l];
@@ -326,27 +278,30 @@ static dif_status refine(dif_ctx *ctx, iteration *run, dif_accuracy accuracy, co
         }
         if (all_settled) {
             *is_proven = !has_drifted(run, &past, size, allowed);
-            return *is_proven ? check_stray_currents(ctx, run, size, allowed, accuracy.relative > 0)
+            return *is_proven ? check_stray_currents(ctx, run, size, allowed,
+                                                     accuracy.relative > 0 && !run->current)
                               : DIF_OK;
         }
-        if (run->iterations_left == 0) break;
+        if (run->rounds.iterations_left == 0) break;
+        double best = run->rounds.has_tried_multigrid ? ILL_CONDITIONED_GAIN : FLOAT64_GAIN;
+        if (uses_float32) best = pcg->float32_gain;
         for (int l = 0; l < run->width; l++) {
             double needed = allowed[l] / bound[l] / 2;
+            if (run->current) needed = sqrt(needed) / 2;
             /* The solution's size is not known yet, and a residual's bound grows as it spreads. */
-            if (round == 0 && singular)
+            if (round == 0 && singular && !run->current)
                 needed = needed / sqrt((double)run->rows) + accuracy.relative * TYPICAL_SLACK;
             if (round == 0 && !singular)
                 needed = DIF_MAX(needed, accuracy.relative * pcg->least_response / 2);
             /* No progress: the error is at nodes of small degree, which PCG reaches last. */
             if (round > 2 && bound[l] > before[l] / 2) needed = 0;
-            double best = uses_float32 ? pcg->float32_gain : FLOAT64_GAIN;
             gain[l] = bound[l] <= allowed[l] ? 1 : gain_for_round(needed, best);
         }
         memcpy(before, bound, sizeof before);
-        DIF_TRY(run_round(ctx, run,
-                          uses_float32 ? DIF_SHAPED_LOOPS(ctx, pcg, DIF_FLOAT32_PANEL) : float64,
-                          residual_norm, gain));
-        DIF_TRY(sweep(ctx, run, float64->residual, false, NULL));
+        DIF_TRY(dif_run_round(ctx, &run->rounds, &run->state,
+                              uses_float32 ? DIF_FLOAT32_PANEL : dif_shape(run->width),
+                              residual_norm, gain));
+        DIF_TRY(update_residual(ctx, run));
         measure(ctx, run, run->state.correction, run->out, size);
         for (int l = 0; l < run->width; l++) past.moved[l] += size[l];
     }
@@ -357,10 +312,15 @@ static dif_status run_rough_round(dif_ctx *ctx, iteration *run, double gain) {
     double residual_norm[DIF_LANES] = {0};
     double gains[DIF_LANES];
     for (int l = 0; l < DIF_LANES; l++) gains[l] = gain;
-    settle_totals(ctx, run);
-    measure(ctx, run, run->state.residual, run->unit, residual_norm);
-    return run_round(ctx, run, DIF_SHAPED_LOOPS(ctx, pcg, dif_shape(run->width)), residual_norm,
-                     gains);
+    for (;;) { /* Again if the round stopped short. */
+        bool had_tried = run->rounds.has_tried_multigrid;
+        settle_totals(ctx, run);
+        measure(ctx, run, run->state.residual, run->unit, residual_norm);
+        DIF_TRY(dif_run_round(ctx, &run->rounds, &run->state, dif_shape(run->width), residual_norm,
+                              gains));
+        if (run->rounds.has_tried_multigrid == had_tried) return DIF_OK;
+        DIF_TRY(update_residual(ctx, run));
+    }
 }
 
 static const double *renumbered(const dif_ctx *ctx, const dif_graph *graph, const double *scaling,
@@ -373,9 +333,9 @@ static const double *renumbered(const dif_ctx *ctx, const dif_graph *graph, cons
 /* Puts the right-hand side in the residual. `scaling` takes two values for each node. */
 static void load_input(const dif_ctx *ctx, iteration *run, const dif_solve *solve,
                        double *scaling) {
-    const dif_pcg_state *state = &run->state;
-    const dif_matrix *matrix = &state->pcg->matrix;
-    const dif_graph *graph = state->pcg->system.graph;
+    const dif_cycle *state = &run->state;
+    const dif_matrix *matrix = &run->pcg->level.matrix;
+    const dif_graph *graph = run->pcg->level.system.graph;
     dif_panels(ctx, run->width)
         ->gather(run->rows, solve->panel.values, graph->by_component,
                  renumbered(ctx, graph, solve->in, scaling), state->residual);
@@ -384,13 +344,21 @@ static void load_input(const dif_ctx *ctx, iteration *run, const dif_solve *solv
     dif_clear_padding(matrix, state->z, run->width);
     dif_clear_padding(matrix, state->t, run->width);
     run->out = renumbered(ctx, graph, solve->out, scaling);
+    if (solve->for_resistance) run->current = renumbered(ctx, graph, solve->panel.values, scaling);
     choose_bound(ctx, run, solve, scaling + run->rows);
+}
+
+/* Scales x so that its voltage bᵀx is the resistance. */
+static void rescale(const dif_ctx *ctx, const iteration *run) {
+    double factor =
+        resistance_so_far(ctx, run) / dif_dot(ctx, run->current, run->state.solution, run->rows);
+    if (isfinite(factor)) dif_panels(ctx, 1)->scale_lanes(run->rows, &factor, run->state.solution);
 }
 
 static dif_status solve_and_prove(dif_ctx *ctx, iteration *run, const dif_solve *solve,
                                   double *scaling) {
-    const dif_pcg_state *state = &run->state;
-    size_t cells = dif_padded_rows(&state->pcg->matrix) * (size_t)run->width;
+    const dif_cycle *state = &run->state;
+    size_t cells = dif_padded_rows(&run->pcg->level.matrix) * (size_t)run->width;
     double input[DIF_LANES] = {0};
     bool is_proven = false;
     measure(ctx, run, solve->panel.values, NULL, input);
@@ -399,41 +367,47 @@ static dif_status solve_and_prove(dif_ctx *ctx, iteration *run, const dif_solve 
         run->is_resumed = true;
         load_input(ctx, run, solve, scaling);
         memcpy(state->correction, state->solution, cells * sizeof(double));
-        DIF_TRY(sweep(ctx, run, DIF_SHAPED_LOOPS(ctx, pcg, dif_shape(run->width))->residual, false,
-                      NULL));
+        DIF_TRY(update_residual(ctx, run));
         DIF_TRY(refine(ctx, run, solve->accuracy, input, &is_proven));
     }
+    if (is_proven && run->current) rescale(ctx, run);
     return is_proven ? DIF_OK : refuse(ctx);
 }
 
 dif_status dif_pcg_solve(dif_ctx *ctx, const dif_pcg *pcg, const dif_solve *solve,
                          dif_pcg_watcher *watch, void *watcher) {
-    const dif_graph *graph = pcg->system.graph;
+    const dif_graph *graph = pcg->level.system.graph;
     const dif_panel_loops *panels = dif_panels(ctx, solve->panel.width);
-    const dif_matrix *matrix = &pcg->matrix;
+    const dif_matrix *matrix = &pcg->level.matrix;
     size_t n = graph->nodes;
     size_t cells = dif_padded_rows(matrix) * (size_t)solve->panel.width;
-    iteration run = {.rows = n, .width = solve->panel.width, .watch = watch, .watcher = watcher};
-    dif_pcg_state *state = &run.state;
     DIF_SCRATCH(scratch);
+    iteration run = {.pcg = pcg, .rows = n, .width = solve->panel.width};
+    dif_cycle *state = &run.state;
     DIF_TRY(dif_matrix_prepare(ctx, matrix, run.width));
-    double *work = dif_take(ctx, &scratch, DIF_PCG_PANELS * cells + 2 * n, sizeof *work);
+    double *work = dif_take(ctx, &scratch, FINEST_PANELS * cells + 2 * n, sizeof *work);
     DIF_TRY(scratch.status);
-    double *scaling = work + DIF_PCG_PANELS * cells;
-    run.iterations_left = 20000 + 10 * n;
-    *state = (dif_pcg_state){.pcg = pcg,
-                             .correction = work,
-                             .solution = work + cells,
-                             .residual = work + 2 * cells,
-                             .x = work + 3 * cells,
-                             .z = work + 4 * cells,
-                             .p = work + 5 * cells,
-                             .t = work + 6 * cells};
+    double *scaling = work + FINEST_PANELS * cells;
+    run.rounds = (dif_rounds){pcg->coarse, &scratch, .iterations_left = 20000 + 10 * n,
+                              .watch = watch, .watcher = watcher};
+    *state = (dif_cycle){.level = &pcg->level,
+                         .width = run.width,
+                         .loops = DIF_SHAPED_LOOPS(ctx, pcg, dif_shape(run.width)),
+                         .correction = work,
+                         .solution = work + cells,
+                         .residual = work + 2 * cells,
+                         .x = work + 3 * cells,
+                         .z = work + 4 * cells,
+                         .p = work + 5 * cells,
+                         .t = work + 6 * cells};
 
     memset(state->solution, 0, cells * sizeof(double));
     load_input(ctx, &run, solve, scaling);
     DIF_TRY(solve->rough_gain > 0 ? run_rough_round(ctx, &run, solve->rough_gain)
                                   : solve_and_prove(ctx, &run, solve, scaling));
-    panels->gather(n, state->solution, pcg->matrix.row_of_node, solve->out, solve->panel.values);
+    if (graph->routes)
+        graph->routes->preconditioner = state->coarser ? "multigrid" : "gauss_seidel";
+    panels->gather(n, state->solution, pcg->level.matrix.row_of_node, solve->out,
+                   solve->panel.values);
     return DIF_OK;
 }

@@ -170,11 +170,13 @@ dif_status dif_solver_factor_if_cheaper(dif_ctx *ctx, dif_solver *solver, double
 typedef struct {
     dif_solver *solver;
     int width;
+    dif_work work;
 } watched_solve;
 
 /* Adds up PCG's work, and ends the solve once that has led to a factor. */
 static dif_status count_work(dif_ctx *ctx, void *watcher, dif_work work) {
-    const watched_solve *solve = watcher;
+    watched_solve *solve = watcher;
+    solve->work += work;
     solve->solver->work_so_far += (uint64_t)work;
     DIF_TRY(choose(ctx, solve->solver, false, 0, solve->width));
     return solve->solver->factor ? DIF_NUMERIC : DIF_OK;
@@ -187,8 +189,9 @@ dif_status dif_solver_solve(dif_ctx *ctx, dif_solver *solver, const dif_solve *s
         return dif_pcg_solve(ctx, solver->pcg, solve, NULL, NULL);
     DIF_TRY(dif_solver_expect(ctx, solver, 1, x.width));
     if (!solver->factor) {
-        watched_solve watched = {solver, x.width};
+        watched_solve watched = {solver, x.width, 0};
         dif_status status = dif_pcg_solve(ctx, solver->pcg, solve, count_work, &watched);
+        solver->work_so_far += (uint64_t)watched.work; /* Again: expect as many solves to come. */
         if (status != DIF_NUMERIC || solver->method == DIF_ITERATIVE) return status;
         DIF_TRY(choose(ctx, solver, true, 1, x.width));
     }
@@ -209,7 +212,7 @@ const dif_factor *dif_solver_factor(const dif_solver *solver) {
 
 const dif_matrix *dif_solver_matrix(const dif_solver *solver) {
     const dif_pcg *pcg = solver->pcg;
-    return pcg && !solver->factor ? &pcg->matrix : NULL;
+    return pcg && !solver->factor ? &pcg->level.matrix : NULL;
 }
 
 bool dif_solver_is_direct(const dif_solver *solver) {

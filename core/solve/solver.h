@@ -1,7 +1,8 @@
 /* solver.h: solves a system by a factor or by conjugate gradients, whichever costs less.
  *
- * It starts with conjugate gradients, and factors once the solves so far and those announced cost
- * more than factoring would have. Threads may share it. */
+ * It starts with conjugate gradients, and factors once the solves so far and those expected cost
+ * more than factoring would have. It expects those announced, and as many as it has done. Threads
+ * may share it. */
 #ifndef DIF_SOLVER_H
 #define DIF_SOLVER_H
 

@@ -36,6 +36,10 @@ typedef struct {
     /* If positive, iteration shrinks the residual by this factor and proves nothing: for a caller
      * that bounds the error itself. */
     double rough_gain;
+    /* For one unit of current between two nodes, without masses or scalings: only the voltage
+     * between those two need be accurate, and `relative` refers to it. Its error is quadratic in
+     * the residual, which halves the work. */
+    bool for_resistance;
 } dif_solve;
 
 #endif

@@ -47,6 +47,7 @@ static dif_status info_run(call *self) {
     sqlite3_str_appendf(out, ",\"directed\":%s", graph->reverse ? "true" : "false");
     append_route(out, "ordering", graph->routes->ordering);
     sqlite3_str_appendf(out, ",\"factor_entries\":%lld", (long long)graph->routes->factor_entries);
+    append_route(out, "preconditioner", graph->routes->preconditioner);
     append_route(out, "eigen_method", graph->routes->eigen_method);
     if (model->is_signals) append_route(out, "search_index", source->home->search_index);
     if (model->is_signals)
