@@ -15,6 +15,7 @@ from bench.rows import ranking
 from bench.rows import search
 from bench.rows import search_cliffs
 from bench.rows import shell
+from bench.rows import solver_cliffs
 from bench.rows import spectral_cliffs
 from bench.rows import spellings
 from bench.rows import targets
@@ -31,6 +32,7 @@ TABLES: dict[str, Sequence[Row | Growth]] = {
     ],
     "cliffs": [
         *search_cliffs.ROWS,
+        *solver_cliffs.ROWS,
         *spectral_cliffs.ROWS,
         *ranking.CLIFFS,
         *directed.CLIFFS,
