@@ -111,6 +111,7 @@ static dif_status assign_chunk(dif_ctx *ctx, dif_worker *worker, void *job, size
     const lloyd *run = job;
     int32_t unsettled[CHUNK];
     size_t own_panel[CHUNK];
+    int32_t list[CHUNK] = {};
     size_t count = 0;
     (void)worker;
     for (size_t i = chunk * CHUNK; i < DIF_MIN((chunk + 1) * CHUNK, run->points->count); i++) {
@@ -121,7 +122,6 @@ static dif_status assign_chunk(dif_ctx *ctx, dif_worker *worker, void *job, size
     for (size_t turn = 0; turn < 2 * run->panels; turn++) {
         bool takes_own_panels = turn < run->panels;
         size_t panel = takes_own_panels ? turn : turn - run->panels;
-        int32_t list[CHUNK];
         size_t listed = 0;
         for (size_t j = 0; j < count; j++) {
             size_t i = (size_t)unsettled[j];
