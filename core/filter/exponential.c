@@ -3,13 +3,15 @@
  * (van den Eshof and Hochbruck, 2006). */
 #include "core/filter/exponential.h"
 
+#include "core/solve/pcg.h"
+
 #include <math.h>
 
 static const double LARGEST_POLYNOMIAL_EXPONENT = 4e4; /* t‖L‖ where the two cost about the same. */
 static const double TIME_PER_GAMMA = 30;
 static const double LARGEST_TIME_TIMES_WEIGHT = 1e280; /* Heat is at equilibrium long before. */
 static const double MOST_GROWTH = 1e7;                 /* Leaves eight digits. */
-enum { RATIONAL_SAMPLES = 256, MOST_STEPS = 10000000 };
+enum { RATIONAL_SAMPLES = 256, MOST_STEPS = 10000000, RATIONAL_TERMS = 40 };
 
 /* With y = 2 / (1 + γx) - 1 = cos(angle), γx = tan²(angle / 2). */
 static dif_status expand_rational(dif_ctx *ctx, dif_pool *pool, double time_per_gamma,
@@ -36,15 +38,27 @@ static dif_status expand(dif_ctx *ctx, dif_pool *pool, const double *times, dif_
     return DIF_OK;
 }
 
+/* Every term is added to each of `count` sums, so with several of them solves pay sooner. */
+static bool needs_less_by_solves(const dif_ctx *ctx, const dif_system *system, double exponent,
+                                 int count) {
+    dif_graph_size size = dif_size_of(system->graph);
+    dif_work sums = dif_cost_streamed(count * size.nodes);
+    return RATIONAL_TERMS * (dif_pcg_work(ctx, system, 1) + sums) <
+           5 * sqrt(exponent) * (dif_cost_product(size, 1) + sums);
+}
+
 dif_status dif_exponential_init(dif_ctx *ctx, dif_pool *pool, const dif_operator *op,
                                 dif_laplacian laplacian, const dif_filter_spec *spec,
                                 const double *times, int count, dif_series *series) {
     double longest = times[count - 1];
     *series = (dif_series){.op = op, .basis = DIF_CHEBYSHEV, .count = count};
     series->slope = 2 / DIF_MAX(op->bound, 1e-300);
-    if (longest * op->bound > LARGEST_POLYNOMIAL_EXPONENT) {
-        double settled = LARGEST_TIME_TIMES_WEIGHT / op->graph->total_degree;
-        dif_system system = {op->graph, laplacian.mass, DIF_MIN(longest, settled) / TIME_PER_GAMMA};
+    double exponent = longest * op->bound;
+    double settled = LARGEST_TIME_TIMES_WEIGHT / op->graph->total_degree;
+    dif_system system = {op->graph, laplacian.mass, DIF_MIN(longest, settled) / TIME_PER_GAMMA};
+    if (exponent > LARGEST_POLYNOMIAL_EXPONENT ||
+        (count > 1 && spec->method != DIF_DIRECT &&
+         needs_less_by_solves(ctx, &system, exponent, count))) {
         series->basis = DIF_RATIONAL;
         DIF_TRY(dif_solver_new(ctx, pool, &system, spec->method, &series->solver));
     }
