@@ -32,7 +32,9 @@ def images(source: Dataset, count: int) -> Search:
 
 
 ROWS = [
-    replace(tune("tune", "2,000 MNIST images", images(MNIST, 2000), Target(10)), skip=NEEDS_MNIST),
+    # Both sides get only a part of MNIST: the grid search takes 20 s on it, and grows as n².
+    replace(tune("tune", "the first 2,000 MNIST images", images(MNIST, 2000), Target(10)),
+            skip=NEEDS_MNIST),
     cluster("cluster", "30,000 images", images(FASHION, 30_000), Target(3)),
     cluster("cluster-small", "1,000 images", images(FASHION, 1000), Target()),
 ]
