@@ -4,8 +4,8 @@
 
 /* A sparse product with a panel costs as much as this many with single vectors. */
 static const double PANEL_ENTRY = 6;
-static const double USUAL_DIGITS = 10; /* That a solve must gain. */
-static const double LIBRARY_START = 15000; /* The scattered accesses of even the smallest analysis. */
+static const double USUAL_DIGITS = 10;     /* That a solve must gain. */
+static const double LIBRARY_START = 15000; /* Scattered accesses of the smallest analysis. */
 
 dif_work dif_cost_sort(double items) {
     return dif_cost_scattered(items * log2(items + 1));

@@ -20,16 +20,16 @@ static void add_sums(const dif_sums *part, int width, dif_sums *total) {
 }
 
 /* Sums are gathered by chunk, in double precision. */
-static dif_status sweep_stripe(dif_ctx *ctx, dif_worker *worker, void *argument, size_t item) {
+static dif_status sweep_stripe(dif_ctx *ctx, dif_worker *, void *argument, size_t item) {
     sweeping *job = argument;
     const dif_stripes *stripes = &job->cycle->level->matrix.stripes;
-    int leading = (stripes->count + !job->backwards) / 2; /* Those that wait for no other. */
-    bool waits = (int)item >= leading;
-    int stripe = 2 * ((int)item - waits * leading) + (waits != job->backwards);
-    (void)worker;
-    for (int other = stripe - 1; waits && other <= stripe + 1; other += 2)
-        if (other >= 0 && other < stripes->count)
-            DIF_TRY(dif_wait_for(ctx, &job->is_finished[other], true));
+    size_t count = (size_t)stripes->count;
+    size_t leading = (count + !job->backwards) / 2; /* Those that wait for no other. */
+    bool waits = item >= leading;
+    size_t stripe = 2 * (waits ? item - leading : item) + (waits != job->backwards);
+    if (waits && stripe > 0) DIF_TRY(dif_wait_for(ctx, &job->is_finished[stripe - 1], true));
+    if (waits && stripe + 1 < count)
+        DIF_TRY(dif_wait_for(ctx, &job->is_finished[stripe + 1], true));
     size_t start = (size_t)stripes->start[stripe];
     size_t end = (size_t)stripes->start[stripe + 1];
     size_t chunks = dif_chunks(end - start, CHUNK_ROWS);

@@ -40,8 +40,8 @@ typedef void dif_pcg_loop(const dif_cycle *cycle, size_t first, size_t end, dif_
 typedef struct dif_pcg_loops {
     dif_pcg_loop *start; /* x = p = 0; z = (I - F)⁻¹ scale residual / diagonal; Σ diagonal z² */
     dif_pcg_loop *update_direction; /* Last row first: p = z + F c + beta p; t; tᵀMt */
-    dif_pcg_loop *update_solution; /* x += step t; z -= step · the product with p; Σ diagonal z² */
-    dif_pcg_loop *finish;          /* correction = scale x; solution += correction */
+    dif_pcg_loop *update_solution;  /* x += step t; z -= step · the product with p; Σ diagonal z² */
+    dif_pcg_loop *finish;           /* correction = scale x; solution += correction */
     /* The rest are only for doubles. */
     dif_pcg_loop *residual;          /* residual -= M correction */
     dif_pcg_loop *residual_of_sweep; /* t = diagonal B z */

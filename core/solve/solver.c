@@ -9,6 +9,7 @@ enum { SMALL_GRAPH_NODES = 1024, SMALL_GRAPH_EDGES = 16384 };
  * much as dissecting. On 3-D meshes and k-NN graphs it makes the first solve 1.6 to 3 times faster.
  */
 enum { DISSECTION_WORTH = 4 };
+enum { PAST_AND_FUTURE = 2 }; /* As many jobs are expected as there have been. */
 
 struct dif_solver {
     dif_pool pool;
@@ -17,7 +18,10 @@ struct dif_solver {
     dif_work iterative_work[2]; /* For one vector, and for a panel. */
     _Atomic(dif_factor *) factor;
     _Atomic(dif_pcg *) pcg;
-    atomic_uint_fast64_t work_so_far;      /* Of iteration. */
+    /* The work of iteration in finished jobs, and in the current one. A job is one solve, or all
+     * those announced together. */
+    atomic_uint_fast64_t earlier_work, current_work;
+    atomic_int_fast64_t solves_left;       /* Of the current job, if positive. */
     atomic_bool busy;                      /* Held while building either method; guards the rest. */
     dif_ordering by_degree, by_dissection; /* Each is found when first needed. */
     size_t refused_limit;                  /* The budget that last proved too small for a factor. */
@@ -77,12 +81,13 @@ static bool would_pay(const dif_solver *solver, forecast way, dif_work iterating
            iterating;
 }
 
-/* Factors if `needed`, or if the iteration so far and `panels` more would cost more. Each ordering
- * gives a better forecast, so the question is asked again after it. */
+/* Factors if `needed`, or if the iteration in earlier jobs and `panels` more would cost more. Each
+ * ordering gives a better forecast, so the question is asked again after it. */
 static dif_status consider_factoring(dif_ctx *ctx, dif_solver *solver, bool needed, double panels,
                                      int width) {
     const dif_graph *graph = solver->system.graph;
-    dif_work iterating = (double)solver->work_so_far + panels * solver->iterative_work[width > 1];
+    dif_work iterating =
+        PAST_AND_FUTURE * (double)solver->earlier_work + panels * solver->iterative_work[width > 1];
     if (width > 1)
         iterating /= ctx->threads; /* Panels use all threads, but an ordering only one. */
     if (!needed && !solver->by_degree.node_at &&
@@ -144,7 +149,15 @@ static dif_status choose(dif_ctx *ctx, dif_solver *solver, bool needed, double p
     return DIF_OK;
 }
 
+static void end_job(dif_solver *solver) {
+    solver->earlier_work += atomic_exchange(&solver->current_work, 0);
+}
+
 dif_status dif_solver_expect(dif_ctx *ctx, dif_solver *solver, double panels, int width) {
+    if (!solver->factor && panels > (double)solver->solves_left) {
+        end_job(solver);
+        solver->solves_left = (int64_t)DIF_MIN(panels, INT32_MAX);
+    }
     DIF_TRY(choose(ctx, solver, false, panels, width));
     ctx->has_iterated |= !solver->factor;
     return DIF_OK;
@@ -173,12 +186,15 @@ typedef struct {
     dif_work work;
 } watched_solve;
 
-/* Adds up PCG's work, and ends the solve once that has led to a factor. */
+/* Adds up PCG's work, and ends the solve once that has led to a factor. Only what is left of the
+ * job counts: a factor made near its end would take longer than finishing it. */
 static dif_status count_work(dif_ctx *ctx, void *watcher, dif_work work) {
     watched_solve *solve = watcher;
     solve->work += work;
-    solve->solver->work_so_far += (uint64_t)work;
-    DIF_TRY(choose(ctx, solve->solver, false, 0, solve->width));
+    int64_t left = solve->solver->solves_left;
+    double panels =
+        (double)DIF_MAX(left, 1) * solve->work / solve->solver->iterative_work[solve->width > 1];
+    DIF_TRY(choose(ctx, solve->solver, false, panels, solve->width));
     return solve->solver->factor ? DIF_NUMERIC : DIF_OK;
 }
 
@@ -191,7 +207,8 @@ dif_status dif_solver_solve(dif_ctx *ctx, dif_solver *solver, const dif_solve *s
     if (!solver->factor) {
         watched_solve watched = {solver, x.width, 0};
         dif_status status = dif_pcg_solve(ctx, solver->pcg, solve, count_work, &watched);
-        solver->work_so_far += (uint64_t)watched.work; /* Again: expect as many solves to come. */
+        solver->current_work += (uint64_t)watched.work;
+        if (--solver->solves_left <= 0) end_job(solver);
         if (status != DIF_NUMERIC || solver->method == DIF_ITERATIVE) return status;
         DIF_TRY(choose(ctx, solver, true, 1, x.width));
     }
