@@ -1,5 +1,6 @@
 #include "ext/read/layout.h"
 
+#include "ext/read/gene_sets.h"
 #include "ext/read/header.h"
 #include "ext/read/headings.h"
 #include "ext/read/numbers.h"
@@ -249,6 +250,33 @@ static bool is_fraction(span field) {
            !field_to_whole(field, &(int64_t){0});
 }
 
+/* Whether the rows are a square of numbers, perhaps after their names, that would make poor edges.
+ * Its diagonal is 0, so the third edge would have no weight, or it has a fraction for a target.
+ * Symmetry is no such sign: 1 2 3, 2 3 4, 3 4 5 are ordinary edges. */
+static dif_status is_adjacency_matrix(layout_search *self, const table_layout *layout, bool *is) {
+    preview *top = self->top;
+    size_t size = top->line_count - self->header.first_row;
+    bool has_zero_diagonal = true;
+    bool has_fraction = false;
+    *is = layout->shape == TABLE_OF_EDGES && size >= 3 &&
+          (self->used_count == size || self->used_count == size + 1) &&
+          role_of(self, layout, 2) != HEADING_VALUE;
+    size_t named = self->used_count - size;
+    for (size_t r = 0; *is && r < size; r++) {
+        DIF_TRY(preview_split(top, &top->lines[self->header.first_row + r], &top->fields));
+        *is = top->fields.count >= layout->width;
+        for (size_t c = 0; *is && c < size; c++) {
+            span field = top->fields.at[self->used[named + c]];
+            int64_t whole = 0;
+            *is = field_kind_of(field) == FIELD_NUMBER;
+            if (c == r) has_zero_diagonal &= field_to_whole(field, &whole) && whole == 0;
+            if (named + c == 1) has_fraction |= is_fraction(field);
+        }
+    }
+    *is = *is && (has_zero_diagonal || has_fraction);
+    return DIF_OK;
+}
+
 /* Whether the table looks like a matrix, of which the first columns would make no sense. */
 static bool looks_like_matrix(const layout_search *self, const table_layout *layout,
                               const span *row) {
@@ -267,6 +295,7 @@ static bool looks_like_matrix(const layout_search *self, const table_layout *lay
                          field_kind_of(row[0]) == FIELD_TEXT;
     if (is_long)
         return self->used_count > 3 || has_row_names ||
+               (first == HEADING_NODE && second == HEADING_UNUSUAL) ||
                (headings && is_fraction(row[layout->keys[1]]));
     if (!headings && self->used_count == 4 && self->top->line_count == 4) return true;
     /* In an adjacency matrix, the first row and the first column have the same name. */
@@ -309,14 +338,19 @@ static dif_status find_scale_of_scores(layout_search *self, table_layout *out) {
 static dif_status choose_by_default(layout_search *self, table_layout *out) {
     const preview_line *first = self->header.line ? self->header.line : self->top->lines;
     const span *row = NULL;
+    bool is_matrix = false;
+    DIF_TRY(is_adjacency_matrix(self, out, &is_matrix));
     DIF_TRY(put_keys_first(self, out));
     if (self->used_count >= 2) memcpy(out->keys, self->used, sizeof out->keys);
     if (self->used_count >= 2) DIF_TRY(split_first_row(self, out, &row));
-    if (row && looks_like_matrix(self, out, row))
+    if (is_matrix || (row && looks_like_matrix(self, out, row)))
         return fail_at(self->conn, first->number,
-                       "%s looks like the start of a matrix; read it with diff_read_signals and "
-                       "format=wide, or name the fields as in columns=\"1,2\"",
-                       show_text(first->text).text);
+                       "%s looks like the start of a matrix; %s, or name the fields as in "
+                       "columns=\"1,2%s\"",
+                       show_text(first->text).text,
+                       out->shape == TABLE_LONG ? "give format=wide"
+                                                : "save it as a list of edges or as Matrix Market",
+                       self->used_count == 3 ? ",3" : "");
     if (self->used_count < 2 || (out->has_attributes && self->used_count > 2) ||
         has_keys_elsewhere(self, out))
         return fail_at(
@@ -404,6 +438,7 @@ dif_status layout_find(const input_file *file, dif_pool *pool, table_shape shape
                         show_text(list).text);
     }
     DIF_TRY(preview_read(file, &scratch, shape, &self.top));
+    if (shape != TABLE_OF_EDGES && self.names.count == 0) DIF_TRY(refuse_gene_sets(self.top));
     *out = (table_layout){.shape = shape,
                           .has_attributes = self.top->has_attributes,
                           .stated_rows = self.top->stated_rows,
