@@ -35,6 +35,15 @@ dif_status call_count(call *self, int argument, size_t *out) {
     double number = 0;
     bool is_number = false;
     DIF_TRY(value_to_number(self->conn, self->arg[argument], &number, &is_number));
+    if (!is_number && sqlite3_value_type(self->arg[argument]) == SQLITE_TEXT) {
+        span text;
+        DIF_TRY(call_text(self, argument, &text));
+        if (memchr(text.bytes, '=', text.count))
+            return refuse(self, argument,
+                          argument < function_arguments(self->function, true)
+                              ? "a whole number >= 0, and put the options after it"
+                              : "a whole number >= 0 or NULL, and put the options after it");
+    }
     if (!is_number || number < 0 || number != floor(number))
         return refuse(self, argument, "a whole number >= 0");
     *out = (size_t)fmin(number, 0x1p62);

@@ -65,8 +65,13 @@ static dif_status add_element(connection *conn, void *state, sqlite3_value *name
     int32_t at = parsed->elements++;
     (void)name;
     DIF_TRY(dif_reserve(&conn->ctx, parsed->pool, &parsed->builder.values, (size_t)at + 1));
-    return read_number(conn, &(key){.kind = KEY_INTEGER, .integer = at}, member,
-                       &parsed->builder.values[at]);
+    dif_status status = read_number(conn, &(key){.kind = KEY_INTEGER, .integer = at}, member,
+                                    &parsed->builder.values[at]);
+    if (status != DIF_INVALID || at > 0 || sqlite3_value_type(member) != SQLITE_TEXT) return status;
+    return fail(conn,
+                "node 0 has the value %s; an array holds a number for each node, so to list nodes "
+                "write an object, such as '{\"a\": 1, \"b\": 1}'",
+                show_value(member).text);
 }
 
 dif_status signal_read(connection *conn, dif_pool *pool, sqlite3_value *value, const keyset *nodes,
