@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 T = TypeVar("T")
-MEASURING_SECONDS = 60
+MEASURING_SECONDS = 180
 MAKING_SECONDS = 300
 
 

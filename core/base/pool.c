@@ -1,6 +1,7 @@
 #include "core/base/pool.h"
 
 #include <math.h>
+#include <stdckdint.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -91,7 +92,7 @@ dif_status dif_reserve_bytes(dif_ctx *ctx, dif_pool *pool, void *array, size_t c
     memcpy(&old, array, sizeof old);
     size_t held = old ? block_of(old)->bytes : 0;
     size_t wanted = 0;
-    if (old && !__builtin_mul_overflow(count, size, &wanted) && wanted <= held) return DIF_OK;
+    if (old && !ckd_mul(&wanted, count, size) && wanted <= held) return DIF_OK;
     size_t least = size <= SMALL_ITEM ? FIRST_SMALL_ITEMS : 0;
     DIF_TRY(add_block(ctx, pool, DIF_MAX(count, old ? 2 * (held / size) : least), size, &grown));
     if (old) memcpy(grown, old, held);
@@ -163,6 +164,7 @@ void dif_free_unadopted(void *variable) {
 dif_status dif_subpool_new(dif_ctx *ctx, dif_pool *pool, dif_pool **out) {
     *out = NULL;
     DIF_TRY(dif_reserve(ctx, pool, out, 1));
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): dif_reserve has set it. */
     **out = (dif_pool){.next_object = pool->objects};
     pool->objects = *out;
     return DIF_OK;

@@ -81,6 +81,7 @@ static dif_status measure_panel(dif_ctx *ctx, const lloyd *run, size_t panel, co
     size_t movers = 0;
     DIF_TRY(dif_centres_measure(ctx, &run->centres[panel], list, count, squared));
     for (size_t j = 0; j < count; j++) {
+        /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.ArraySubscript): `count` are set. */
         size_t own = (size_t)run->nearest[list[j]];
         if (own / DIF_LANES != panel) continue;
         run->upper[list[j]] = sqrt(squared[j][own % DIF_LANES]);

@@ -30,8 +30,10 @@ static dif_status sweep_stripe(dif_ctx *ctx, dif_worker *, void *argument, size_
     if (waits && stripe > 0) DIF_TRY(dif_wait_for(ctx, &job->is_finished[stripe - 1], true));
     if (waits && stripe + 1 < count)
         DIF_TRY(dif_wait_for(ctx, &job->is_finished[stripe + 1], true));
+    /* NOLINTBEGIN(clang-analyzer-security.ArrayBound): there is one item for each stripe. */
     size_t start = (size_t)stripes->start[stripe];
     size_t end = (size_t)stripes->start[stripe + 1];
+    /* NOLINTEND(clang-analyzer-security.ArrayBound) */
     size_t chunks = dif_chunks(end - start, CHUNK_ROWS);
     dif_sums total = {0};
     for (size_t visit = 0; visit < chunks; visit++) {

@@ -156,9 +156,11 @@ dif_status dif_inverse_new(dif_ctx *ctx, dif_pool *pool, const dif_factor *facto
 }
 
 static bool is_zero(const dif_supernode *supernode, double (*x)[DIF_LANES]) {
-    static const double ZEROS[DIF_LANES];
-    for (int32_t c = 0; c < supernode->width; c++)
-        if (memcmp(x[supernode->nodes[c]], ZEROS, sizeof ZEROS) != 0) return false;
+    for (int32_t c = 0; c < supernode->width; c++) {
+        int nonzero = 0;
+        for (int l = 0; l < DIF_LANES; l++) nonzero |= x[supernode->nodes[c]][l] != 0;
+        if (nonzero) return false;
+    }
     return true;
 }
 

@@ -16,7 +16,7 @@ static size_t character_length(const unsigned char *bytes, size_t count) {
 }
 
 void svg_escape(sqlite3_str *svg, span text, size_t most) {
-    static const char *const ENTITIES[128] = {
+    static const char *const ENTITIES[256] = {
         ['&'] = "&amp;", ['<'] = "&lt;", ['>'] = "&gt;", ['"'] = "&quot;", ['\''] = "&#39;"};
     size_t at = 0;
     for (size_t written = 0; at < text.count && written < most; written++) {

@@ -1,6 +1,7 @@
 #include "ext/values/key.h"
 
 #include <math.h>
+#include <stdckdint.h>
 #include <string.h>
 
 /* Whether the text is an integer as SQLite would print it, perhaps followed by a point and zeros.
@@ -17,8 +18,8 @@ static bool is_whole_number(span text, size_t last, key *out) {
     int64_t value = 0;
     for (size_t i = sign; i < text.count; i++) {
         int digit = text.bytes[i] - '0';
-        if (digit < 0 || digit > 9 || __builtin_mul_overflow(value, 10, &value) ||
-            __builtin_add_overflow(value, sign ? -digit : digit, &value))
+        if (digit < 0 || digit > 9 || ckd_mul(&value, value, 10) ||
+            ckd_add(&value, value, sign ? -digit : digit))
             return false;
     }
     *out = (key){KEY_INTEGER, (uint8_t)(SPELLED_TEXT + zeros), .integer = value};
