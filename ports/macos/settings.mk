@@ -6,8 +6,9 @@ BREW := $(BREW)
 ifeq ($(origin CC),default)
 CC = $(BREW)/opt/llvm/bin/clang
 endif
-# Apple's own SQLite headers leave out the loading of extensions.
-SYSTEM_FLAGS = -isystem $(BREW)/opt/sqlite/include -isystem $(BREW)/include $(ACCELERATE_NAMES)
+# Apple's own SQLite headers leave out the loading of extensions. Its stdio.h deprecates sprintf.
+SYSTEM_FLAGS = -isystem $(BREW)/opt/sqlite/include -isystem $(BREW)/include $(ACCELERATE_NAMES) \
+	-Wno-deprecated-declarations
 SHARED_FLAGS = -dynamiclib -install_name @rpath/diffusion.dylib
 CHOLMOD_CFLAGS ?= -isystem $(BREW)/include/suitesparse
 CHOLMOD_LIBS ?= -L$(BREW)/lib -lcholmod -lscotch -lscotcherr

@@ -30,6 +30,11 @@ proc write_file {name text {encoding utf-8}} {
     file normalize $name
 }
 
+proc read_file {name} {
+    set channel [open $name]
+    try { read $channel } finally { close $channel }
+}
+
 # Writes the four files of a data set in MNIST's format into this folder, and returns the images
 # and the labels, those for training first. An image is a bar in noise: its label sets the row,
 # give or take two, so that classes overlap.
