@@ -25,8 +25,9 @@ static void normalize(dif_expansion *expansion) {
 }
 
 /* The coefficients are 2e^(-z) I_k(z). Ratios of these Bessel functions are stable downwards. */
-dif_status dif_expand_exponential(dif_ctx *ctx, dif_pool *pool, double z, dif_expansion *out) {
-    DIF_TRY(take_terms(ctx, pool, 0, reach(z), out));
+static dif_status expand_bessel(dif_ctx *ctx, dif_pool *pool, double z, size_t terms,
+                                dif_expansion *out) {
+    DIF_TRY(take_terms(ctx, pool, 0, terms, out));
     double *c = out->coefficient;
     double ratio = 0;
     for (size_t k = out->end - 1; k > 0; k--) c[k] = ratio = z / (2 * (double)k + z * ratio);
@@ -35,6 +36,23 @@ dif_status dif_expand_exponential(dif_ctx *ctx, dif_pool *pool, double z, dif_ex
     c[0] = 1;
     normalize(out);
     return DIF_OK;
+}
+
+dif_status dif_expand_exponential(dif_ctx *ctx, dif_pool *pool, double z, dif_expansion *out) {
+    return expand_bessel(ctx, pool, z, reach(z), out);
+}
+
+/* Chernoff's bound on the sum of those coefficients from the k-th on. */
+static double bessel_tail(double z, double k) {
+    return 2 * exp(hypot(z, k) - z - k * asinh(k / z));
+}
+
+/* Cutting the recurrence short spoils the last terms kept by about as much as those left out. */
+dif_status dif_expand_exponential_within(dif_ctx *ctx, dif_pool *pool, double z, double error,
+                                         dif_expansion *out) {
+    size_t terms = reach(z);
+    while (8 * bessel_tail(z, (double)terms) > error) terms += 1 + terms / 64;
+    return expand_bessel(ctx, pool, z, terms, out);
 }
 
 dif_status dif_expand_poisson(dif_ctx *ctx, dif_pool *pool, double z, dif_expansion *out) {

@@ -13,6 +13,9 @@ typedef struct {
 /* e^(z(y - 1)) for z >= 0, in about 10√z Chebyshev polynomials. */
 DIF_NODISCARD dif_status dif_expand_exponential(dif_ctx *ctx, dif_pool *pool, double z,
                                                 dif_expansion *out);
+/* The same with enough terms for an error far below rounding, down to 1e-290. */
+DIF_NODISCARD dif_status dif_expand_exponential_within(dif_ctx *ctx, dif_pool *pool, double z,
+                                                       double error, dif_expansion *out);
 /* The same in powers of y, up to about the z-th: Poisson's probabilities. */
 DIF_NODISCARD dif_status dif_expand_poisson(dif_ctx *ctx, dif_pool *pool, double z,
                                             dif_expansion *out);

@@ -79,7 +79,10 @@ dif_status dif_refine_small_rows(dif_ctx *ctx, const dif_filter *filter, dif_sca
                                  dif_scaled_rows output, bool *is_small, double tolerance) {
     for (size_t i = 0; i < filter->graph->nodes; i++)
         if (is_small[i]) memset(dif_scaled_row(output, i), 0, output.width * sizeof(double));
-    return dif_filter_is_resolvent(filter)
-               ? dif_solve_small_rows(ctx, filter, input, output, is_small, tolerance, &(double){0})
-               : dif_walk_small_rows(ctx, filter, input, output, is_small);
+    if (dif_filter_is_resolvent(filter))
+        return dif_solve_small_rows(ctx, filter, input, output, is_small, tolerance, &(double){0});
+    bool is_done = false;
+    if (filter->spec.kernel == DIF_HEAT && !filter->transitions)
+        DIF_TRY(dif_expand_small_rows(ctx, filter, input, output, is_small, tolerance, &is_done));
+    return is_done ? DIF_OK : dif_walk_small_rows(ctx, filter, input, output, is_small);
 }

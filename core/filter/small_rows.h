@@ -47,7 +47,8 @@ DIF_NODISCARD dif_status dif_refine_small_rows(dif_ctx *ctx, const dif_filter *f
                                                dif_scaled_rows input, dif_scaled_rows output,
                                                bool *is_small, double tolerance);
 
-/* Its two methods: for resolvents, and for heat and walks. The small rows start at 0. The first
+/* Its methods: for resolvents, for heat and walks, and a quicker one for heat on an undirected
+ * graph, which may decline. The small rows start at 0, and the input has no exponents. The first
  * may leave rows under `*cutoff` at 0, and sets `*cutoff` to 0 if it leaves none. */
 DIF_NODISCARD dif_status dif_solve_small_rows(dif_ctx *ctx, const dif_filter *filter,
                                               dif_scaled_rows input, dif_scaled_rows output,
@@ -55,6 +56,10 @@ DIF_NODISCARD dif_status dif_solve_small_rows(dif_ctx *ctx, const dif_filter *fi
 DIF_NODISCARD dif_status dif_walk_small_rows(dif_ctx *ctx, const dif_filter *filter,
                                              dif_scaled_rows input, dif_scaled_rows output,
                                              const bool *is_small);
+DIF_NODISCARD dif_status dif_expand_small_rows(dif_ctx *ctx, const dif_filter *filter,
+                                               dif_scaled_rows input, dif_scaled_rows output,
+                                               const bool *is_small, double tolerance,
+                                               bool *is_done);
 
 /* The most error that underflow can cause in a direct solve whose largest potential is 1. */
 double dif_underflow_error(const dif_filter *filter);
