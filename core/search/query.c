@@ -1,5 +1,6 @@
 #include "core/search/query.h"
 
+#include "core/filter/small_rows.h"
 #include "core/simd/operations.h"
 
 #include <stdlib.h>
@@ -8,6 +9,7 @@ static const double TIE = 1e-9;
 static const double WIDEST_INTERVAL = 1e-8; /* Relative to the distance. */
 /* A distance this small next to ‖q - s‖ is rounding error, which must not decide the order. */
 static const double NEGLIGIBLE = 1e-14;
+static const double FAINT = 1e-6; /* Below this share of ‖q - s‖, rounding can exceed TIE. */
 
 enum { MOST_INSERTED = 32 }; /* See order_tie. */
 enum { MOST_LOOSE = 64 };    /* Candidates beyond k; see dif_query_narrow. */
@@ -131,6 +133,18 @@ static dif_status subtract(dif_ctx *ctx, dif_query_panel *queries, const dif_que
     return set_distance(ctx, candidate, fabs(query->index->filter->at_zero) * norm);
 }
 
+/* Drops the digits of ‖H(q - s)‖ that are noise, given `raw` = ‖q - s‖. Heat all but erases the
+ * differences within a clique, and they would otherwise be ordered by how the panel was rounded. */
+static double without_noise(const dif_query *query, double distance, double raw) {
+    if (!isfinite(distance)) return distance;
+    if (distance <= (is_cosine(query) ? 10 * DIF_ROUNDING : NEGLIGIBLE * raw)) return 0;
+    double error = DIF_ROUNDING * raw;
+    if (distance > FAINT * raw || !isnormal(error) || dif_filter_is_resolvent(query->index->filter))
+        return distance;
+    double step = ldexp(1, ilogb(error) + 1);
+    return step * round(distance / step);
+}
+
 /* Sets both bounds to ‖H(q - s)‖, for at most one panel of candidates. */
 static dif_status solve_panel(dif_ctx *ctx, const dif_query *query, dif_panel panel,
                               dif_candidate *const *batch, int count) {
@@ -149,11 +163,8 @@ static dif_status solve_panel(dif_ctx *ctx, const dif_query *query, dif_panel pa
     dif_accuracy accuracy = {DIF_MIN(1e-12, query->search->tolerance / 1000), DIF_ROUNDING};
     DIF_TRY(dif_filter_apply(ctx, index->filter, panel, false, accuracy));
     dif_panel_norms(ctx, panel, count, is_cosine(query) ? 2 : index->norm, after);
-    for (int l = 0; l < count; l++) {
-        double negligible = is_cosine(query) ? 10 * DIF_ROUNDING : NEGLIGIBLE * before[l];
-        DIF_TRY(set_distance(ctx, batch[l],
-                             after[l] <= negligible && isfinite(after[l]) ? 0 : after[l]));
-    }
+    for (int l = 0; l < count; l++)
+        DIF_TRY(set_distance(ctx, batch[l], without_noise(query, after[l], before[l])));
     return dif_poll(ctx);
 }
 
