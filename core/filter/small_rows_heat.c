@@ -5,6 +5,7 @@
  * twice, over different intervals, and the result is used only if the two agree on every small row.
  *
  * This takes some 30√(t‖L‖) products, where small_rows_walk.c takes t‖L‖ slower ones. */
+#include "core/filter/batch.h"
 #include "core/filter/polynomial.h"
 #include "core/filter/small_rows.h"
 
@@ -49,14 +50,9 @@ static dif_status expand(dif_ctx *ctx, dif_pool *pool, const refining *run, doub
                                          &out->sums[0]);
 }
 
-static int width_for(const dif_series *series, size_t columns) {
-    bool is_few = (double)columns * dif_series_work(series, 1) < dif_series_work(series, DIF_LANES);
-    return is_few ? 1 : DIF_LANES;
-}
-
 static dif_work work_for(const dif_series *series, size_t columns) {
-    int width = width_for(series, columns);
-    return ceil((double)columns / width) * dif_series_work(series, width);
+    return fmin((double)columns * dif_series_work(series, 1),
+                (double)dif_chunks(columns, DIF_LANES) * dif_series_work(series, DIF_LANES));
 }
 
 /* A low guess: each step visits every edge both ways, and a node keeps a term for several. */
@@ -67,25 +63,44 @@ static dif_work walk_work(const refining *run) {
            (dif_cost_scattered(1) + dif_cost_scalar((double)run->input.width));
 }
 
+typedef struct {
+    const refining *run;
+    size_t first;
+    dif_scaled_rows out;
+} column_job;
+
+static dif_status fill(dif_ctx *, void *job, const dif_slice *slice) {
+    const column_job *columns = job;
+    dif_panel_clear(slice->panel);
+    for (size_t i = 0; i < slice->panel.rows; i++)
+        memcpy(slice->panel.values + i * (size_t)slice->panel.width,
+               dif_scaled_row(columns->run->input, i) + columns->first + slice->first,
+               (size_t)slice->count * sizeof(double));
+    return DIF_OK;
+}
+
+static dif_status drain(dif_ctx *, void *job, const dif_slice *slice) {
+    const column_job *columns = job;
+    for (size_t w = 0; w < columns->run->count; w++)
+        memcpy(dif_scaled_row(columns->out, w) + columns->first + slice->first,
+               slice->panel.values + (size_t)columns->run->wanted[w] * (size_t)slice->panel.width,
+               (size_t)slice->count * sizeof(double));
+    return DIF_OK;
+}
+
 /* Sums the series for the input's columns from `first` up to `end`, and keeps the wanted rows. */
 static dif_status sum_columns(dif_ctx *ctx, const refining *run, const dif_series *series,
                               size_t first, size_t end, dif_scaled_rows out) {
-    size_t n = run->filter->graph->nodes;
-    size_t width = (size_t)width_for(series, end - first);
-    DIF_SCRATCH(scratch);
-    dif_panel x = {dif_take(ctx, &scratch, n, width * sizeof(double)), n, (int)width};
-    DIF_TRY(scratch.status);
-    for (; first < end; first += width) {
-        size_t bytes = DIF_MIN(width, end - first) * sizeof(double);
-        dif_panel_clear(x);
-        for (size_t i = 0; i < n; i++)
-            memcpy(x.values + i * width, dif_scaled_row(run->input, i) + first, bytes);
-        DIF_TRY(dif_series_apply(ctx, series, run->filter->laplacian, x, 0, x.values));
-        for (size_t w = 0; w < run->count; w++)
-            memcpy(dif_scaled_row(out, w) + first, x.values + (size_t)run->wanted[w] * width,
-                   bytes);
-    }
-    return DIF_OK;
+    dif_filter borrowed = *run->filter;
+    borrowed.state = &(dif_polynomial){.series = *series};
+    borrowed.solver = NULL;
+    dif_batch batch = {.filter = &borrowed,
+                       .rows = borrowed.graph->nodes,
+                       .count = end - first,
+                       .fill = fill,
+                       .drain = drain,
+                       .job = &(column_job){run, first, out}};
+    return dif_batch_run(ctx, &batch);
 }
 
 /* Whether every wanted row is far larger than the errors of truncation and underflow. */
@@ -96,7 +111,8 @@ static bool is_deep_enough(const refining *run, double truncation) {
     for (size_t i = 0; i < filter->graph->nodes; i++) total += *dif_scaled_row(run->input, i);
     double error = truncation * total * dif_laplacian_skew(filter->graph, filter->laplacian);
     for (size_t w = 0; w < run->count; w++) {
-        double underflow = UNDERFLOW_ERROR * (left ? DIF_MAX(left[run->wanted[w]], 1) : 1);
+        double underflow =
+            UNDERFLOW_ERROR * DIF_MAX(total, 1) * (left ? DIF_MAX(left[run->wanted[w]], 1) : 1);
         if (!(run->tolerance * *dif_scaled_row(run->found, w) > error + underflow)) return false;
     }
     return true;
