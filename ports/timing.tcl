@@ -8,11 +8,12 @@ set shells [dict create \
     wheel [list sqlite3 -bail $database ".load $build/bundle/diffusion"] \
     wine  [list wine $build/windows/sqlite3.exe -bail $database ".load $build/windows/diffusion"]]
 
-set WARM_UP {SELECT count(*) FROM diff_knn('images', '{"0": 1}', 10)}
-set JOBS {
-    "1,000 warm 10-NN queries" {
-        SELECT round(total(n.distance)) FROM images AS q, diff_knn('images', q.signal, 10) AS n
-        WHERE q.id IN (SELECT value FROM generate_series(60001, 61000))}
+# The first queries read the stored index from the file as they need it.
+set SEARCH {
+    SELECT round(total(n.distance)) FROM images AS q, diff_knn('images', q.signal, 10) AS n
+    WHERE q.id IN (SELECT value FROM generate_series(60001, 62000))}
+set JOBS [list "the first 2,000 10-NN queries" $SEARCH "the same, warm" $SEARCH]
+lappend JOBS {*}{
     "diff_classify of 10,000 images" {
         SELECT total(predicted) FROM diff_classify('images', 5) WHERE label IS NULL}
     "factoring a 400 x 400 grid" {
@@ -34,7 +35,7 @@ set NOW {SELECT (julianday() - julianday('2020-01-01')) * 86400}
 for {set round 0} {$round < $ROUNDS} {incr round} {
     dict for {name shell} $shells {
         set steps [concat {*}[lmap sql [dict values $JOBS] {list $sql $NOW}]]
-        set output [lassign [exec {*}$shell $WARM_UP $NOW {*}$steps << ""] - before]
+        set output [lassign [exec {*}$shell $NOW {*}$steps << ""] before]
         foreach job [dict keys $JOBS] {answer now} $output {
             lappend seconds($job,$name) [expr {$now - $before}]
             set before $now
