@@ -68,11 +68,14 @@ port-tools:
 	@scripts/need-conda $(CACHE)/tools zig actionlint
 
 # Compiles and links by the rules that a Mac uses, with Zig's copy of Apple's headers. Homebrew's
-# libraries are not here, so their symbols stay undefined.
+# libraries are not here, so their symbols stay undefined. Unlike Clang, Zig must be told that
+# AVX-512 has vectors of 512 bits.
+ZIG_FLAGS_x86_64 = -mcpu=baseline+evex512
 check-macos: portable-headers port-tools
 	@$(foreach processor,aarch64 x86_64,$(MAKE) --no-print-directory -s -j$(JOBS) \
-		BUILD=$(BUILD)/macos-$(processor) CC='$(ZIG) cc -target $(processor)-macos.13.3' \
-		SYSTEM=macos CFLAGS='-O0 -g0 -fno-sanitize=all -Werror' BREW=$(CACHE) \
+		BUILD=$(BUILD)/macos-$(processor) SYSTEM=macos \
+		CC='$(ZIG) cc -target $(processor)-macos.13.3 $(ZIG_FLAGS_$(processor))' \
+		CFLAGS='-O0 -g0 -fno-sanitize=all -Werror' BREW=$(CACHE) \
 		CHOLMOD_CFLAGS='$(CHOLMOD_CFLAGS)' PRIVATE_LIBS=-Wl,-undefined,dynamic_lookup \
 		TCL_CFLAGS='$(TCL_CFLAGS)' all fixture-objects &&) true
 
