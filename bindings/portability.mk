@@ -40,7 +40,7 @@ test-aarch64:
 		libopenblas-serial-dev zlib1g-dev libcsv-dev
 	@$(MAKE) --no-print-directory -s -j$(JOBS) BUILD=$(BUILD)/aarch64 \
 		CC='clang-22 --target=aarch64-linux-gnu' CFLAGS='-O2 -Werror' \
-		LDFLAGS='$(addprefix -L,$(subst :, ,$(ARM_PATH)))' \
+		LDFLAGS='-Wl,--sysroot=$(ARM) $(addprefix -L,$(subst :, ,$(ARM_PATH)))' \
 		BLAS=$(ARM)/usr/lib/aarch64-linux-gnu/openblas-serial/libopenblas.a all
 	@DIFFUSION_EXTENSION=$(BUILD)/aarch64/diffusion.so DIFFUSION_TIMEOUT=3600 \
 		DIFFUSION_TCLSH='$(ARM_TCLSH)' tclsh tests/run.tcl $(patsubst %,'%',$(or $(SUITES),$(ARM_SUITES)))
