@@ -21,7 +21,7 @@ lappend JOBS {*}{
     "every eigenpair of the pixel grid" {
         SELECT round(total(eigenvalue), 3) FROM diff_eigen('pixels', 784)}
 }
-set ROUNDS 5
+set ROUNDS 10
 
 file delete $database
 exec {*}[dict get $shells make] {.parameter set :folder 'build/fashion-mnist'} \
