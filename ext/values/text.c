@@ -25,7 +25,6 @@ DIF_PRINTF(2, 3) static int stbsp_sprintf(char *out, const char *format, ...) {
 #endif
 
 enum { LONGEST_NUMBER = 400, SHOWN_BYTES = 80 };
-enum { MOST_PLACES = 27 }; /* The highest power of 5 that fits in 64 bits. */
 
 size_t span_utf8_length(span text) {
     static const uint32_t LEAST[] = {0, 0, 0x80, 0x800, 0x10000};
@@ -94,85 +93,30 @@ void span_unquote(span text, char *out) {
     *out = 0;
 }
 
-/* digits / 10^places, correctly rounded. With up to 53 bits and 22 places, both are exact as
- * doubles (Clinger, 1990). Otherwise 63 or 64 bits of the quotient are found with integers. */
-static double shift_point(uint64_t digits, int places) {
-    static const uint64_t POWERS_OF_5[MOST_PLACES + 1] = {1,
-                                                          5,
-                                                          25,
-                                                          125,
-                                                          625,
-                                                          3125,
-                                                          15625,
-                                                          78125,
-                                                          390625,
-                                                          1953125,
-                                                          9765625,
-                                                          48828125,
-                                                          244140625,
-                                                          1220703125,
-                                                          6103515625,
-                                                          30517578125,
-                                                          152587890625,
-                                                          762939453125,
-                                                          3814697265625,
-                                                          19073486328125,
-                                                          95367431640625,
-                                                          476837158203125,
-                                                          2384185791015625,
-                                                          11920928955078125,
-                                                          59604644775390625,
-                                                          298023223876953125,
-                                                          1490116119384765625,
-                                                          7450580596923828125};
-    uint64_t five = POWERS_OF_5[places];
-    if (places == 0 || digits == 0) return (double)digits;
-    if (digits < 1ULL << 53 && places <= 22) return (double)digits / ((double)five * (1 << places));
-    int up = __builtin_clzll(digits);
-    int down = __builtin_clzll(five);
-    unsigned __int128 dividend = (unsigned __int128)(digits << up) << 63;
-    uint64_t quotient = (uint64_t)(dividend / (five << down));
-    bool is_inexact = (unsigned __int128)quotient * (five << down) != dividend;
-    return ldexp((double)(quotient | is_inexact), down - up - 63 - places);
-}
-
-/* Appends the digits from `at` on to `*number`, as far as they fit, and returns where it stopped.
- */
-static const char *append_digits(const char *at, const char *end, uint64_t *number) {
-    for (; at < end && *at >= '0' && *at <= '9' && *number < UINT64_MAX / 10; at++)
-        *number = 10 * *number + (uint64_t)(*at - '0');
-    return at;
-}
-
-/* Reads what programs usually write: up to 19 digits, and perhaps a two-digit exponent. Leaving
- * these to strtod makes reading a table of them take twice as long. */
-static bool read_usual_number(span text, double *out) {
-    if (text.count == 0 || text.count > LONGEST_NUMBER) return false;
-    const char *end = text.bytes + text.count;
-    const char *first = text.bytes + (*text.bytes == '-');
-    uint64_t digits = 0;
-    int places = 0;
-    const char *at = append_digits(first, end, &digits);
-    if (at == first) return false;
-    if (at < end && *at == '.') {
-        const char *fraction = at + 1;
-        at = append_digits(fraction, end, &digits);
-        places = (int)(at - fraction);
+/* Up to 15 digits and their power of ten are exact as doubles, so one division rounds correctly
+ * (Clinger, 1990). This is several times as fast as strtod. */
+static bool read_short_decimal(span text, double *out) {
+    static const double POWERS[] = {1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                    1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
+    size_t sign = text.count > 0 && *text.bytes == '-';
+    size_t point = SIZE_MAX;
+    int64_t digits = 0;
+    if (text.count == sign || text.count - sign >= DIF_COUNT(POWERS)) return false;
+    for (size_t at = sign; at < text.count; at++) {
+        if (text.bytes[at] >= '0' && text.bytes[at] <= '9') {
+            digits = 10 * digits + (text.bytes[at] - '0');
+            continue;
+        }
+        if (text.bytes[at] != '.' || point != SIZE_MAX || at == sign) return false;
+        point = at;
     }
-    if (end - at == 4 && (*at == 'e' || *at == 'E') && (at[1] == '-' || at[1] == '+')) {
-        uint64_t exponent = 0;
-        int sign = at[1] == '-' ? -1 : 1;
-        at = append_digits(at + 2, end, &exponent);
-        places -= sign * (int)exponent;
-    }
-    if (at < end || places < 0 || places > MOST_PLACES) return false;
-    *out = shift_point(digits, places);
-    if (first != text.bytes) *out = -*out;
+    *out = point == SIZE_MAX ? (double)digits : (double)digits / POWERS[text.count - point - 1];
+    if (sign) *out = -*out;
     return true;
 }
 
 bool span_to_number(span text, double *out) {
-    if (read_usual_number(text, out)) return true;
+    if (read_short_decimal(text, out)) return true;
     char copy[LONGEST_NUMBER + 1];
     char *end = NULL;
     text = span_trim(text);
