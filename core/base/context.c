@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-static const double POLL_INTERVAL_SECONDS = 0.002;
+static constexpr double POLL_INTERVAL_SECONDS = 0.002;
 
 void dif_describe(dif_ctx *ctx, const char *format, ...) {
     va_list args;

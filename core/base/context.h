@@ -6,11 +6,9 @@
 #include "core/base/os.h"
 
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-#define DIF_NODISCARD __attribute__((warn_unused_result))
 #define DIF_PRINTF(text, first) __attribute__((format(printf, text, first)))
 #define DIF_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define DIF_MAX(a, b) ((a) > (b) ? (a) : (b))
@@ -66,9 +64,9 @@ void dif_prefix(dif_ctx *ctx, const char *format, ...) DIF_PRINTF(2, 3);
 #define dif_fail(ctx, status, ...) (dif_describe(ctx, __VA_ARGS__), (status))
 
 /* DIF_INTERRUPTED once work should stop. Costs a clock reading; call it in every long loop. */
-DIF_NODISCARD dif_status dif_poll(dif_ctx *ctx);
+[[nodiscard]] dif_status dif_poll(dif_ctx *ctx);
 /* The same, for loops whose steps take nanoseconds. */
-DIF_NODISCARD static inline dif_status dif_poll_sometimes(dif_ctx *ctx, size_t step) {
+[[nodiscard]] static inline dif_status dif_poll_sometimes(dif_ctx *ctx, size_t step) {
     return step % 4096 == 4095 ? dif_poll(ctx) : DIF_OK;
 }
 

@@ -3,9 +3,9 @@
 #include <math.h>
 
 /* A sparse product with a panel costs as much as this many with single vectors. */
-static const double PANEL_ENTRY = 6;
-static const double USUAL_DIGITS = 10;     /* That a solve must gain. */
-static const double LIBRARY_START = 15000; /* Scattered accesses of the smallest analysis. */
+static constexpr double PANEL_ENTRY = 6;
+static constexpr double USUAL_DIGITS = 10;     /* That a solve must gain. */
+static constexpr double LIBRARY_START = 15000; /* Scattered accesses of the smallest analysis. */
 
 dif_work dif_cost_sort(double items) {
     return dif_cost_scattered(items * log2(items + 1));

@@ -9,9 +9,9 @@
 typedef double dif_work;
 
 /* Less than this does not repay starting a thread. */
-#define DIF_WORK_FOR_A_THREAD 5e5
+static constexpr double DIF_WORK_FOR_A_THREAD = 5e5;
 /* More than this is long enough for a user to notice: it shows progress, and can be interrupted. */
-#define DIF_NOTICEABLE_WORK 3e8
+static constexpr double DIF_NOTICEABLE_WORK = 3e8;
 
 /* The basic steps: values in a vectorized pass; values converted or tested one by one; reads or
  * writes at unpredictable places; and floating-point operations of a dense matrix product. */

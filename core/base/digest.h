@@ -46,6 +46,6 @@ static inline bool dif_digest_map_is_full(const dif_digest_map *map) {
 }
 
 /* Doubles the map, which lives in `pool`. */
-DIF_NODISCARD dif_status dif_digest_map_grow(dif_ctx *ctx, dif_pool *pool, dif_digest_map *map);
+[[nodiscard]] dif_status dif_digest_map_grow(dif_ctx *ctx, dif_pool *pool, dif_digest_map *map);
 
 #endif

@@ -11,7 +11,7 @@ typedef struct {
 } dif_index_set;
 
 /* An empty set for numbers under `limit`. It lives in `pool`. */
-DIF_NODISCARD static inline dif_status dif_index_set_init(dif_ctx *ctx, dif_pool *pool,
+[[nodiscard]] static inline dif_status dif_index_set_init(dif_ctx *ctx, dif_pool *pool,
                                                           size_t limit, dif_index_set *out) {
     out->used_count = limit / 64 / 64 + 1;
     out->words = dif_take_zeroed(ctx, pool, limit / 64 + 1, sizeof(uint64_t));

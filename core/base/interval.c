@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-static const double VANISHING_EXPONENT = -746; /* exp is 0 below it. */
+static constexpr double VANISHING_EXPONENT = -746; /* exp is 0 below it. */
 
 dif_interval dif_interval_unknown(void) {
     return (dif_interval){-INFINITY, INFINITY, false};

@@ -4,8 +4,6 @@
 #ifndef DIF_INTERVAL_H
 #define DIF_INTERVAL_H
 
-#include <stdbool.h>
-
 typedef struct {
     double low, high;
     bool is_tame;

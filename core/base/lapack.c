@@ -14,8 +14,7 @@ enum { BLOCK_BYTES = 8 << 20, BYTES_PER_COLUMN = 8 << 10, PAGE = 4096 };
 void *dif_blas_buffer(int unused) __asm__("__wrap_blas_memory_alloc");
 void dif_blas_buffer_done(void *buffer) __asm__("__wrap_blas_memory_free");
 
-void *dif_blas_buffer(int unused) {
-    (void)unused;
+void *dif_blas_buffer(int) {
     return dif_os_thread_pointer();
 }
 

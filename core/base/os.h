@@ -2,7 +2,6 @@
 #ifndef DIF_OS_H
 #define DIF_OS_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

@@ -114,7 +114,7 @@ void dif_os_detach(dif_os_thread thread) {
 }
 
 /* With any other TLS model, glibc allocates on first use, and aborts if it cannot. */
-static _Thread_local __attribute__((tls_model("initial-exec"))) void *thread_pointer;
+static thread_local __attribute__((tls_model("initial-exec"))) void *thread_pointer;
 
 void *dif_os_thread_pointer(void) {
     return thread_pointer;

@@ -98,7 +98,7 @@ void dif_os_detach(dif_os_thread thread) {
     CloseHandle(thread);
 }
 
-/* Not _Thread_local, for which GCC allocates on first use, and aborts if it cannot. */
+/* Not thread_local, for which GCC allocates on first use, and aborts if it cannot. */
 void *dif_os_thread_pointer(void) {
     return TlsGetValue(pointer_slot);
 }

@@ -87,9 +87,8 @@ typedef struct {
     void *job;
 } ranges;
 
-static dif_status run_range(dif_ctx *ctx, dif_worker *worker, void *job, size_t item) {
+static dif_status run_range(dif_ctx *ctx, dif_worker *, void *job, size_t item) {
     const ranges *all = job;
-    (void)worker;
     return all->task(ctx, all->job, item * all->chunk,
                      DIF_MIN(all->count, (item + 1) * all->chunk));
 }

@@ -29,7 +29,7 @@ void *dif_take_zeroed(dif_ctx *ctx, dif_pool *pool, size_t count, size_t size);
 
 /* Makes `*array` (NULL at first) hold at least `count` items, keeping its contents; the pool
  * remembers its capacity. A failure leaves the array and the pool's status as they were. */
-DIF_NODISCARD dif_status dif_reserve_bytes(dif_ctx *ctx, dif_pool *pool, void *array, size_t count,
+[[nodiscard]] dif_status dif_reserve_bytes(dif_ctx *ctx, dif_pool *pool, void *array, size_t count,
                                            size_t size);
 #define dif_reserve(ctx, pool, array, count)                                                       \
     dif_reserve_bytes(ctx, pool, array, count, sizeof **(array))
@@ -42,7 +42,7 @@ size_t dif_pool_bytes(const dif_pool *pool); /* Its objects' memory included. */
 
 /* An object is a struct that lives in a pool of its own, which is its first member. Freeing that
  * pool frees the object and all that it holds. This makes a zeroed one. */
-DIF_NODISCARD dif_status dif_object_new(dif_ctx *ctx, size_t size, void *object);
+[[nodiscard]] dif_status dif_object_new(dif_ctx *ctx, size_t size, void *object);
 
 /* A constructor declares its object with this, and ends by giving it to the caller's pool. If the
  * constructor returns before that, the object is freed:
@@ -58,12 +58,12 @@ void *dif_adopt(dif_pool *pool, void *variable);
 void dif_free_unadopted(void *variable);
 
 /* An empty pool that is freed with `pool`, and can be emptied sooner with dif_pool_free. */
-DIF_NODISCARD dif_status dif_subpool_new(dif_ctx *ctx, dif_pool *pool, dif_pool **out);
+[[nodiscard]] dif_status dif_subpool_new(dif_ctx *ctx, dif_pool *pool, dif_pool **out);
 
 /* Whether `bytes` more would fit the budget, after evicting idle caches if need be. */
 bool dif_affordable(dif_ctx *ctx, double bytes);
 /* The same, as an error that names the limit. */
-DIF_NODISCARD dif_status dif_require_memory(dif_ctx *ctx, double bytes);
+[[nodiscard]] dif_status dif_require_memory(dif_ctx *ctx, double bytes);
 
 /* Starts loading memory that is about to be read. Always inlined, or GCC finds that it does nothing
  * and drops its calls. */
@@ -77,7 +77,7 @@ typedef struct {
     unsigned char *next;
     size_t left, block_bytes;
 } dif_arena;
-DIF_NODISCARD dif_status dif_arena_take(dif_ctx *ctx, dif_pool *pool, dif_arena *arena,
+[[nodiscard]] dif_status dif_arena_take(dif_ctx *ctx, dif_pool *pool, dif_arena *arena,
                                         size_t bytes, void *out);
 
 #endif

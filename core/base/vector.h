@@ -67,7 +67,7 @@ static inline void dif_panel_get(dif_panel panel, int lane, double *out) {
 }
 
 /* A norm is given by its p >= 1 or INFINITY. This value stands for the cosine distance. */
-#define DIF_COSINE 0.0
+static constexpr double DIF_COSINE = 0.0;
 
 size_t dif_vector_bytes(const dif_vector *v);
 /* `out` has room for dif_vector_bytes, and is aligned for an int32_t. */

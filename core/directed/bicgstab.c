@@ -11,9 +11,9 @@
 
 /* A round ends after this many sweeps without progress. Each failed round doubles the number. */
 enum { FIRST_PATIENCE = 64, MOST_PATIENCE = 8192 };
-static const double BEST_ROUND_GAIN = 1e-14;
-static const double NEGLIGIBLE_RESIDUAL = 1e-295;
-static const double LEAST_COSINE = 0.7; /* Keeps ω from 0 (Sleijpen and van der Vorst, 1995). */
+static constexpr double BEST_ROUND_GAIN = 1e-14;
+static constexpr double NEGLIGIBLE_RESIDUAL = 1e-295;
+static constexpr double LEAST_COSINE = 0.7; /* Keeps ω from 0 (Sleijpen and van der Vorst, 1995). */
 
 typedef enum { SWEEP, FIRST_SWEEP, ADVANCE, ADVANCE_AND_TURN, RESIDUAL } pass_kind;
 
@@ -97,13 +97,12 @@ static void find_residual(const dif_ctx *ctx, const iteration *run, size_t first
     }
 }
 
-static dif_status run_chunk(dif_ctx *ctx, dif_worker *worker, void *job, size_t chunk) {
+static dif_status run_chunk(dif_ctx *ctx, dif_worker *, void *job, size_t chunk) {
     iteration *run = job;
     const dif_bicgstab_loops *loops = DIF_SHAPED_LOOPS(ctx, bicgstab, dif_shape((int)run->width));
     const dif_bicgstab_vectors *vectors = &run->vectors;
     size_t first = chunk * DIF_CHUNK_ROWS;
     size_t end = DIF_MIN(first + DIF_CHUNK_ROWS, vectors->rows);
-    (void)worker;
     if (run->kind == SWEEP || run->kind == FIRST_SWEEP) {
         DIF_TRY(dif_wait_for(ctx, &run->finished, chunk - chunk % dif_chunks_per_wave(run->block)));
         pull(ctx, run, first, end, run->kind == FIRST_SWEEP ? vectors->step : NULL,

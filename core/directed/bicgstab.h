@@ -21,7 +21,7 @@ typedef struct {
 } dif_block_solve;
 
 /* Gives DIF_NUMERIC if it stops making progress. A failure leaves x as it was. */
-DIF_NODISCARD dif_status dif_bicgstab_solve(dif_ctx *ctx, const dif_block_solve *solve);
+[[nodiscard]] dif_status dif_bicgstab_solve(dif_ctx *ctx, const dif_block_solve *solve);
 dif_work dif_bicgstab_sweep_work(double rows, double entries, int width);
 
 /* With T for a sweep without a right-hand side, the iteration solves (I - T)·step = s. The arrays

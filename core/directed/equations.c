@@ -45,11 +45,10 @@ static void set_diagonal(dif_equations *equations, size_t row, int32_t node) {
 }
 
 /* Leaves each row's number of entries where the next row's start will be. */
-static dif_status count_rows(dif_ctx *ctx, void *argument, size_t first, size_t end) {
+static dif_status count_rows(dif_ctx *, void *argument, size_t first, size_t end) {
     const assembly *job = argument;
     const dif_graph *sources = job->sources;
     const int32_t *component = job->strong->component;
-    (void)ctx;
     for (size_t row = first; row < end; row++) {
         int32_t node = node_of_row(job, row);
         int64_t length = sources->start[node + 1] - sources->start[node];
@@ -73,11 +72,10 @@ static void finish_groups(const dif_couplings *inner, size_t row, int64_t entry,
     inner->ends_row[entry / DIF_GROUP_ENTRIES - 1] = 1;
 }
 
-static dif_status fill_rows(dif_ctx *ctx, void *argument, size_t first, size_t end) {
+static dif_status fill_rows(dif_ctx *, void *argument, size_t first, size_t end) {
     const assembly *job = argument;
     const dif_graph *sources = job->sources;
     const dif_equations *equations = job->equations;
-    (void)ctx;
     for (size_t row = first; row < end; row++) {
         int32_t node = node_of_row(job, row);
         dif_block block = block_of(job, job->strong->component[node]);

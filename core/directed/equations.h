@@ -74,7 +74,7 @@ static inline size_t dif_padded_block_rows(dif_block block) {
 }
 
 /* Borrows `system`. */
-DIF_NODISCARD dif_status dif_equations_new(dif_ctx *ctx, dif_pool *pool,
+[[nodiscard]] dif_status dif_equations_new(dif_ctx *ctx, dif_pool *pool,
                                            const dif_directed_system *system,
                                            const dif_strong_components *strong, bool is_transposed,
                                            dif_equations **out);

@@ -16,7 +16,7 @@ typedef struct {
 } dif_block_pattern;
 
 /* It lives in `pool`. */
-DIF_NODISCARD dif_status dif_block_pattern_init(dif_ctx *ctx, dif_pool *pool,
+[[nodiscard]] dif_status dif_block_pattern_init(dif_ctx *ctx, dif_pool *pool,
                                                 const dif_graph *graph,
                                                 const dif_strong_components *strong, bool of_large,
                                                 dif_block_pattern *out);
@@ -33,14 +33,14 @@ typedef struct {
 } dif_lu;
 
 /* Borrows its arguments for this call only. */
-DIF_NODISCARD dif_status dif_lu_new(dif_ctx *ctx, dif_pool *pool, const dif_directed_system *system,
+[[nodiscard]] dif_status dif_lu_new(dif_ctx *ctx, dif_pool *pool, const dif_directed_system *system,
                                     const dif_strong_components *strong,
                                     const dif_block_pattern *pattern, const dif_ordering *ordering,
                                     dif_lu **out);
 
 /* Solves one block in place. x has all the rows of the equations, and `work` room for the block's.
  * Threads may share `lu`. */
-DIF_NODISCARD dif_status dif_lu_solve(dif_ctx *ctx, const dif_lu *lu,
+[[nodiscard]] dif_status dif_lu_solve(dif_ctx *ctx, const dif_lu *lu,
                                       const dif_equations *equations, dif_block block, dif_panel x,
                                       double *work);
 

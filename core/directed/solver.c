@@ -6,8 +6,8 @@
 /* Large blocks with no more than this between them are factored at once, in a few milliseconds. */
 enum { FEW_NODES = 1024, FEW_EDGES = 8192 };
 enum { DISSECTION_WORTH = 4, ROWS_BETWEEN_POLLS = 16384 };
-static const double LARGEST_ALPHA = 1e200;
-static const double MOST_EXPECTED_SWEEPS = 200;
+static constexpr double LARGEST_ALPHA = 1e200;
+static constexpr double MOST_EXPECTED_SWEEPS = 200;
 
 struct dif_directed_solver {
     dif_pool pool;

@@ -13,16 +13,16 @@ typedef struct dif_directed_solver dif_directed_solver;
 enum { DIF_DIRECTED_PANELS = 1 + DIF_BICGSTAB_PANELS }; /* Of workspace, at most. */
 
 /* Finds the strong components. Borrows what `system` borrows. */
-DIF_NODISCARD dif_status dif_directed_solver_new(dif_ctx *ctx, dif_pool *pool,
+[[nodiscard]] dif_status dif_directed_solver_new(dif_ctx *ctx, dif_pool *pool,
                                                  const dif_directed_system *system,
                                                  dif_method method, dif_directed_solver **out);
 
 /* As dif_solver_expect. It also takes the lasting memory that those solves need. */
-DIF_NODISCARD dif_status dif_directed_expect(dif_ctx *ctx, dif_directed_solver *solver,
+[[nodiscard]] dif_status dif_directed_expect(dif_ctx *ctx, dif_directed_solver *solver,
                                              bool is_transposed, double panels, int width);
 /* For M, `in` may be the masses; for Mᵀ, `out` may. The others must be NULL. A node's result is
  * exactly 0 unless a path joins it to an entry of the input that is not. */
-DIF_NODISCARD dif_status dif_directed_solve(dif_ctx *ctx, dif_directed_solver *solver,
+[[nodiscard]] dif_status dif_directed_solve(dif_ctx *ctx, dif_directed_solver *solver,
                                             bool is_transposed, const dif_solve *solve);
 
 bool dif_directed_has_factor(const dif_directed_solver *solver); /* Or needs none. */

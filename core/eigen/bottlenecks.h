@@ -9,7 +9,7 @@
 
 /* Writes `count` estimates, rising; there must be that many positive eigenvalues. They are rarely
  * too small, but can be far too large. O(edges + nodes). */
-DIF_NODISCARD dif_status dif_estimate_eigenvalues(dif_ctx *ctx, const dif_eigenproblem *problem,
+[[nodiscard]] dif_status dif_estimate_eigenvalues(dif_ctx *ctx, const dif_eigenproblem *problem,
                                                   size_t count, double *estimates);
 
 #endif

@@ -15,11 +15,11 @@ typedef struct {
 } dif_contraction;
 
 /* Keeps the eigenpairs up to `eigenvalue` within the tolerance. All of it lives in `pool`. */
-DIF_NODISCARD dif_status dif_contract(dif_ctx *ctx, dif_pool *pool, const dif_eigenproblem *problem,
+[[nodiscard]] dif_status dif_contract(dif_ctx *ctx, dif_pool *pool, const dif_eigenproblem *problem,
                                       double eigenvalue, dif_contraction *out);
 
 /* The original's pairs, in `pool`, from the merged graph's. */
-DIF_NODISCARD dif_status dif_contraction_expand(dif_ctx *ctx, dif_pool *pool,
+[[nodiscard]] dif_status dif_contraction_expand(dif_ctx *ctx, dif_pool *pool,
                                                 const dif_eigenproblem *problem,
                                                 const dif_contraction *contraction,
                                                 const dif_eigenpairs *merged, dif_eigenpairs *out);

@@ -5,7 +5,7 @@
 
 #include "core/eigen/problem.h"
 
-DIF_NODISCARD dif_status dif_eigen_dense(dif_ctx *ctx, dif_pool *pool,
+[[nodiscard]] dif_status dif_eigen_dense(dif_ctx *ctx, dif_pool *pool,
                                          const dif_eigenproblem *problem, dif_eigenpairs *out);
 
 #endif

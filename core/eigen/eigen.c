@@ -17,7 +17,9 @@ enum {
 };
 /* Where the estimates show that the plain inverse would need a shift (see transform.h), it starts
  * with one, which saves a factorization. The shift is this share of the last eigenvalue wanted. */
-static const double WIDEST_UNSHIFTED = 1e16, LEAST_UNSHIFTED = 1e-100, SHIFT_SHARE = 1e-8;
+static constexpr double WIDEST_UNSHIFTED = 1e16;
+static constexpr double LEAST_UNSHIFTED = 1e-100;
+static constexpr double SHIFT_SHARE = 1e-8;
 
 /* Rounding decides which basis of an eigenspace comes out, so the first `needed` of its `size`
  * vectors are replaced by the projections of fixed probes, made orthonormal in order. */

@@ -8,7 +8,7 @@
 
 /* A repeated eigenvalue is listed as often as it occurs. The basis of a repeated eigenvalue depends
  * on neither the threads nor the solver's state. The arrays live in `pool`. */
-DIF_NODISCARD dif_status dif_eigen(dif_ctx *ctx, dif_pool *pool, const dif_eigenproblem *problem,
+[[nodiscard]] dif_status dif_eigen(dif_ctx *ctx, dif_pool *pool, const dif_eigenproblem *problem,
                                    dif_eigenpairs *out);
 
 #endif

@@ -6,7 +6,7 @@
 #include "core/graph/matrix.h"
 
 /* A component whose eigenvalues lie farther apart takes the slower Jacobi method. */
-#define DIF_LARGEST_PLAIN_CONDITION 1e6
+static constexpr double DIF_LARGEST_PLAIN_CONDITION = 1e6;
 
 /* Component after component: one of m nodes has m - 1 pairs, since its null vector is left out. */
 typedef struct {
@@ -16,11 +16,11 @@ typedef struct {
 } dif_spectrum;
 
 /* `mass` is S, by node. The graph must have an edge. The arrays live in `pool`. O(Σ m³). */
-DIF_NODISCARD dif_status dif_spectrum_init(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph,
+[[nodiscard]] dif_status dif_spectrum_init(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph,
                                            const dif_matrix *matrix, const double *mass,
                                            dif_spectrum *out);
 
 /* Refuses a component of `nodes` nodes whose workspace would not fit beside `bytes` more. */
-DIF_NODISCARD dif_status dif_spectrum_require(dif_ctx *ctx, size_t nodes, double bytes);
+[[nodiscard]] dif_status dif_spectrum_require(dif_ctx *ctx, size_t nodes, double bytes);
 
 #endif

@@ -22,10 +22,10 @@ enum {
     DEGREE_GROWTH = 3,
     LARGEST_DEGREE = 20000
 };
-static const double LARGEST_LOG_GROWTH = 23; /* Between orthonormalizations: 1e10. */
-static const double LEAST_LOG_GAIN = 2;      /* Of the last wanted vector, in one round. */
+static constexpr double LARGEST_LOG_GROWTH = 23; /* Between orthonormalizations: 1e10. */
+static constexpr double LEAST_LOG_GAIN = 2;      /* Of the last wanted vector, in one round. */
 /* If products cannot resolve the smallest eigenvalues, solves may cost this many times more. */
-static const double DIGITS_WORTH = 4;
+static constexpr double DIGITS_WORTH = 4;
 
 typedef struct {
     dif_transform transform;
@@ -55,10 +55,9 @@ static dif_status take_steps(dif_ctx *ctx, iteration *run, double a, double b, d
     return dif_transform_run(ctx, &run->transform, &steps);
 }
 
-static dif_status measure_residuals(dif_ctx *ctx, dif_worker *worker, void *job, size_t panel) {
+static dif_status measure_residuals(dif_ctx *ctx, dif_worker *, void *job, size_t panel) {
     iteration *run = job;
     double *residual = run->residual + panel * DIF_LANES;
-    (void)worker;
     dif_panels(ctx, DIF_LANES)
         ->squares(run->basis->rows, dif_subspace_panel(run->basis, run->y, panel), run->root_mass,
                   residual);
@@ -140,14 +139,12 @@ static double choose_cut(const iteration *run) {
 }
 
 /* y := (2T / cut - I) x, from the residuals. */
-static dif_status take_first_step(dif_ctx *ctx, dif_worker *worker, void *job, size_t panel) {
+static dif_status take_first_step(dif_ctx *, dif_worker *, void *job, size_t panel) {
     const iteration *run = job;
     const double *restrict x = dif_subspace_panel(run->basis, run->x, panel);
     double *restrict y = dif_subspace_panel(run->basis, run->y, panel);
     double a = 2 / run->cut;
     double own[DIF_LANES];
-    (void)ctx;
-    (void)worker;
     for (size_t l = 0; l < DIF_LANES; l++) own[l] = a * run->theta[panel * DIF_LANES + l] - 1;
     for (size_t i = 0; i < run->basis->rows * DIF_LANES; i += DIF_LANES)
         for (size_t l = 0; l < DIF_LANES; l++) y[i + l] = a * y[i + l] + own[l] * x[i + l];
@@ -240,12 +237,10 @@ static dif_status converge(dif_ctx *ctx, iteration *run) {
                     "tolerance or ask for more of them");
 }
 
-static dif_status fill_with_noise(dif_ctx *ctx, dif_worker *worker, void *job, size_t panel) {
+static dif_status fill_with_noise(dif_ctx *, dif_worker *, void *job, size_t panel) {
     const iteration *run = job;
     const dif_graph *graph = run->basis->graph;
     double *x = dif_subspace_panel(run->basis, run->x, panel);
-    (void)ctx;
-    (void)worker;
     for (size_t i = 0; i < graph->nodes; i++) {
         size_t first = (panel * graph->nodes + (size_t)graph->by_component[i]) * DIF_LANES;
         double scale = 1 / run->root_mass[i];

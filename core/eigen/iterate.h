@@ -6,13 +6,13 @@
 
 /* Whether solves would be less work than `degree` more products for each of `width` vectors. If
  * they are cheapest with a factor, it makes one and sets `*has_factor`. */
-DIF_NODISCARD dif_status dif_eigen_solves_pay(dif_ctx *ctx, const dif_eigenproblem *problem,
+[[nodiscard]] dif_status dif_eigen_solves_pay(dif_ctx *ctx, const dif_eigenproblem *problem,
                                               size_t width, double degree, bool *pay,
                                               bool *has_factor);
 
 /* Iterates on `width` vectors: whole panels, and more than problem->count. It starts with solves if
  * `inverts`, and otherwise changes to them if products turn out slow. */
-DIF_NODISCARD dif_status dif_eigen_iterate(dif_ctx *ctx, dif_pool *pool,
+[[nodiscard]] dif_status dif_eigen_iterate(dif_ctx *ctx, dif_pool *pool,
                                            const dif_eigenproblem *problem, size_t width,
                                            bool inverts, dif_eigenpairs *out);
 

@@ -15,8 +15,8 @@
 
 enum { WIDTH = DIF_BLOCK_WIDTH, BAND = WIDTH + 1, CHUNK_ROWS = 2048, RANGES = 8 };
 enum { MOST_PAIRS = 64, SPARE_BLOCKS = 20, MOST_BLOCKS = MOST_PAIRS + SPARE_BLOCKS };
-static const double LEAST_PIVOT = 1e-6; /* Of a block with columns of length 1. */
-static const double LOG_GAIN_PER_BLOCK = 2.5;
+static constexpr double LEAST_PIVOT = 1e-6; /* Of a block with columns of length 1. */
+static constexpr double LOG_GAIN_PER_BLOCK = 2.5;
 
 typedef struct {
     const dif_eigenproblem *problem;
@@ -60,11 +60,10 @@ typedef struct {
     dif_block_matrix *small; /* One for each block; for INNER, for each range and block. */
 } pass;
 
-static dif_status run_range(dif_ctx *ctx, dif_worker *worker, void *argument, size_t range) {
+static dif_status run_range(dif_ctx *ctx, dif_worker *, void *argument, size_t range) {
     const pass *job = argument;
     size_t count = job->end - job->first;
     size_t chunks = dif_chunks(job->run->rows, CHUNK_ROWS);
-    (void)worker;
     for (size_t c = chunks * range / RANGES; c < chunks * (range + 1) / RANGES; c++) {
         size_t rows = DIF_MIN(job->run->rows - c * CHUNK_ROWS, (size_t)CHUNK_ROWS);
         double *y = job->y + c * CHUNK_ROWS * WIDTH;

@@ -12,7 +12,7 @@ dif_lanczos_solves(const dif_eigenproblem *problem); /* The expected number of b
 
 /* For a problem that suits it and whose solver has a factor. DIF_NUMERIC if the result could be
  * inaccurate or miss a repeated eigenvalue. */
-DIF_NODISCARD dif_status dif_lanczos(dif_ctx *ctx, dif_pool *pool, const dif_eigenproblem *problem,
+[[nodiscard]] dif_status dif_lanczos(dif_ctx *ctx, dif_pool *pool, const dif_eigenproblem *problem,
                                      dif_eigenpairs *out);
 
 typedef struct {

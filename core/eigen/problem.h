@@ -27,7 +27,7 @@ typedef struct {
     const char *method; /* For diff_info. */
 } dif_eigenpairs;
 
-#define DIF_LOOSEST_EIGEN_TOLERANCE 1e-5
+static constexpr double DIF_LOOSEST_EIGEN_TOLERANCE = 1e-5;
 #define DIF_SPECTRUM_TOO_WIDE                                                                      \
     "the eigenvalues lie too many orders of magnitude apart; leave out the smallest weights"
 

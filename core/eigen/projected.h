@@ -7,7 +7,7 @@
 /* Replaces a small positive semidefinite matrix, of which the upper triangle is read, with its
  * eigenvectors, by falling eigenvalue. If it is nearly diagonal, small eigenvalues keep their
  * digits beside large ones. */
-DIF_NODISCARD dif_status dif_eigen_projected(dif_ctx *ctx, double *matrix, size_t order,
+[[nodiscard]] dif_status dif_eigen_projected(dif_ctx *ctx, double *matrix, size_t order,
                                              double *values);
 
 #endif

@@ -10,7 +10,7 @@
 
 enum { CHUNK_ROWS = 64, MOST_RANGES = 16, MOST_PASSES = 12 };
 /* With no pivot smaller, one pass leaves the vectors orthogonal to rounding error. */
-static const double SAFE_PIVOT = 0.2;
+static constexpr double SAFE_PIVOT = 0.2;
 
 static dif_work pass_work(const dif_subspace *basis) {
     return dif_without_progress(
@@ -23,13 +23,12 @@ typedef struct {
     size_t ranges;
 } inner_product;
 
-static dif_status sum_range(dif_ctx *ctx, dif_worker *worker, void *job, size_t range) {
+static dif_status sum_range(dif_ctx *ctx, dif_worker *, void *job, size_t range) {
     const inner_product *product = job;
     const dif_subspace *basis = product->basis;
     size_t width = basis->width;
     size_t chunks = dif_chunks(basis->rows, CHUNK_ROWS);
     double *sums = product->sums + range * width * width;
-    (void)worker;
     for (size_t c = chunks * range / product->ranges; c < chunks * (range + 1) / product->ranges;
          c++) {
         size_t first = c * CHUNK_ROWS;
@@ -131,11 +130,9 @@ typedef struct {
     double *blocks[2];
 } centering;
 
-static dif_status center_panel(dif_ctx *ctx, dif_worker *worker, void *job, size_t item) {
+static dif_status center_panel(dif_ctx *, dif_worker *, void *job, size_t item) {
     const centering *work = job;
     size_t panels = work->basis->width / DIF_LANES;
-    (void)ctx;
-    (void)worker;
     dif_subspace_center(
         work->basis, dif_subspace_panel(work->basis, work->blocks[item / panels], item % panels));
     return DIF_OK;

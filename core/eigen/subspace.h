@@ -23,7 +23,7 @@ static inline double *dif_subspace_panel(const dif_subspace *basis, double *bloc
 }
 
 /* out[j * width + i] = Σ mass x_i y_j: XᵀSY as LAPACK stores it. */
-DIF_NODISCARD dif_status dif_subspace_inner(dif_ctx *ctx, const dif_subspace *basis, double *x,
+[[nodiscard]] dif_status dif_subspace_inner(dif_ctx *ctx, const dif_subspace *basis, double *x,
                                             double *y, double *out);
 
 /* One term X·C of a sum of blocks, with C stored as LAPACK does. */
@@ -33,7 +33,7 @@ typedef struct {
 } dif_subspace_term;
 
 /* Replaces the first term's block with the sum of one or two terms. */
-DIF_NODISCARD dif_status dif_subspace_combine(dif_ctx *ctx, const dif_subspace *basis,
+[[nodiscard]] dif_status dif_subspace_combine(dif_ctx *ctx, const dif_subspace *basis,
                                               const dif_subspace_term *terms, size_t count);
 
 /* Takes the null vectors out of one panel: its mean on each component. */
@@ -41,7 +41,7 @@ void dif_subspace_center(const dif_subspace *basis, double *panel);
 
 /* Makes x orthonormal and free of null vectors, each vector changing only by earlier ones. The same
  * steps are applied to `companion`, unless it is NULL. */
-DIF_NODISCARD dif_status dif_subspace_orthonormalize(dif_ctx *ctx, const dif_subspace *basis,
+[[nodiscard]] dif_status dif_subspace_orthonormalize(dif_ctx *ctx, const dif_subspace *basis,
                                                      double *x, double *companion);
 
 /* A tile is DIF_LANES square, in rows `stride` apart; `rows` is a multiple of DIF_TILE_ROWS. */

@@ -6,11 +6,11 @@
 
 #include <math.h>
 
-static const double SHIFT_STEP = 1e-16;
-static const double WIDEST_RANGE = 1e18;   /* Of θ within the block. */
-static const double LARGEST_THETA = 1e130; /* Residuals are squared. */
+static constexpr double SHIFT_STEP = 1e-16;
+static constexpr double WIDEST_RANGE = 1e18;   /* Of θ within the block. */
+static constexpr double LARGEST_THETA = 1e130; /* Residuals are squared. */
 /* Below this share of the bound, or of the shift, subtraction leaves too few digits. */
-static const double RESOLVED_SHARE = 1e-7;
+static constexpr double RESOLVED_SHARE = 1e-7;
 
 typedef struct {
     const dif_transform *transform;

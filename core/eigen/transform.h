@@ -29,7 +29,7 @@ typedef struct {
     double *x, *y;
 } dif_transform_steps;
 
-DIF_NODISCARD dif_status dif_transform_run(dif_ctx *ctx, const dif_transform *transform,
+[[nodiscard]] dif_status dif_transform_run(dif_ctx *ctx, const dif_transform *transform,
                                            const dif_transform_steps *steps);
 
 /* Changes from products to the problem's solver. */
@@ -45,6 +45,6 @@ double dif_transform_resolution(const dif_transform *transform); /* See dif_eige
  * shift caps θ at 1, and is lowered until it is far below the block's last eigenvalue. `first` and
  * `last` are the block's largest and smallest θ. */
 bool dif_transform_needs_shift(const dif_transform *transform, double first, double last);
-DIF_NODISCARD dif_status dif_transform_shift(dif_ctx *ctx, dif_transform *transform);
+[[nodiscard]] dif_status dif_transform_shift(dif_ctx *ctx, dif_transform *transform);
 
 #endif

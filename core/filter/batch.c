@@ -29,7 +29,7 @@ static dif_status apply(dif_ctx *ctx, const sliced_batch *job, dif_panel x) {
 }
 
 /* About how many times faster inverse.h makes all the rows of a resolvent on a protein network. */
-static const double INVERSE_GAIN = 3;
+static constexpr double INVERSE_GAIN = 3;
 
 dif_status dif_batch_expect_rows(dif_ctx *ctx, dif_filter *filter, size_t count) {
     double panels = (double)dif_chunks(count, DIF_LANES);

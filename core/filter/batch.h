@@ -29,7 +29,7 @@ typedef struct {
 } dif_batch;
 
 /* Announces a batch that `finds_rows`, for which a factor pays sooner than for others. */
-DIF_NODISCARD dif_status dif_batch_expect_rows(dif_ctx *ctx, dif_filter *filter, size_t count);
-DIF_NODISCARD dif_status dif_batch_run(dif_ctx *ctx, const dif_batch *batch);
+[[nodiscard]] dif_status dif_batch_expect_rows(dif_ctx *ctx, dif_filter *filter, size_t count);
+[[nodiscard]] dif_status dif_batch_run(dif_ctx *ctx, const dif_batch *batch);
 
 #endif

@@ -21,7 +21,7 @@ typedef struct {
 
 /* Columns follow the order of the coordinates. `lists` and `rows` live in `scratch`, and the
  * coordinates in `pool`. */
-DIF_NODISCARD dif_status dif_columns_init(dif_ctx *ctx, dif_pool *pool, dif_pool *scratch,
+[[nodiscard]] dif_status dif_columns_init(dif_ctx *ctx, dif_pool *pool, dif_pool *scratch,
                                           const dif_graph *graph, bool by_component,
                                           const dif_vector *rows, dif_coordinates coordinates,
                                           dif_columns *out);

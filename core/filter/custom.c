@@ -20,17 +20,18 @@
 enum { MOST_ATTEMPTS = 8 };
 enum { SMALL_GRAPH_NODES = 100 }; /* Their eigenvalues cost less than the samples for a fit. */
 /* What must hold for a caller that asks for all the accuracy there is. */
-static const double LEAST_BEST_EFFORT = 1e-8;
-static const double EXPECTED_USES = 10;
+static constexpr double LEAST_BEST_EFFORT = 1e-8;
+static constexpr double EXPECTED_USES = 10;
 /* Route 3 is so slow for a whole table that the eigenpairs may cost this many of its panels. */
-static const double EXPECTED_PANELS = 200;
-static const double SOLVES_PER_FACTORIZATION = 40;
-static const double ROUNDING = 1e-15; /* Relative to the largest |f|. */
+static constexpr double EXPECTED_PANELS = 200;
+static constexpr double SOLVES_PER_FACTORIZATION = 40;
+static constexpr double ROUNDING = 1e-15; /* Relative to the largest |f|. */
 /* Nothing below LEAST_LOW is sampled, so routes 2 and 3 need a spectrum that reaches far above it.
  */
-static const double LEAST_LOW = 1e-280, LEAST_BOUND = 1e-100;
+static constexpr double LEAST_LOW = 1e-280;
+static constexpr double LEAST_BOUND = 1e-100;
 /* By how much a polynomial may magnify the rounding errors in the null space. */
-static const double MOST_NULL_GROWTH = 1e12;
+static constexpr double MOST_NULL_GROWTH = 1e12;
 
 typedef struct {
     dif_polynomial polynomial;

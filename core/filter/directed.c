@@ -11,9 +11,9 @@
 
 enum { STEPS_BETWEEN_CHECKS = 128, MOST_STEPS = 10000000 };
 /* Over a long time, heat is summed from lazy steps, which settle on a periodic graph too. */
-static const double LONG_TIME = 1000;
-static const double LAZY_SLOPE = 0.9;
-static const double NEGLIGIBLE_SHARE = 1e-40; /* Of the input. */
+static constexpr double LONG_TIME = 1000;
+static constexpr double LAZY_SLOPE = 0.9;
+static constexpr double NEGLIGIBLE_SHARE = 1e-40; /* Of the input. */
 
 static dif_status start_solver(dif_ctx *ctx, dif_filter *filter) {
     const dif_transitions *walk = filter->transitions;

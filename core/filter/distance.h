@@ -7,7 +7,7 @@
 #include <math.h>
 
 /* x := Hx, accurate enough that its p-norm is within `tolerance`, relatively. */
-DIF_NODISCARD dif_status dif_diffuse(dif_ctx *ctx, dif_filter *filter, dif_panel x, double p,
+[[nodiscard]] dif_status dif_diffuse(dif_ctx *ctx, dif_filter *filter, dif_panel x, double p,
                                      double tolerance);
 
 typedef struct {
@@ -20,7 +20,7 @@ static inline bool dif_vanishes(dif_lengths lengths) {
 }
 
 /* Sets `out` to HᵀHr, given the panel Hr. Its values grow in `pool`. */
-DIF_NODISCARD dif_status dif_apply_adjoint(dif_ctx *ctx, dif_filter *filter, dif_panel diffused,
+[[nodiscard]] dif_status dif_apply_adjoint(dif_ctx *ctx, dif_filter *filter, dif_panel diffused,
                                            dif_pool *pool, dif_panel *out);
 
 /* A Euclidean distance needs no solve of its own: d² = ‖Hr‖² + ‖Hs‖² - 2 (HᵀHr)·s. Sets d² and a
@@ -41,7 +41,7 @@ typedef struct {
 } dif_diffused;
 
 /* Diffuses x in place as accurately as rounding allows, so that differences keep their digits. */
-DIF_NODISCARD dif_status dif_diffused_init(dif_ctx *ctx, dif_filter *filter, dif_panel x,
+[[nodiscard]] dif_status dif_diffused_init(dif_ctx *ctx, dif_filter *filter, dif_panel x,
                                            dif_diffused *out);
 /* The distance between two with as many rows. False if too many digits cancel to meet `tolerance`:
  * then diffuse the difference. */

@@ -13,11 +13,11 @@ typedef struct {
 } dif_eigenbasis;
 
 /* Borrows `op`. The matrices live in `pool`. */
-DIF_NODISCARD dif_status dif_eigenbasis_init(dif_ctx *ctx, dif_pool *pool, const dif_operator *op,
+[[nodiscard]] dif_status dif_eigenbasis_init(dif_ctx *ctx, dif_pool *pool, const dif_operator *op,
                                              const double *mass, const dif_response *response,
                                              dif_eigenbasis *out);
 /* x := f(L)x, with 0 for f(0). Threads may share `eigenbasis`. */
-DIF_NODISCARD dif_status dif_eigenbasis_apply(dif_ctx *ctx, const dif_eigenbasis *eigenbasis,
+[[nodiscard]] dif_status dif_eigenbasis_apply(dif_ctx *ctx, const dif_eigenbasis *eigenbasis,
                                               dif_laplacian laplacian, dif_panel x);
 
 /* The work of making one and then applying it to so many panels. */

@@ -3,7 +3,7 @@
 #include <complex.h>
 #include <math.h>
 
-static const double SAMPLE_NOISE = 5e-16; /* Relative to the largest sample. */
+static constexpr double SAMPLE_NOISE = 5e-16; /* Relative to the largest sample. */
 
 /* Each closed form below is a distribution; this far from its centre it is under 1e-21. */
 static size_t reach(double variance) {

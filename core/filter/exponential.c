@@ -7,10 +7,11 @@
 
 #include <math.h>
 
-static const double LARGEST_POLYNOMIAL_EXPONENT = 4e4; /* t‖L‖ where the two cost about the same. */
-static const double TIME_PER_GAMMA = 30;
-static const double LARGEST_TIME_TIMES_WEIGHT = 1e280; /* Heat is at equilibrium long before. */
-static const double MOST_GROWTH = 1e7;                 /* Leaves eight digits. */
+static constexpr double LARGEST_POLYNOMIAL_EXPONENT =
+    4e4; /* t‖L‖ where the two cost about the same. */
+static constexpr double TIME_PER_GAMMA = 30;
+static constexpr double LARGEST_TIME_TIMES_WEIGHT = 1e280; /* Heat is at equilibrium long before. */
+static constexpr double MOST_GROWTH = 1e7;                 /* Leaves eight digits. */
 enum { RATIONAL_SAMPLES = 256, MOST_STEPS = 10000000, RATIONAL_TERMS = 40 };
 
 /* With y = 2 / (1 + γx) - 1 = cos(angle), γx = tan²(angle / 2). */

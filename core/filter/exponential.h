@@ -8,7 +8,7 @@
 /* Makes one sum for each of `count` rising times. Where the last is long, the first must be at
  * least a quarter of it. The series borrows `op` and the Laplacian, and lives in `pool`. Only the
  * solver's settings are taken from `spec`. */
-DIF_NODISCARD dif_status dif_exponential_init(dif_ctx *ctx, dif_pool *pool, const dif_operator *op,
+[[nodiscard]] dif_status dif_exponential_init(dif_ctx *ctx, dif_pool *pool, const dif_operator *op,
                                               dif_laplacian laplacian, const dif_filter_spec *spec,
                                               const double *times, int count, dif_series *series);
 

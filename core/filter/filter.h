@@ -94,21 +94,21 @@ uint64_t dif_filter_fingerprint(const dif_filter_spec *spec, const char *f);
 
 /* Borrows the graph. A directed one needs a kernel with `directed`, and DIF_FORWARD or
  * DIF_BACKWARD. */
-DIF_NODISCARD dif_status dif_filter_new(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph,
+[[nodiscard]] dif_status dif_filter_new(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph,
                                         const dif_filter_spec *spec, dif_filter **out);
 
 /* f(eigenvalue). A null eigenvalue must be given as exactly 0. */
-DIF_NODISCARD dif_status dif_filter_response(dif_ctx *ctx, const dif_filter_spec *spec,
+[[nodiscard]] dif_status dif_filter_response(dif_ctx *ctx, const dif_filter_spec *spec,
                                              double eigenvalue, double *value);
 
 /* x := Hx, or Hᵀx. Rows past the graph's nodes count as isolated nodes. */
-DIF_NODISCARD dif_status dif_filter_apply(dif_ctx *ctx, dif_filter *filter, dif_panel x,
+[[nodiscard]] dif_status dif_filter_apply(dif_ctx *ctx, dif_filter *filter, dif_panel x,
                                           bool transposed, dif_accuracy accuracy);
-DIF_NODISCARD dif_status dif_filter_expect(dif_ctx *ctx, dif_filter *filter, double panels,
+[[nodiscard]] dif_status dif_filter_expect(dif_ctx *ctx, dif_filter *filter, double panels,
                                            int width);
 /* Takes now the lasting memory that the first panel of this width would, so that a caller can see
  * what is left. Follows a dif_filter_expect. */
-DIF_NODISCARD dif_status dif_filter_prepare(dif_ctx *ctx, dif_filter *filter, int width);
+[[nodiscard]] dif_status dif_filter_prepare(dif_ctx *ctx, dif_filter *filter, int width);
 bool dif_filter_has_factor(const dif_filter *filter); /* Its solves are exact to rounding. */
 bool dif_filter_is_direct(const dif_filter *filter);  /* Will its next solve use a factor? */
 /* Whether the same input will give the same bits from now on. */

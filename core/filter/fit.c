@@ -3,8 +3,8 @@
 #include <math.h>
 
 enum { FEWEST_SAMPLES = 2 * DIF_QUICK_FIT, MOST_HALVINGS = 1 << 16 };
-static const double LEAST_EIGENVALUE = 1e-150; /* Its square does not vanish. */
-static const double LARGEST_ERROR = 1e-11;     /* Relative to the largest |f|. */
+static constexpr double LEAST_EIGENVALUE = 1e-150; /* Its square does not vanish. */
+static constexpr double LARGEST_ERROR = 1e-11;     /* Relative to the largest |f|. */
 
 typedef struct {
     const dif_response *response;

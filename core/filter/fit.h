@@ -10,7 +10,7 @@ enum { DIF_QUICK_FIT = 1 << 11, DIF_THOROUGH_FIT = 1 << 15 };
 
 /* Expands f(low + (high - low)(1 - y) / 2), leaving out f(0), and finds the largest |f|. Leaves
  * `out` with no terms if f is not smooth, not defined throughout, or could hide a feature. */
-DIF_NODISCARD dif_status dif_fit_response(dif_ctx *ctx, dif_pool *pool,
+[[nodiscard]] dif_status dif_fit_response(dif_ctx *ctx, dif_pool *pool,
                                           const dif_response *response, double low, double high,
                                           size_t most_terms, dif_expansion *out, double *largest);
 
@@ -21,7 +21,7 @@ typedef struct {
 } dif_landmarks;
 
 /* Points from `low` to `high` near features of f that samples `spacing` apart could miss. */
-DIF_NODISCARD dif_status dif_find_landmarks(dif_ctx *ctx, dif_pool *pool,
+[[nodiscard]] dif_status dif_find_landmarks(dif_ctx *ctx, dif_pool *pool,
                                             const dif_response *response, double low, double high,
                                             double spacing, dif_landmarks *out);
 

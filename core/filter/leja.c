@@ -6,9 +6,11 @@
 
 enum { LEAST_SAMPLES = 512, SAMPLES_PER_E_FOLD = 64, TERMS_PER_SHIFT = 60, MOST_INVERSE_TERMS = 7 };
 /* Closer shifts save few terms, and each may cost a factorization. */
-static const double SHIFT_RATIO = 30;
+static constexpr double SHIFT_RATIO = 30;
 /* These are relative to the largest |f|. */
-static const double ROUNDING = 1e-15, GOAL = 4e-15, LARGEST_ERROR = 1e-13;
+static constexpr double ROUNDING = 1e-15;
+static constexpr double GOAL = 4e-15;
+static constexpr double LARGEST_ERROR = 1e-13;
 
 /* Only every other one of the first `spread` samples may become an interpolation point, so that the
  * rest show what happens in between. */

@@ -34,12 +34,12 @@ typedef struct {
 } dif_leja;
 
 /* With shifts spread from `low` to `high`. The terms live in `pool`. */
-DIF_NODISCARD dif_status dif_leja_fit(dif_ctx *ctx, dif_pool *pool, const dif_response *response,
+[[nodiscard]] dif_status dif_leja_fit(dif_ctx *ctx, dif_pool *pool, const dif_response *response,
                                       double low, double high, dif_leja *out);
 
 /* With the one shift 0, for an f that is a polynomial in 1 / x of low degree. The sum is then
  * exact, if no term is left out, so its gains and noise are 0. */
-DIF_NODISCARD dif_status dif_leja_fit_inverse(dif_ctx *ctx, dif_pool *pool,
+[[nodiscard]] dif_status dif_leja_fit_inverse(dif_ctx *ctx, dif_pool *pool,
                                               const dif_response *response, double low, double high,
                                               dif_leja *out);
 

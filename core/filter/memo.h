@@ -8,13 +8,13 @@
 
 typedef struct dif_memo dif_memo;
 
-DIF_NODISCARD dif_status dif_memo_new(dif_ctx *ctx, dif_pool *pool, dif_memo **out);
+[[nodiscard]] dif_status dif_memo_new(dif_ctx *ctx, dif_pool *pool, dif_memo **out);
 /* Makes room for two more signals; this alone may forget others. Call it before each pair. */
-DIF_NODISCARD dif_status dif_memo_prepare(dif_ctx *ctx, dif_memo *memo);
+[[nodiscard]] dif_status dif_memo_prepare(dif_ctx *ctx, dif_memo *memo);
 /* The remembered signal, or NULL. `*seen` says whether it was asked for before. */
 const dif_diffused *dif_memo_find(dif_memo *memo, dif_digest digest, bool *seen);
 /* Keeps a copy after a dif_memo_find, if memory allows and it is likely to be needed again. */
-DIF_NODISCARD dif_status dif_memo_keep(dif_ctx *ctx, dif_memo *memo, dif_digest digest, bool seen,
+[[nodiscard]] dif_status dif_memo_keep(dif_ctx *ctx, dif_memo *memo, dif_digest digest, bool seen,
                                        const dif_diffused *signal);
 
 #endif

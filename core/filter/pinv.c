@@ -116,8 +116,7 @@ static dif_work work(const dif_filter *filter, int width) {
     return usual_solves(filter) * dif_solver_work(filter->solver, width);
 }
 
-static double response(const dif_filter_spec *spec, double x) {
-    (void)spec;
+static double response(const dif_filter_spec *, double x) {
     return x == 0 ? 0 : 1 / x;
 }
 

@@ -12,12 +12,12 @@ typedef struct {
 } dif_polynomial;
 
 /* Makes filter->state, of `size` bytes, with its operator and one Chebyshev sum yet to be set. */
-DIF_NODISCARD dif_status dif_polynomial_start(dif_ctx *ctx, dif_filter *filter, size_t size);
+[[nodiscard]] dif_status dif_polynomial_start(dif_ctx *ctx, dif_filter *filter, size_t size);
 
 /* For dif_filter_ops. */
-DIF_NODISCARD dif_status dif_polynomial_expect(dif_ctx *ctx, dif_filter *filter, double panels,
+[[nodiscard]] dif_status dif_polynomial_expect(dif_ctx *ctx, dif_filter *filter, double panels,
                                                int width);
-DIF_NODISCARD dif_status dif_polynomial_apply(dif_ctx *ctx, dif_filter *filter,
+[[nodiscard]] dif_status dif_polynomial_apply(dif_ctx *ctx, dif_filter *filter,
                                               dif_laplacian laplacian, dif_panel x,
                                               dif_accuracy accuracy);
 dif_work dif_polynomial_work(const dif_filter *filter, int width);

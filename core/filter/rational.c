@@ -6,7 +6,7 @@
 #include <math.h>
 
 enum { OWN_PANELS = 2 };
-static const double ROUGHEST_SOLVE = 1e-3;
+static constexpr double ROUGHEST_SOLVE = 1e-3;
 
 dif_status dif_rational_start(dif_ctx *ctx, dif_filter *filter, const dif_leja *fit) {
     filter->stages = dif_take(ctx, &filter->pool, (size_t)fit->shift_count, sizeof(dif_filter *));

@@ -5,7 +5,7 @@
 #include <math.h>
 
 enum { ADDED_AT_ONCE = 2048 }; /* This many values stay in the L1 cache for all the sums. */
-static const double ROUGHEST_SOLVE = 1e-3;
+static constexpr double ROUGHEST_SOLVE = 1e-3;
 
 typedef struct {
     const dif_series *series;

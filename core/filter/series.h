@@ -35,16 +35,16 @@ typedef struct {
 } dif_series;
 
 /* The growth up to which a series keeps all the accuracy that may be asked of it. */
-#define DIF_HARMLESS_GROWTH 300.0
+static constexpr double DIF_HARMLESS_GROWTH = 300.0;
 
 /* Sets series->growth, by how much its terms can magnify a vector: a bound if that is harmless, and
  * otherwise an estimate from a random vector. */
-DIF_NODISCARD dif_status dif_series_growth(dif_ctx *ctx, dif_series *series,
+[[nodiscard]] dif_status dif_series_growth(dif_ctx *ctx, dif_series *series,
                                            dif_laplacian laplacian);
 
 /* Writes the sums, applied to x, one panel after another to `out`, which may start at x. Each is
  * within `error`·‖x‖₂, or as near as rounding allows. Threads may share a series. */
-DIF_NODISCARD dif_status dif_series_apply(dif_ctx *ctx, const dif_series *series,
+[[nodiscard]] dif_status dif_series_apply(dif_ctx *ctx, const dif_series *series,
                                           dif_laplacian laplacian, dif_panel x, double error,
                                           double *out);
 dif_work dif_series_work(const dif_series *series, int width); /* A guess. */

@@ -7,8 +7,8 @@
 
 /* Exponents move in steps of this, so that most sums are of rows with the same one. */
 enum { EXPONENT_STEP = 256, VANISHING_EXPONENT = -2200 };
-static const double USUAL_ROUNDS = 8; /* Of refining a resolvent. */
-static const double POLYNOMIAL_ROUNDING = 1e-15;
+static constexpr double USUAL_ROUNDS = 8; /* Of refining a resolvent. */
+static constexpr double POLYNOMIAL_ROUNDING = 1e-15;
 
 dif_status dif_scaled_rows_init(dif_ctx *ctx, dif_pool *pool, size_t rows, size_t width,
                                 dif_scaled_rows *out) {

@@ -17,7 +17,7 @@ typedef struct {
 } dif_scaled_rows;
 
 /* With all rows 0. The arrays live in `pool`. */
-DIF_NODISCARD dif_status dif_scaled_rows_init(dif_ctx *ctx, dif_pool *pool, size_t rows,
+[[nodiscard]] dif_status dif_scaled_rows_init(dif_ctx *ctx, dif_pool *pool, size_t rows,
                                               size_t width, dif_scaled_rows *out);
 
 static inline double *dif_scaled_row(dif_scaled_rows matrix, size_t row) {
@@ -34,29 +34,29 @@ static inline bool dif_filter_is_resolvent(const dif_filter *filter) {
 
 /* Readies the filter for `count` vectors at this absolute accuracy, and gives the error that an
  * entry will then have at most, for an input of norm 1: a factor does far better than asked. */
-DIF_NODISCARD dif_status dif_filter_entry_error(dif_ctx *ctx, dif_filter *filter, size_t count,
+[[nodiscard]] dif_status dif_filter_entry_error(dif_ctx *ctx, dif_filter *filter, size_t count,
                                                 double *accuracy, double *error);
 
 /* Announces that this many vectors are about to be refined, one by one. A factor leaves nothing to
  * refine, so this makes one if that costs less; ask dif_filter_entry_error again afterwards. */
-DIF_NODISCARD dif_status dif_expect_refining(dif_ctx *ctx, dif_filter *filter, size_t count);
+[[nodiscard]] dif_status dif_expect_refining(dif_ctx *ctx, dif_filter *filter, size_t count);
 
 /* `output` is H·`input`, but for the rows marked in `is_small`, which this replaces. It overwrites
  * the marks. */
-DIF_NODISCARD dif_status dif_refine_small_rows(dif_ctx *ctx, const dif_filter *filter,
+[[nodiscard]] dif_status dif_refine_small_rows(dif_ctx *ctx, const dif_filter *filter,
                                                dif_scaled_rows input, dif_scaled_rows output,
                                                bool *is_small, double tolerance);
 
 /* Its methods: for resolvents, for heat and walks, and a quicker one for heat on an undirected
  * graph, which may decline. The small rows start at 0, and the input has no exponents. The first
  * may leave rows under `*cutoff` at 0, and sets `*cutoff` to 0 if it leaves none. */
-DIF_NODISCARD dif_status dif_solve_small_rows(dif_ctx *ctx, const dif_filter *filter,
+[[nodiscard]] dif_status dif_solve_small_rows(dif_ctx *ctx, const dif_filter *filter,
                                               dif_scaled_rows input, dif_scaled_rows output,
                                               bool *is_small, double tolerance, double *cutoff);
-DIF_NODISCARD dif_status dif_walk_small_rows(dif_ctx *ctx, const dif_filter *filter,
+[[nodiscard]] dif_status dif_walk_small_rows(dif_ctx *ctx, const dif_filter *filter,
                                              dif_scaled_rows input, dif_scaled_rows output,
                                              const bool *is_small);
-DIF_NODISCARD dif_status dif_expand_small_rows(dif_ctx *ctx, const dif_filter *filter,
+[[nodiscard]] dif_status dif_expand_small_rows(dif_ctx *ctx, const dif_filter *filter,
                                                dif_scaled_rows input, dif_scaled_rows output,
                                                const bool *is_small, double tolerance,
                                                bool *is_done);

@@ -11,7 +11,7 @@
 #include <math.h>
 
 enum { NEGLIGIBLE_OCTAVES = 64 };
-static const double MOST_STEPS = 1e7;
+static constexpr double MOST_STEPS = 1e7;
 
 typedef struct {
     dif_scaled_rows rows; /* Potentials; 0 but at the active nodes. */

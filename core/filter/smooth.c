@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-static const double TOLERANCE_FOR_FLOATS = 3e-7;
+static constexpr double TOLERANCE_FOR_FLOATS = 3e-7;
 enum { PREFETCHED_ROWS = 8, ROWS_PER_TASK = 1024, REFINED_AT_ONCE = 63 };
 
 typedef struct {

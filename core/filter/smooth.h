@@ -8,7 +8,7 @@
  * `tolerance` of its own norm or its input's, where sums do not cancel; otherwise of the largest
  * row's. Its entries come in the order of the coordinates, may include zeros, and live in `pool`.
  */
-DIF_NODISCARD dif_status dif_smooth(dif_ctx *ctx, dif_pool *pool, dif_filter *filter,
+[[nodiscard]] dif_status dif_smooth(dif_ctx *ctx, dif_pool *pool, dif_filter *filter,
                                     dif_vector *rows, dif_coordinates coordinates,
                                     double tolerance);
 

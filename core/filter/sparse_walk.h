@@ -9,7 +9,7 @@
 /* Sets a vector of `out` for each node, in the original coordinates; they live in `pool`. Leaves
  * `*is_done` false, and `out` unusable, for any other kernel or once the steps would cost more than
  * `rival`. */
-DIF_NODISCARD dif_status dif_sparse_walk(dif_ctx *ctx, dif_pool *pool, const dif_filter *filter,
+[[nodiscard]] dif_status dif_sparse_walk(dif_ctx *ctx, dif_pool *pool, const dif_filter *filter,
                                          const dif_columns *x, dif_work rival, dif_vector *out,
                                          bool *is_done);
 

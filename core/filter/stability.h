@@ -17,7 +17,7 @@ typedef struct {
     double distances[2], perturbation, bound;
 } dif_stability;
 
-DIF_NODISCARD dif_status dif_measure_stability(dif_ctx *ctx, const dif_stability_request *request,
+[[nodiscard]] dif_status dif_measure_stability(dif_ctx *ctx, const dif_stability_request *request,
                                                dif_stability *out);
 
 #endif

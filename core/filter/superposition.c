@@ -12,11 +12,13 @@
 #include <math.h>
 
 enum { POINTS = DIF_MOST_SUMS, DEGREE = POINTS - 1, CHUNK_ROWS = 256, MOST_HALVINGS = 20 };
-static const double LAST_TIME = 16; /* The weight of all later times is 1e-7. */
-static const double WINDOW_RATIO = 4;
-static const double FIRST_WINDOW_EXPONENT = 12; /* The largest αt‖L‖ in the window from t = 0. */
+static constexpr double LAST_TIME = 16; /* The weight of all later times is 1e-7. */
+static constexpr double WINDOW_RATIO = 4;
+static constexpr double FIRST_WINDOW_EXPONENT = 12; /* The largest αt‖L‖ in the first window. */
 /* Each relative to the integral: */
-static const double SERIES_ERROR = 5e-9, PIECE_ERROR = 2e-8, SETTLED_ERROR = 2e-8;
+static constexpr double SERIES_ERROR = 5e-9;
+static constexpr double PIECE_ERROR = 2e-8;
+static constexpr double SETTLED_ERROR = 2e-8;
 
 typedef struct {
     const dif_filter_spec *spec;
@@ -55,7 +57,7 @@ static dif_status measure_chunk(dif_ctx *ctx, void *job, size_t first, size_t en
     const integration *run = job;
     const double *samples = run->samples + first;
     size_t rows = end - first;
-    _Alignas(64) double values[CHUNK_ROWS];
+    alignas(64) double values[CHUNK_ROWS];
     for (size_t i = 0; i < POINTS; i++) {
         if (run->blend) memset(values, 0, rows * sizeof *values);
         for (size_t j = 0; run->blend && j < POINTS; j++)

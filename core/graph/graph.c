@@ -7,7 +7,7 @@
 #include <string.h>
 
 enum { SORTED_NODES = 2048, LONGEST_SORTED = 127 };
-static const double WIDE_RATIO = 1e3;
+static constexpr double WIDE_RATIO = 1e3;
 enum { LEAST_EXPONENT = -660, MOST_LIFTED_EXPONENT = 500 }; /* About 1e-200 and 1e150. */
 
 typedef struct {
@@ -28,12 +28,11 @@ static void sum_degrees(dif_graph *graph, size_t first, size_t end) {
 }
 
 /* Each task reads every edge but writes only its own nodes' lists, so tasks need no locks. */
-static dif_status fill_lists(dif_ctx *ctx, dif_worker *worker, void *job, size_t task) {
+static dif_status fill_lists(dif_ctx *ctx, dif_worker *, void *job, size_t task) {
     const filling *fill = job;
     dif_graph *graph = fill->graph;
     size_t first = graph->nodes * task / fill->tasks;
     size_t span = graph->nodes * (task + 1) / fill->tasks - first;
-    (void)worker;
     for (size_t e = 0; e < fill->count; e++) {
         dif_edge edge = fill->edges[e];
         DIF_TRY(dif_poll_sometimes(ctx, e));

@@ -53,23 +53,23 @@ typedef struct dif_graph {
 
 /* Each pair of nodes may be listed once. Weights are finite, and positive unless the graph serves
  * only for products, as in perturbation.c. O(nodes + count). */
-DIF_NODISCARD dif_status dif_graph_new(dif_ctx *ctx, dif_pool *pool, size_t nodes,
+[[nodiscard]] dif_status dif_graph_new(dif_ctx *ctx, dif_pool *pool, size_t nodes,
                                        const dif_edge *edges, size_t count, dif_graph **out);
 /* The same for edges from a to b. Each ordered pair may be listed once. */
-DIF_NODISCARD dif_status dif_graph_new_directed(dif_ctx *ctx, dif_pool *pool, size_t nodes,
+[[nodiscard]] dif_status dif_graph_new_directed(dif_ctx *ctx, dif_pool *pool, size_t nodes,
                                                 const dif_edge *edges, size_t count,
                                                 dif_graph **out);
 /* Gives an empty graph an empty `reverse`. */
-DIF_NODISCARD dif_status dif_graph_make_directed(dif_ctx *ctx, dif_graph *graph);
+[[nodiscard]] dif_status dif_graph_make_directed(dif_ctx *ctx, dif_graph *graph);
 /* Sets the rest of a directed graph from its lists, loops and degrees. */
-DIF_NODISCARD dif_status dif_graph_complete_directed(dif_ctx *ctx, dif_graph *graph);
+[[nodiscard]] dif_status dif_graph_complete_directed(dif_ctx *ctx, dif_graph *graph);
 /* Allocates every array but component_start, given `nodes` and `edges`, and leaves them unset. */
-DIF_NODISCARD dif_status dif_graph_allocate(dif_ctx *ctx, dif_graph *graph, bool has_weights);
+[[nodiscard]] dif_status dif_graph_allocate(dif_ctx *ctx, dif_graph *graph, bool has_weights);
 /* Sets has_wide_weights, lifted and lift. Call it last. */
-DIF_NODISCARD dif_status dif_graph_survey_weights(dif_ctx *ctx, dif_graph *graph);
+[[nodiscard]] dif_status dif_graph_survey_weights(dif_ctx *ctx, dif_graph *graph);
 /* The graph, directed or not, on the listed nodes alone. `place` has each one's position in the
  * list, and -1 for all other nodes. */
-DIF_NODISCARD dif_status dif_graph_induced(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph,
+[[nodiscard]] dif_status dif_graph_induced(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph,
                                            const int32_t *nodes, size_t count, const int32_t *place,
                                            dif_graph **out);
 

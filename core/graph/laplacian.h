@@ -25,7 +25,7 @@ static inline const dif_graph *dif_laplacian_graph(const dif_graph *graph,
 }
 
 /* The arrays live in `pool`. */
-DIF_NODISCARD dif_status dif_laplacian_init(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph,
+[[nodiscard]] dif_status dif_laplacian_init(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph,
                                             dif_laplacian_kind kind, dif_laplacian *out);
 
 /* The condition number of the scaling that makes L symmetric. */

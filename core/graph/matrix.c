@@ -4,11 +4,10 @@
 
 enum { CHUNK_ROWS = 8192 };
 
-static dif_status copy_rows(dif_ctx *ctx, void *job, size_t first, size_t end) {
+static dif_status copy_rows(dif_ctx *, void *job, size_t first, size_t end) {
     const dif_matrix *matrix = job;
     const dif_graph *graph = matrix->graph;
     const dif_csr *csr = &matrix->layouts->csr;
-    (void)ctx;
     for (size_t node = first; node < end; node++) {
         int32_t row = matrix->row_of_node[node];
         uint32_t origin = dif_sweep_origin(&matrix->stripes, row);

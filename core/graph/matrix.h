@@ -33,10 +33,10 @@ typedef struct {
 } dif_matrix;
 
 /* Borrows the graph and `pool`, in which the arrays live. */
-DIF_NODISCARD dif_status dif_matrix_init(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph,
+[[nodiscard]] dif_status dif_matrix_init(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph,
                                          bool for_sweeps, dif_matrix *matrix);
 /* Makes the layout for panels of this width, if there is none. Threads may share `matrix`. */
-DIF_NODISCARD dif_status dif_matrix_prepare(dif_ctx *ctx, const dif_matrix *matrix, int width);
+[[nodiscard]] dif_status dif_matrix_prepare(dif_ctx *ctx, const dif_matrix *matrix, int width);
 
 /* The rows of an array that loops work on, with at least one slice of padding. */
 static inline size_t dif_padded_rows(const dif_matrix *matrix) {

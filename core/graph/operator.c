@@ -4,7 +4,7 @@
 #include "core/simd/operations.h"
 
 enum { CHUNK_ROWS = 1024, CHUNKS_PER_THREAD = 3 };
-static const double LEAST_MASS = 1e-270; /* Dividing a signal by less could overflow. */
+static constexpr double LEAST_MASS = 1e-270; /* Dividing a signal by less could overflow. */
 
 /* The Collatz-Wielandt bound for |B| and the vector of its diagonal. At a hub it is near the hub's
  * degree, half of what Gershgorin's discs give. */
@@ -86,11 +86,10 @@ typedef struct {
 } recurrence;
 
 /* Waits for the previous step. Items start in order, so that step's chunks are already running. */
-static dif_status run_chunk(dif_ctx *ctx, dif_worker *worker, void *job, size_t item) {
+static dif_status run_chunk(dif_ctx *ctx, dif_worker *, void *job, size_t item) {
     recurrence *run = job;
     size_t step = item / run->chunks;
     size_t chunk = item % run->chunks;
-    (void)worker;
     DIF_TRY(dif_wait_for(ctx, &run->finished, step * run->chunks));
     run->step(ctx, run->job, run->first_step + step, run->rows_per_chunk * chunk,
               DIF_MIN(run->rows, (chunk + 1) * run->rows_per_chunk));

@@ -18,7 +18,7 @@ typedef struct {
 } dif_operator;
 
 /* Borrows the graph and `mass`, which is S, by node. The arrays live in `pool`. */
-DIF_NODISCARD dif_status dif_operator_init(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph,
+[[nodiscard]] dif_status dif_operator_init(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph,
                                            const double *mass, dif_operator *op);
 
 /* As dif_take, for a panel that products can work on: a single vector must be padded. */
@@ -40,7 +40,7 @@ typedef struct {
 } dif_product;
 
 /* Polls, and uses threads on large graphs. Threads may share `op`. */
-DIF_NODISCARD dif_status dif_operator_multiply(dif_ctx *ctx, const dif_operator *op,
+[[nodiscard]] dif_status dif_operator_multiply(dif_ctx *ctx, const dif_operator *op,
                                                const dif_product *product);
 
 /* Does one step's work on rows `first` to `end` - 1, on any thread. */
@@ -49,7 +49,7 @@ typedef void dif_step(const dif_ctx *ctx, const void *job, size_t step, size_t f
 /* Runs steps `first` to `end` - 1, each on all rows before the next, at about the cost of a product
  * of this width each. Threads are started once for all steps, so they help on far smaller graphs
  * than if each product started its own. */
-DIF_NODISCARD dif_status dif_operator_recur(dif_ctx *ctx, const dif_operator *op, int width,
+[[nodiscard]] dif_status dif_operator_recur(dif_ctx *ctx, const dif_operator *op, int width,
                                             size_t first, size_t end, dif_step *step,
                                             const void *job);
 

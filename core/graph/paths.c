@@ -9,7 +9,7 @@
 
 enum { MOST_TASKS = 64, TYPICAL_REACH = 256 /* Nodes, from one source. */ };
 /* A product that equals the threshold on paper must not miss it by rounding. */
-static const double ROUNDING = 1e-12;
+static constexpr double ROUNDING = 1e-12;
 
 typedef struct {
     dif_pool pool;

@@ -7,7 +7,7 @@
 
 /* Lists the pairs a < b for a from `first` to `end` - 1, in order. Weights must be at most 1. Costs
  * the edges of the nodes reached. `*pairs` grows in `pool`. */
-DIF_NODISCARD dif_status dif_best_paths(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph,
+[[nodiscard]] dif_status dif_best_paths(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph,
                                         double threshold, size_t first, size_t end,
                                         dif_edge **pairs, size_t *count);
 

@@ -9,7 +9,7 @@
 #include <math.h>
 
 enum { FIRST_CHECK = 24 };
-static const double FINEST_TOLERANCE = 1e-13;
+static constexpr double FINEST_TOLERANCE = 1e-13;
 
 typedef struct {
     dif_edge *edges;

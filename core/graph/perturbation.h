@@ -12,7 +12,7 @@ typedef struct {
 
 /* The induced norm ‖L′ - L‖ₚ for p = 1, 2 or INFINITY, for a pair of graphs among `nodes` nodes.
  * The 2-norm is within about `tolerance`, relatively, and errs upwards. */
-DIF_NODISCARD dif_status dif_perturbation(dif_ctx *ctx, const dif_placed_graph *pair, size_t nodes,
+[[nodiscard]] dif_status dif_perturbation(dif_ctx *ctx, const dif_placed_graph *pair, size_t nodes,
                                           double p, double tolerance, double *out);
 
 #endif

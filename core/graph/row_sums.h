@@ -144,10 +144,9 @@ DIF_INLINE void sum_entries(const layout *entries, size_t i, int first, int last
     }
 }
 
-DIF_INLINE void sum_differences(const dif_matrix *matrix, const layout *entries, size_t i,
-                                const lanes *x, part *sum) {
+DIF_INLINE void sum_differences(const dif_matrix *, const layout *entries, size_t i, const lanes *x,
+                                part *sum) {
     const real *weight = weights_of(entries);
-    (void)matrix;
     EACH_PART(p) sum[p] = (part){0};
     for (int64_t e = entries->start[i]; e < entries->start[i + 1]; e++)
         EACH_PART(p) {

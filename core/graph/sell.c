@@ -121,14 +121,12 @@ static void fill_slice(const slicing *job, size_t slice) {
         note_if_consecutive(&out, layer);
 }
 
-static dif_status count_slices(dif_ctx *ctx, void *job, size_t first, size_t end) {
-    (void)ctx;
+static dif_status count_slices(dif_ctx *, void *job, size_t first, size_t end) {
     for (size_t slice = first; slice < end; slice++) count_slice(job, slice);
     return DIF_OK;
 }
 
-static dif_status fill_slices(dif_ctx *ctx, void *job, size_t first, size_t end) {
-    (void)ctx;
+static dif_status fill_slices(dif_ctx *, void *job, size_t first, size_t end) {
     for (size_t slice = first; slice < end; slice++) fill_slice(job, slice);
     return DIF_OK;
 }

@@ -40,7 +40,7 @@ static inline int32_t dif_gap_row(size_t rows) {
  * diagonal if a forward sweep by `stripes` reaches its column first. With NULL for those all
  * entries count as left, which needs fewer layers. `out` starts zeroed, and its arrays live in
  * `pool`. */
-DIF_NODISCARD dif_status dif_sell_init(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph,
+[[nodiscard]] dif_status dif_sell_init(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph,
                                        const int32_t *row_of_node, const dif_stripes *stripes,
                                        dif_sell *out);
 

@@ -7,11 +7,11 @@
 
 /* The same edges in the same order always give the same bytes. Of a directed graph only the
  * outgoing lists are saved. */
-DIF_NODISCARD dif_status dif_graph_save(dif_ctx *ctx, dif_graph *graph, dif_archive *archive);
+[[nodiscard]] dif_status dif_graph_save(dif_ctx *ctx, dif_graph *graph, dif_archive *archive);
 
 /* Gives DIF_INVALID unless the bytes are a graph of this kind with its true components. The two
  * `secrets` are random keys for the hash that checks symmetry. O(nodes + edges). */
-DIF_NODISCARD dif_status dif_graph_load(dif_ctx *ctx, dif_pool *pool, dif_archive *archive,
+[[nodiscard]] dif_status dif_graph_load(dif_ctx *ctx, dif_pool *pool, dif_archive *archive,
                                         bool is_directed, const uint64_t secrets[2],
                                         dif_graph **out);
 

@@ -13,7 +13,7 @@ typedef struct {
 } dif_spanning_forest;
 
 /* The arrays live in `pool`. O(nodes + edges). */
-DIF_NODISCARD dif_status dif_spanning_forest_init(dif_ctx *ctx, dif_pool *pool,
+[[nodiscard]] dif_status dif_spanning_forest_init(dif_ctx *ctx, dif_pool *pool,
                                                   const dif_matrix *matrix,
                                                   dif_spanning_forest *out);
 

@@ -16,7 +16,7 @@ typedef struct {
 } dif_stripes;
 
 /* Row i is node graph->by_component[i], and `row_of_node` is the inverse. */
-DIF_NODISCARD dif_status dif_stripes_init(dif_ctx *ctx, const dif_graph *graph,
+[[nodiscard]] dif_status dif_stripes_init(dif_ctx *ctx, const dif_graph *graph,
                                           const int32_t *row_of_node, dif_stripes *out);
 
 /* A sweep reaches neighbour j before `row` exactly if j - origin < row - origin, in unsigned

@@ -14,7 +14,7 @@ typedef struct {
 } dif_strong_components;
 
 /* The arrays live in `pool`. O(nodes + edges). */
-DIF_NODISCARD dif_status dif_strong_components_init(dif_ctx *ctx, dif_pool *pool,
+[[nodiscard]] dif_status dif_strong_components_init(dif_ctx *ctx, dif_pool *pool,
                                                     const dif_graph *graph,
                                                     dif_strong_components *out);
 

@@ -1,6 +1,6 @@
 #include "core/graph/transitions.h"
 
-static const double LARGEST_UNSCALED_DEGREE = 1e12;
+static constexpr double LARGEST_UNSCALED_DEGREE = 1e12;
 
 static dif_status divide_weights(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph,
                                  bool is_incoming, dif_graph *lists) {

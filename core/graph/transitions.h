@@ -16,7 +16,7 @@ typedef struct {
 } dif_transitions;
 
 /* Borrows the graph. The result lives in `pool`. */
-DIF_NODISCARD dif_status dif_transitions_new(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph,
+[[nodiscard]] dif_status dif_transitions_new(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph,
                                              dif_transitions **out);
 
 #endif

@@ -17,7 +17,7 @@ typedef struct {
 } dif_affinity;
 
 /* Each pair once, with a < b, sorted by a and then b. They live in `pool`. O(samples · k log k). */
-DIF_NODISCARD dif_status dif_affinity_edges(dif_ctx *ctx, dif_pool *pool,
+[[nodiscard]] dif_status dif_affinity_edges(dif_ctx *ctx, dif_pool *pool,
                                             const dif_affinity *request, dif_edge **edges,
                                             size_t *count);
 

@@ -8,7 +8,7 @@ static const double BAND_PASS_SCALES[] = {2.5, 5, 10};
 
 /* The band-pass filter is a polynomial whose degree grows with s times the largest degree. So its
  * scale is taken from no less than this share of the largest degree. */
-static const double LEAST_SHARE_OF_LARGEST = 1.0 / 16;
+static constexpr double LEAST_SHARE_OF_LARGEST = 1.0 / 16;
 
 /* Of the nodes that have a neighbour. Self-loops are left out, as they are in D - A. */
 static dif_status survey_degrees(dif_ctx *ctx, const dif_graph *graph, double *median,

@@ -16,7 +16,7 @@ enum { DIF_MOST_CANDIDATE_FILTERS = 10 };
 /* Low-pass filters come first, and in each family the gentler ones. A directed graph has only
  * those, along its edges and against them. A graph without edges has none.
  */
-DIF_NODISCARD dif_status dif_candidate_filters(dif_ctx *ctx, const dif_graph *graph,
+[[nodiscard]] dif_status dif_candidate_filters(dif_ctx *ctx, const dif_graph *graph,
                                                dif_candidate_filter *out, size_t *count);
 
 #endif

@@ -5,8 +5,8 @@
 #include <float.h>
 
 static const dif_accuracy FULL_ACCURACY = {0, DIF_ROUNDING};
-static const double MOST_TURNOVER = 100; /* Relative to the members' lengths. */
-static const double LOOSEST_TOLERANCE = 1e-8;
+static constexpr double MOST_TURNOVER = 100; /* Relative to the members' lengths. */
+static constexpr double LOOSEST_TOLERANCE = 1e-8;
 
 double dif_centres_bytes(const dif_points *points) {
     double panels = points->dense ? 3 : 4 + points->signals.filter->work_panels;

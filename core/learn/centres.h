@@ -6,7 +6,7 @@
 #include "core/simd/dispatch.h"
 
 /* Squared distances this close, relatively, count as equal, so that rounding decides nothing. */
-#define DIF_CLUSTER_TIE 1e-9
+static constexpr double DIF_CLUSTER_TIE = 1e-9;
 
 typedef double dif_per_lane[DIF_LANES];
 
@@ -26,22 +26,22 @@ typedef struct {
 } dif_centres;
 
 double dif_centres_bytes(const dif_points *points);
-DIF_NODISCARD dif_status dif_centres_init(dif_ctx *ctx, dif_pool *pool, const dif_points *points,
+[[nodiscard]] dif_status dif_centres_init(dif_ctx *ctx, dif_pool *pool, const dif_points *points,
                                           int count, dif_centres *out);
 
 /* Removes all members. The centres stay where they are until the next update. */
 void dif_centres_clear(dif_centres *centres);
 /* Adds a point to a centre's members if `sign` is 1, or removes it if -1. */
-DIF_NODISCARD dif_status dif_centres_add(dif_ctx *ctx, dif_centres *centres, int lane,
+[[nodiscard]] dif_status dif_centres_add(dif_ctx *ctx, dif_centres *centres, int lane,
                                          int32_t point, double sign);
 /* Whether points far larger than the members have left, and with them the sums' digits. */
 bool dif_centres_need_summing(const dif_centres *centres);
 /* Moves each centre to the mean of its members; it must have one. */
-DIF_NODISCARD dif_status dif_centres_update(dif_ctx *ctx, dif_centres *centres);
+[[nodiscard]] dif_status dif_centres_update(dif_ctx *ctx, dif_centres *centres);
 
 /* The squared distances from each listed point to each centre; 0 if within rounding error, and
  * infinite in unused lanes. */
-DIF_NODISCARD dif_status dif_centres_measure(dif_ctx *ctx, const dif_centres *centres,
+[[nodiscard]] dif_status dif_centres_measure(dif_ctx *ctx, const dif_centres *centres,
                                              const int32_t *list, size_t count, dif_per_lane *out);
 
 typedef struct dif_centres_loops {

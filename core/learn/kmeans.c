@@ -9,10 +9,10 @@
 
 /* Starts are compared once a round lowers their inertia by less than this share. Only the best is
  * run to the end. */
-static const double LEAST_GAIN = 1e-4;
+static constexpr double LEAST_GAIN = 1e-4;
 /* What a start typically takes: rounds, and passes over all points once bounds have spared most. */
-static const double ROUNDS = 30;
-static const double PASSES = 10;
+static constexpr double ROUNDS = 30;
+static constexpr double PASSES = 10;
 
 enum { DIFFUSING, SEEDING, COMPARING, FINISHING, STAGES };
 
@@ -27,12 +27,11 @@ typedef struct {
     dif_partition best;
 } kmeans;
 
-static dif_status try_start(dif_ctx *ctx, dif_worker *worker, void *job, size_t start) {
+static dif_status try_start(dif_ctx *ctx, dif_worker *, void *job, size_t start) {
     const kmeans *run = job;
     size_t k = run->request.k;
     dif_partition partition;
     DIF_SCRATCH(scratch);
-    (void)worker;
     DIF_TRY(
         dif_lloyd(ctx, &scratch, &run->points, run->seeds + start * k, k, LEAST_GAIN, &partition));
     run->inertia[start] = partition.inertia;

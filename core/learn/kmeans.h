@@ -17,7 +17,7 @@ typedef struct {
 } dif_membership;
 
 /* One result for each signal. DIF_INVALID if fewer than k differ by more than rounding error. */
-DIF_NODISCARD dif_status dif_cluster_signals(dif_ctx *ctx, const dif_signal_set *signals,
+[[nodiscard]] dif_status dif_cluster_signals(dif_ctx *ctx, const dif_signal_set *signals,
                                              dif_kmeans_request request, dif_membership *out);
 
 #endif

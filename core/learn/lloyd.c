@@ -108,13 +108,12 @@ static dif_status measure_panel(dif_ctx *ctx, const lloyd *run, size_t panel, co
     return panel % 16 == 15 ? dif_poll(ctx) : DIF_OK;
 }
 
-static dif_status assign_chunk(dif_ctx *ctx, dif_worker *worker, void *job, size_t chunk) {
+static dif_status assign_chunk(dif_ctx *ctx, dif_worker *, void *job, size_t chunk) {
     const lloyd *run = job;
     int32_t unsettled[CHUNK];
     size_t own_panel[CHUNK];
     int32_t list[CHUNK] = {};
     size_t count = 0;
-    (void)worker;
     for (size_t i = chunk * CHUNK; i < DIF_MIN((chunk + 1) * CHUNK, run->points->count); i++) {
         unsettled[count] = (int32_t)i;
         own_panel[count] = (size_t)run->nearest[i] / DIF_LANES;

@@ -17,7 +17,7 @@ double dif_lloyd_bytes(const dif_points *points, size_t k);
 /* Starts from centres at the k points `seeds`. It stops once no point changes cluster, once a round
  * lowers the inertia by less than the share `least_gain`, or after 300 rounds. The arrays live in
  * `pool`. */
-DIF_NODISCARD dif_status dif_lloyd(dif_ctx *ctx, dif_pool *pool, const dif_points *points,
+[[nodiscard]] dif_status dif_lloyd(dif_ctx *ctx, dif_pool *pool, const dif_points *points,
                                    const int32_t *seeds, size_t k, double least_gain,
                                    dif_partition *out);
 

@@ -4,7 +4,7 @@
 #include "core/simd/operations.h"
 
 /* An offset this many times the signals' spread is subtracted, since diffusing it loses digits. */
-static const double LARGE_OFFSET = 1e3;
+static constexpr double LARGE_OFFSET = 1e3;
 #define TOO_LARGE "the length of a signal exceeds 1e308; scale the signals down"
 
 static dif_digest digest_of_vector(const dif_ctx *ctx, const dif_vector *v) {
@@ -169,9 +169,8 @@ static double choose_scale(const dif_points *points) {
     return largest > 0 && largest < 0x1p-100 ? ldexp(1, DIF_MIN(-ilogb(largest), 1000)) : 1;
 }
 
-static dif_status apply_weights(dif_ctx *ctx, void *job, size_t first, size_t end) {
+static dif_status apply_weights(dif_ctx *, void *job, size_t first, size_t end) {
     const dif_points *points = job;
-    (void)ctx;
     for (size_t i = first; i < end; i++) {
         dif_lengths *lengths = &points->lengths[i];
         double weight = points->signals.norm != DIF_COSINE ? points->scale

@@ -36,7 +36,7 @@ typedef struct {
 
 /* `passes` is how often all points are expected to be measured against a panel of centres, and
  * `updates` how often such a panel is moved. The arrays live in `pool`. */
-DIF_NODISCARD dif_status dif_points_init(dif_ctx *ctx, dif_pool *pool,
+[[nodiscard]] dif_status dif_points_init(dif_ctx *ctx, dif_pool *pool,
                                          const dif_signal_set *signals, double passes,
                                          double updates, dif_points *out);
 

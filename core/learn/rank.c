@@ -12,10 +12,11 @@
 
 static const dif_ties Z_TIES = {1e-9, 1e-9, 0};
 /* Where tiny scores keep their digits, they tie only if they agree to this share of themselves. */
-static const double TINY_SCORE_TIE = 1e-6;
-static const double NEGLIGIBLE_ERROR = 1e-200;
-static const double FIRST_STRIDE = 1e-4;
-static const double LEAST_CUTOFF = 1e-280; /* Scores above it have lost no digits to underflow. */
+static constexpr double TINY_SCORE_TIE = 1e-6;
+static constexpr double NEGLIGIBLE_ERROR = 1e-200;
+static constexpr double FIRST_STRIDE = 1e-4;
+static constexpr double LEAST_CUTOFF =
+    1e-280; /* Scores above it have lost no digits to underflow. */
 
 typedef struct {
     const dif_ranking *ranking;

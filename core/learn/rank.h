@@ -6,7 +6,7 @@
 #include "core/learn/ranking.h"
 
 /* Announces that this many signals are about to be ranked, in one call or several. */
-DIF_NODISCARD dif_status dif_rank_expect(dif_ctx *ctx, const dif_ranking *ranking, size_t count);
-DIF_NODISCARD dif_status dif_rank(dif_ctx *ctx, const dif_ranking *ranking);
+[[nodiscard]] dif_status dif_rank_expect(dif_ctx *ctx, const dif_ranking *ranking, size_t count);
+[[nodiscard]] dif_status dif_rank(dif_ctx *ctx, const dif_ranking *ranking);
 
 #endif

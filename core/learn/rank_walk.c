@@ -9,7 +9,7 @@
 
 enum { LEAST_NODES_PER_SEED = 16, USUAL_REACH = 1000, BYTES_PER_NODE = 42 };
 /* Values beyond this, or its inverse, could overflow or vanish when scaled by a. */
-static const double LARGEST_VALUE = 1e100;
+static constexpr double LARGEST_VALUE = 1e100;
 
 typedef struct {
     const dif_ranking *ranking;

@@ -6,7 +6,7 @@
 #include "core/learn/ranking.h"
 
 /* Ranks the signals for which this is quicker than filtering, and marks them in `is_done`. */
-DIF_NODISCARD dif_status dif_rank_by_walking(dif_ctx *ctx, const dif_ranking *ranking,
+[[nodiscard]] dif_status dif_rank_by_walking(dif_ctx *ctx, const dif_ranking *ranking,
                                              bool *is_done);
 
 #endif

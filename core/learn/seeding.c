@@ -22,14 +22,13 @@ typedef struct {
     dif_per_lane *potential; /* By chunk of points. */
 } seeding;
 
-static dif_status measure_chunk(dif_ctx *ctx, dif_worker *worker, void *job, size_t chunk) {
+static dif_status measure_chunk(dif_ctx *ctx, dif_worker *, void *job, size_t chunk) {
     const seeding *run = job;
     size_t first = chunk * CHUNK;
     size_t count = DIF_MIN((size_t)CHUNK, run->points->count - first);
     int32_t list[CHUNK] = {0};
     dif_per_lane squared[CHUNK];
     dif_per_lane potential = {0};
-    (void)worker;
     for (size_t j = 0; j < count; j++) list[j] = (int32_t)(first + j);
     DIF_TRY(dif_centres_measure(ctx, &run->trials, list, count, squared));
     for (size_t j = 0; j < count; j++) {

@@ -9,7 +9,7 @@ enum { DIF_STARTS_SEEDED_TOGETHER = 4 };
 
 /* Chooses k distinct points for each start, into out[start * k] on. DIF_INVALID if there are fewer.
  * A start's points depend on `seed` and its own number, not on how many starts there are. */
-DIF_NODISCARD dif_status dif_choose_seeds(dif_ctx *ctx, const dif_points *points, size_t k,
+[[nodiscard]] dif_status dif_choose_seeds(dif_ctx *ctx, const dif_points *points, size_t k,
                                           size_t starts, uint64_t seed, int32_t *out);
 
 #endif

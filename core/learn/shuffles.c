@@ -11,9 +11,9 @@
 #include <math.h>
 
 /* Degrees this close, relatively, are equal but for the rounding of their sums. */
-static const double SAME_DEGREE = 1e-12;
+static constexpr double SAME_DEGREE = 1e-12;
 /* Sparse rows are all held at once, so they must be this many times quicker than panels. */
-static const double SPARSE_GAIN = 8;
+static constexpr double SPARSE_GAIN = 8;
 
 static dif_status make_bins(dif_ctx *ctx, const dif_graph *graph, size_t least, dif_shuffles *out) {
     size_t n = graph->nodes;
@@ -80,9 +80,8 @@ static int lanes_in(const dif_graph *graph, size_t component, const dif_slice *s
     return size > slice->first ? (int)DIF_MIN(size - slice->first, (size_t)slice->count) : 0;
 }
 
-static dif_status fill_units(dif_ctx *ctx, void *job, const dif_slice *slice) {
+static dif_status fill_units(dif_ctx *, void *job, const dif_slice *slice) {
     const survey *run = job;
-    (void)ctx;
     dif_panel_clear(slice->panel);
     for (size_t c = 0; lanes_in(run->graph, c, slice) > 0; c++) {
         const int32_t *nodes = run->order + run->graph->component_start[c] + slice->first;
@@ -196,7 +195,7 @@ static void measure_sparse_row(dif_shuffles *table, size_t node, dif_vector row,
 /* A short walk's rows are sparse, so they take linear time, where `rival` is quadratic. */
 static dif_status measure_sparse_rows(dif_ctx *ctx, const dif_filter *filter, dif_work rival,
                                       dif_shuffles *table, bool *is_done) {
-    static const double ONE = 1;
+    static constexpr double ONE = 1;
     size_t n = table->nodes;
     DIF_SCRATCH(scratch);
     dif_columns identity = {n, dif_take(ctx, &scratch, n, sizeof(dif_vector)),

@@ -30,7 +30,7 @@ typedef struct {
 
 /* Goes up the distinct degrees, and closes a bin once it has `least` nodes; a last, short bin joins
  * the one before. It takes a solve for each node of the largest component. */
-DIF_NODISCARD dif_status dif_shuffles_new(dif_ctx *ctx, dif_pool *pool, dif_filter *filter,
+[[nodiscard]] dif_status dif_shuffles_new(dif_ctx *ctx, dif_pool *pool, dif_filter *filter,
                                           size_t least, dif_shuffles **out);
 
 #endif

@@ -13,7 +13,7 @@ typedef struct {
 } dif_node_set;
 
 /* One result for each node. A node without a neighbour is left out, and gets no cluster. */
-DIF_NODISCARD dif_status dif_cluster_nodes(dif_ctx *ctx, const dif_node_set *nodes,
+[[nodiscard]] dif_status dif_cluster_nodes(dif_ctx *ctx, const dif_node_set *nodes,
                                            dif_kmeans_request request, dif_membership *out);
 
 #endif

@@ -7,7 +7,7 @@
 #include <math.h>
 
 enum { LABELS_AT_ONCE = 64, ALL_LABELS = -1 };
-static const double TIE = 1e-9;
+static constexpr double TIE = 1e-9;
 
 typedef struct {
     dif_filter *filter;
@@ -22,9 +22,8 @@ typedef struct {
     double error;  /* A bound on the error of any score so far. */
 } spreading;
 
-static dif_status fill_indicators(dif_ctx *ctx, void *job, const dif_slice *slice) {
+static dif_status fill_indicators(dif_ctx *, void *job, const dif_slice *slice) {
     const spreading *run = job;
-    (void)ctx;
     dif_panel_clear(slice->panel);
     for (size_t i = 0; i < run->nodes; i++) {
         if (run->given[i] < 0) continue;
@@ -35,9 +34,8 @@ static dif_status fill_indicators(dif_ctx *ctx, void *job, const dif_slice *slic
     return DIF_OK;
 }
 
-static dif_status keep_scores(dif_ctx *ctx, void *job, const dif_slice *slice) {
+static dif_status keep_scores(dif_ctx *, void *job, const dif_slice *slice) {
     const spreading *run = job;
-    (void)ctx;
     for (size_t i = 0; i < run->nodes; i++) {
         double *row = run->first == ALL_LABELS ? &run->total[i]
                                                : dif_scaled_row(run->scores, i) + 1 + slice->first;

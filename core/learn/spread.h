@@ -13,7 +13,7 @@ typedef struct {
 /* `given` has each node's label, from 0 to `labels` - 1, or -1. Given labels stay. Any other node
  * gets the label with the highest score, however small, or in a tie the lowest label. H must be
  * positive. */
-DIF_NODISCARD dif_status dif_spread(dif_ctx *ctx, dif_filter *filter, const int32_t *given,
+[[nodiscard]] dif_status dif_spread(dif_ctx *ctx, dif_filter *filter, const int32_t *given,
                                     size_t labels, double tolerance, dif_spread_label *out);
 
 #endif

@@ -14,7 +14,7 @@ typedef struct {
 /* Fills `out`, which has room for k, from the largest value down, leaving out NaN. Each group of
  * values that tie with the largest one left comes in order of position, and has that one as its
  * key. O(count log k). */
-DIF_NODISCARD dif_status dif_top(dif_ctx *ctx, const double *values, size_t count, size_t k,
+[[nodiscard]] dif_status dif_top(dif_ctx *ctx, const double *values, size_t count, size_t k,
                                  dif_ties ties, dif_keyed *out, size_t *found);
 
 #endif

@@ -6,7 +6,7 @@
 
 enum { FOLDS = 5, NO_FOLD = -1 };
 /* Equal balanced accuracies can be sums of different fractions, and so differ by rounding. */
-static const double TIE = 1e-13;
+static constexpr double TIE = 1e-13;
 
 /* How many of one label's samples, by fold. */
 typedef int32_t fold_counts[FOLDS];

@@ -16,13 +16,13 @@ typedef struct dif_tuning dif_tuning;
 
 /* `label` has each sample's label, from 0 to `labels` - 1; some may have no sample. Each label's
  * samples are dealt in their order into five folds. */
-DIF_NODISCARD dif_status dif_tuning_new(dif_ctx *ctx, dif_pool *pool, const int32_t *label,
+[[nodiscard]] dif_status dif_tuning_new(dif_ctx *ctx, dif_pool *pool, const int32_t *label,
                                         size_t samples, size_t labels, bool is_balanced,
                                         dif_tuning **out);
 
 /* Scores a setting from the set of samples that it predicted rightly, as in dif_set_has. Of tied
  * settings, the one added first wins. */
-DIF_NODISCARD dif_status dif_tuning_add(dif_ctx *ctx, dif_tuning *tuning, size_t candidate,
+[[nodiscard]] dif_status dif_tuning_add(dif_ctx *ctx, dif_tuning *tuning, size_t candidate,
                                         size_t k, const uint64_t *right);
 
 typedef struct {

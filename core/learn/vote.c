@@ -1,7 +1,7 @@
 #include "core/learn/vote.h"
 
 /* Weighted tallies have the distances' rounding errors, so those this close count as equal. */
-static const double TIE = 1e-9;
+static constexpr double TIE = 1e-9;
 
 dif_verdict dif_vote(const dif_keyed *voters, size_t count, const int32_t *label_of_row,
                      bool by_distance, double *tally) {

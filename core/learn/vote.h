@@ -4,8 +4,6 @@
 
 #include "core/base/heap.h"
 
-#include <stdbool.h>
-
 typedef struct {
     int32_t label; /* -1 if there were no voters. */
     double share;

@@ -4,9 +4,9 @@
 
 #include <math.h>
 
-static const double ACCURACY = 1e-6;
-static const double RELATIVE_ROUNDING = 1e-14; /* Of a sum in which nothing cancels. */
-static const double LEAST_ERROR = 1e-150;      /* Smaller deviations have squares that underflow. */
+static constexpr double ACCURACY = 1e-6;
+static constexpr double RELATIVE_ROUNDING = 1e-14; /* Of a sum in which nothing cancels. */
+static constexpr double LEAST_ERROR = 1e-150; /* Smaller deviations have squares that underflow. */
 
 typedef struct {
     double mean, variance;

@@ -11,7 +11,7 @@
 typedef struct dif_zscores dif_zscores;
 
 /* A workspace for panels of this width. It lives in `pool`. */
-DIF_NODISCARD dif_status dif_zscores_new(dif_ctx *ctx, dif_pool *pool, const dif_shuffles *shuffles,
+[[nodiscard]] dif_status dif_zscores_new(dif_ctx *ctx, dif_pool *pool, const dif_shuffles *shuffles,
                                          int width, dif_zscores **out);
 
 /* Standardizes the graph's rows of `panel`, which holds these `count` signals. */

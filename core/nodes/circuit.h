@@ -10,11 +10,11 @@ typedef enum { DIF_RESISTANCE, DIF_COMMUTE_TIME, DIF_HITTING_TIME } dif_circuit_
 typedef struct dif_circuit dif_circuit;
 
 /* Borrows the graph. */
-DIF_NODISCARD dif_status dif_circuit_new(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph,
+[[nodiscard]] dif_status dif_circuit_new(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph,
                                          dif_method method, dif_circuit **out);
 
 /* From a to b, within `tolerance` relatively; INFINITY between components. */
-DIF_NODISCARD dif_status dif_circuit_measure(dif_ctx *ctx, dif_circuit *circuit,
+[[nodiscard]] dif_status dif_circuit_measure(dif_ctx *ctx, dif_circuit *circuit,
                                              dif_circuit_quantity quantity, int32_t a, int32_t b,
                                              double tolerance, double *out);
 

@@ -9,7 +9,7 @@ enum { NOT_IN_FRINGE = -1, MOST_ROUNDS = 12, RELAXATIONS = 2, LEAST_NODES_PER_OU
 /* Shares of the mean weight below which an edge is light. The first to leave a small fringe serves.
  */
 static const double LIGHT_SHARES[] = {1e-3, 1e-5, 1e-7};
-static const double GAIN_PER_ROUND = 1e-5;
+static constexpr double GAIN_PER_ROUND = 1e-5;
 
 struct dif_fringe {
     dif_pool pool;

@@ -11,7 +11,7 @@
 typedef struct dif_fringe dif_fringe;
 
 /* Borrows the graph. */
-DIF_NODISCARD dif_status dif_fringe_new(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph,
+[[nodiscard]] dif_status dif_fringe_new(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph,
                                         dif_fringe **out);
 
 /* Whether the node's component is a core with a small fringe. */
@@ -19,7 +19,7 @@ bool dif_fringe_serves(const dif_fringe *fringe, int32_t node);
 
 /* Replaces the currents `x`, which drain at `sink` alone, with potentials, using `solver` of D - A.
  * `*error` is the goal for any voltage to the sink, and becomes the bound that was proven. */
-DIF_NODISCARD dif_status dif_fringe_solve(dif_ctx *ctx, dif_fringe *fringe, dif_solver *solver,
+[[nodiscard]] dif_status dif_fringe_solve(dif_ctx *ctx, dif_fringe *fringe, dif_solver *solver,
                                           double *x, int32_t sink, double *error);
 
 #endif

@@ -9,11 +9,11 @@
 typedef struct dif_geodesics dif_geodesics;
 
 /* Borrows the graph. */
-DIF_NODISCARD dif_status dif_geodesics_new(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph,
+[[nodiscard]] dif_status dif_geodesics_new(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph,
                                            dif_geodesics **out);
 
 /* INFINITY between components. */
-DIF_NODISCARD dif_status dif_geodesic(dif_ctx *ctx, dif_geodesics *geodesics, int32_t a, int32_t b,
+[[nodiscard]] dif_status dif_geodesic(dif_ctx *ctx, dif_geodesics *geodesics, int32_t a, int32_t b,
                                       double *out);
 
 #endif

@@ -8,13 +8,13 @@
 typedef struct dif_node_kernel dif_node_kernel;
 
 /* Borrows the graph, and `spec` for this call only. See dif_weights_check for negative weights. */
-DIF_NODISCARD dif_status dif_node_kernel_new(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph,
+[[nodiscard]] dif_status dif_node_kernel_new(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph,
                                              const dif_filter_spec *spec, dif_node_kernel **out);
 
 /* With a walk's Laplacian, neither node may have degree 0. */
-DIF_NODISCARD dif_status dif_node_kernel_at(dif_ctx *ctx, dif_node_kernel *kernel, int32_t a,
+[[nodiscard]] dif_status dif_node_kernel_at(dif_ctx *ctx, dif_node_kernel *kernel, int32_t a,
                                             int32_t b, double tolerance, double *out);
-DIF_NODISCARD dif_status dif_node_distance(dif_ctx *ctx, dif_node_kernel *kernel, int32_t a,
+[[nodiscard]] dif_status dif_node_distance(dif_ctx *ctx, dif_node_kernel *kernel, int32_t a,
                                            int32_t b, double tolerance, double *out);
 
 #endif

@@ -11,9 +11,9 @@
 #include <math.h>
 
 enum { OUTSIDE = -1, MOST_STEPS = 1000 };
-static const double RESIDUAL_GAIN = 1e-13;
+static constexpr double RESIDUAL_GAIN = 1e-13;
 /* Below this pivot U has the eigenvalue itself, and the equation leaves that part of ψ free. */
-static const double RESONANCE = 1e-9;
+static constexpr double RESONANCE = 1e-9;
 
 typedef struct {
     const dif_graph *graph;

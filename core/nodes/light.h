@@ -8,7 +8,7 @@
 #include "core/graph/graph.h"
 
 /* The share of the mean degree below which ψ has lost two digits. */
-#define DIF_LIGHT_SHARE 1e-4
+static constexpr double DIF_LIGHT_SHARE = 1e-4;
 
 static inline bool dif_is_light(const dif_graph *graph, size_t node) {
     return graph->degree[node] > 0 &&
@@ -17,7 +17,7 @@ static inline bool dif_is_light(const dif_graph *graph, size_t node) {
 
 /* Recomputes ψ at the light nodes. ψ is the eigenvector, with Σ π ψ² = 1, for this eigenvalue of I
  * - P. */
-DIF_NODISCARD dif_status dif_recover_light_nodes(dif_ctx *ctx, const dif_graph *graph,
+[[nodiscard]] dif_status dif_recover_light_nodes(dif_ctx *ctx, const dif_graph *graph,
                                                  double eigenvalue, double *psi);
 
 /* (Pψ)(node), for a node that has an edge. */

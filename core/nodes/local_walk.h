@@ -15,7 +15,7 @@ typedef struct {
 } dif_local_walk;
 
 /* Borrows the graph. The arrays live in `pool`. */
-DIF_NODISCARD dif_status dif_local_walk_init(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph,
+[[nodiscard]] dif_status dif_local_walk_init(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph,
                                              dif_local_walk *walk);
 void dif_local_walk_clear(dif_local_walk *walk);
 void dif_local_walk_add(dif_local_walk *walk, int32_t node, double value);

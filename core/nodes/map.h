@@ -23,7 +23,7 @@ typedef struct {
 } dif_map;
 
 /* The arrays live in `pool`. */
-DIF_NODISCARD dif_status dif_map_init(dif_ctx *ctx, dif_pool *pool, const dif_map_request *request,
+[[nodiscard]] dif_status dif_map_init(dif_ctx *ctx, dif_pool *pool, const dif_map_request *request,
                                       dif_map *out);
 
 #endif

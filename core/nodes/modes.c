@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-static const double NEAR_LARGEST = 1e-6;
+static constexpr double NEAR_LARGEST = 1e-6;
 
 double dif_modes_bound(const dif_modes *modes) {
     if (modes->kind != DIF_COMBINATORIAL) return 2;

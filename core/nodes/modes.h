@@ -22,11 +22,11 @@ double dif_modes_bound(const dif_modes *modes); /* No eigenvalue is larger. */
 /* The first `count` null vectors: u₀, contrasts between components, and for the degree-scaled
  * Laplacians last those of the nodes of degree 0. A walk has no scale for these, so the caller must
  * not ask for them. */
-DIF_NODISCARD dif_status dif_null_modes(dif_ctx *ctx, dif_pool *pool, const dif_modes *modes,
+[[nodiscard]] dif_status dif_null_modes(dif_ctx *ctx, dif_pool *pool, const dif_modes *modes,
                                         size_t count, dif_eigenpairs *out);
 
 /* The `count` smallest or largest pairs that are not null, or as many as there are. */
-DIF_NODISCARD dif_status dif_end_modes(dif_ctx *ctx, dif_pool *pool, const dif_modes *modes,
+[[nodiscard]] dif_status dif_end_modes(dif_ctx *ctx, dif_pool *pool, const dif_modes *modes,
                                        size_t count, bool largest, dif_eigenpairs *out);
 
 #endif

@@ -5,7 +5,7 @@
 #include <math.h>
 
 /* A divisor 1 - λ or 1 - λ / d below this is 0 but for the eigenvalue's rounding. */
-static const double LEAST_DIVISOR = 1e-11;
+static constexpr double LEAST_DIVISOR = 1e-11;
 
 typedef struct {
     size_t node;

@@ -14,7 +14,7 @@
 
 /* `links` has the weights by node, none negative. Those to nodes that are not in the map are left
  * out. A coordinate whose formula divides by 0 is 0. O(links · dimensions). */
-DIF_NODISCARD dif_status dif_map_place(dif_ctx *ctx, const dif_map *map, const dif_vector *links,
+[[nodiscard]] dif_status dif_map_place(dif_ctx *ctx, const dif_map *map, const dif_vector *links,
                                        double *place);
 
 #endif

@@ -5,7 +5,7 @@
 #include <math.h>
 
 enum { SAMPLES = 4096 };
-static const double EIGENVALUE_ERROR = 1e-12;
+static constexpr double EIGENVALUE_ERROR = 1e-12;
 
 dif_status dif_weight_root(dif_ctx *ctx, const dif_filter_spec *spec, double eigenvalue,
                            double *root) {

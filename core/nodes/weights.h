@@ -7,7 +7,7 @@
 #include "core/nodes/modes.h"
 
 /* √w, with the sign of a walk's response. A negative weight is an error. */
-DIF_NODISCARD dif_status dif_weight_root(dif_ctx *ctx, const dif_filter_spec *spec,
+[[nodiscard]] dif_status dif_weight_root(dif_ctx *ctx, const dif_filter_spec *spec,
                                          double eigenvalue, double *root);
 
 typedef enum {
@@ -18,11 +18,11 @@ typedef enum {
 } dif_weight_shape;
 
 /* Judges w between two eigenvalues, from a few thousand samples and its landmarks. */
-DIF_NODISCARD dif_status dif_weight_survey(dif_ctx *ctx, const dif_filter_spec *spec, double low,
+[[nodiscard]] dif_status dif_weight_survey(dif_ctx *ctx, const dif_filter_spec *spec, double low,
                                            double high, dif_weight_shape *shape);
 
 /* For DIF_CUSTOM: fails if any eigenvalue but u₀'s has a negative weight. */
-DIF_NODISCARD dif_status dif_weights_check(dif_ctx *ctx, const dif_modes *modes,
+[[nodiscard]] dif_status dif_weights_check(dif_ctx *ctx, const dif_modes *modes,
                                            const dif_filter_spec *spec);
 
 #endif

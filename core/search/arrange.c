@@ -6,7 +6,7 @@
 #include <math.h>
 
 enum { SAMPLED_POINTS = 64, MOST_BRANCHES = 64 };
-static const float EMPTY = 1e17F;
+static constexpr float EMPTY = 1e17F;
 
 typedef float point[DIF_FAN];
 
@@ -95,10 +95,9 @@ static branch split(const arrangement *work, branch *part) {
     return back;
 }
 
-static dif_status sort_branch(dif_ctx *ctx, dif_worker *worker, void *job, size_t item) {
+static dif_status sort_branch(dif_ctx *ctx, dif_worker *, void *job, size_t item) {
     const arrangement *work = job;
     branch stack[64] = {work->branches[item]};
-    (void)worker;
     for (size_t depth = 1; depth > 0;) {
         branch *part = &stack[depth - 1];
         if (part->count > DIF_GROUP) DIF_TRY(dif_poll(ctx));

@@ -8,7 +8,7 @@
 void dif_select_smallest(dif_placed *entries, size_t count, size_t wanted);
 
 /* Sorts the places so that blocks and groups are compact. */
-DIF_NODISCARD dif_status dif_tree_arrange(dif_ctx *ctx, dif_tree *tree, size_t places);
+[[nodiscard]] dif_status dif_tree_arrange(dif_ctx *ctx, dif_tree *tree, size_t places);
 /* Recomputes the boxes that cover the places from `first` on. */
 void dif_tree_fit_boxes(dif_tree *tree, size_t first);
 

@@ -99,7 +99,7 @@ void dif_basis_project(const dif_ctx *ctx, const dif_basis *basis, dif_panel dif
                        float (*stages)[DIF_AXES], double *spread) {
     double sums[DIF_LANES][DIF_AXES];
     double squares[DIF_LANES] = {0};
-    _Alignas(64) float centred[ROWS_PER_STEP * DIF_LANES];
+    alignas(64) float centred[ROWS_PER_STEP * DIF_LANES];
     memset(sums, 0, (size_t)count * sizeof *sums);
     for (size_t first = 0; first < basis->dimension; first += ROWS_PER_STEP) {
         size_t length = DIF_MIN(basis->dimension - first, ROWS_PER_STEP);

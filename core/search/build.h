@@ -6,15 +6,15 @@
 #include "core/search/index.h"
 
 /* Borrows `filter` and `rows`, and covers no row yet. */
-DIF_NODISCARD dif_status dif_index_new(dif_ctx *ctx, dif_pool *pool, dif_filter *filter,
+[[nodiscard]] dif_status dif_index_new(dif_ctx *ctx, dif_pool *pool, dif_filter *filter,
                                        double norm, dif_rows *rows, dif_index **out);
 
 /* Covers the rows appended since the last call, at about one solve each. */
-DIF_NODISCARD dif_status dif_index_extend(dif_ctx *ctx, dif_index *index);
+[[nodiscard]] dif_status dif_index_extend(dif_ctx *ctx, dif_index *index);
 
 /* Saves an index that covers all its rows, or loads one into a new index over the same rows.
  * DIF_INVALID if what was loaded makes no sense; the index must then be freed. */
-DIF_NODISCARD dif_status dif_index_serialize(dif_ctx *ctx, dif_index *index, dif_archive *archive);
+[[nodiscard]] dif_status dif_index_serialize(dif_ctx *ctx, dif_index *index, dif_archive *archive);
 
 /* "tree", "quantized" or "scan". */
 const char *dif_index_kind(const dif_index *index);

@@ -13,7 +13,7 @@ typedef struct {
 } dif_diffused_rows;
 
 /* Each row's error is at most `tolerance` times the larger of ‖Hx‖ and ‖x‖. */
-DIF_NODISCARD dif_status dif_diffuse_rows(dif_ctx *ctx, dif_filter *filter, double tolerance,
+[[nodiscard]] dif_status dif_diffuse_rows(dif_ctx *ctx, dif_filter *filter, double tolerance,
                                           dif_diffused_rows *self);
 
 #endif

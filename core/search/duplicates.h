@@ -10,7 +10,7 @@
  * Narrows the search's candidates to those that can come back; the new set lives in `pool`.
  * Duplicates outside that set have the same neighbours, so `stand_in`, by row, is set to one of
  * them for each, and for any other row to itself. */
-DIF_NODISCARD dif_status dif_thin_duplicates(dif_ctx *ctx, dif_pool *pool, const dif_index *index,
+[[nodiscard]] dif_status dif_thin_duplicates(dif_ctx *ctx, dif_pool *pool, const dif_index *index,
                                              dif_search *search, int32_t *stand_in);
 
 #endif

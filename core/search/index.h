@@ -52,7 +52,7 @@ static inline double dif_index_weight(const dif_index *index, dif_lengths length
 }
 
 /* A row less the center. `room` holds rows->dimension values, and is needed only with a center. */
-DIF_NODISCARD dif_status dif_index_row(dif_ctx *ctx, const dif_index *index, int32_t row,
+[[nodiscard]] dif_status dif_index_row(dif_ctx *ctx, const dif_index *index, int32_t row,
                                        double *room, dif_vector *out);
 
 /* Before diffusing the first `count` lanes: subtracts the center, and sets their raw lengths. */
@@ -70,7 +70,7 @@ typedef struct {
     dif_status (*take)(dif_ctx *ctx, void *job, const dif_slice *slice); /* Optional. */
     void *job;
 } dif_row_batch;
-DIF_NODISCARD dif_status dif_index_diffuse(dif_ctx *ctx, const dif_index *index,
+[[nodiscard]] dif_status dif_index_diffuse(dif_ctx *ctx, const dif_index *index,
                                            dif_row_batch batch);
 
 #endif

@@ -16,10 +16,10 @@ enum {
     BLOCKS_PER_TASK = 32,
 };
 /* Bytes serve if two codes' rounding is at most this share of a near neighbour's distance. */
-static const double COARSEST = 0.08;
+static constexpr double COARSEST = 0.08;
 /* For l2 it must also not blur a query's nearest row with more than this share of all rows. */
-static const double LARGEST_BLURRED_SHARE = 0.005;
-static const double BFLOAT16_ROUNDING = 0.004; /* At most, relatively. */
+static constexpr double LARGEST_BLURRED_SHARE = 0.005;
+static constexpr double BFLOAT16_ROUNDING = 0.004; /* At most, relatively. */
 
 static double norm_of(const dif_index *index) {
     return dif_index_is_euclidean(index) ? 2 : index->norm;
@@ -159,9 +159,8 @@ static dif_status add(dif_ctx *ctx, dif_index *index, size_t first, int count, d
     return DIF_OK;
 }
 
-static dif_status finish(dif_ctx *ctx, dif_index *index) {
+static dif_status finish(dif_ctx *, dif_index *index) {
     dif_quantized *quantized = index->state;
-    (void)ctx;
     for (size_t row = index->covered; row < index->rows->count; row++)
         quantized->worst_rounding =
             DIF_MAX(quantized->worst_rounding, quantized->errors[row].rounding);

@@ -13,7 +13,7 @@ enum {
     SHARED_VECTORS = VEC_BYTES == 64 ? 4 : 2,
     LONE_VECTORS = VEC_BYTES == 64 ? 4 : 8
 };
-static const double FLOAT_CLAMP = 1e4; /* Keeps eighth powers finite. */
+static constexpr double FLOAT_CLAMP = 1e4; /* Keeps eighth powers finite. */
 
 static void quantize(const dif_quantized *quantized, double *restrict x, void *code,
                      double *restrict rounding) {

@@ -5,11 +5,11 @@
 
 #include <stdlib.h>
 
-static const double TIE = 1e-9;
-static const double WIDEST_INTERVAL = 1e-8; /* Relative to the distance. */
+static constexpr double TIE = 1e-9;
+static constexpr double WIDEST_INTERVAL = 1e-8; /* Relative to the distance. */
 /* A distance this small next to ‖q - s‖ is rounding error, which must not decide the order. */
-static const double NEGLIGIBLE = 1e-14;
-static const double FAINT = 1e-6; /* Below this share of ‖q - s‖, rounding can exceed TIE. */
+static constexpr double NEGLIGIBLE = 1e-14;
+static constexpr double FAINT = 1e-6; /* Below this share of ‖q - s‖, rounding can exceed TIE. */
 
 enum { MOST_INSERTED = 32 }; /* See order_tie. */
 enum { MOST_LOOSE = 64 };    /* Candidates beyond k; see dif_query_narrow. */

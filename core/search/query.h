@@ -49,10 +49,10 @@ typedef struct {
 } dif_query_panel;
 
 /* Gives each query its own `adjoint`, which dif_query_measure needs. */
-DIF_NODISCARD dif_status dif_queries_unpack(dif_ctx *ctx, dif_query_panel *queries);
+[[nodiscard]] dif_status dif_queries_unpack(dif_ctx *ctx, dif_query_panel *queries);
 
 /* Starts a query whose `vector`, `self` and `lengths` are set. */
-DIF_NODISCARD dif_status dif_query_start(dif_ctx *ctx, dif_query *query);
+[[nodiscard]] dif_status dif_query_start(dif_ctx *ctx, dif_query *query);
 
 static inline bool dif_query_allows(const dif_query *query, int32_t row) {
     const dif_search *search = query->search;
@@ -61,7 +61,7 @@ static inline bool dif_query_allows(const dif_query *query, int32_t row) {
 }
 
 /* Takes an allowed row as a candidate, unless it is beyond the limit. */
-DIF_NODISCARD dif_status dif_query_offer(dif_ctx *ctx, dif_query *query, dif_candidate candidate);
+[[nodiscard]] dif_status dif_query_offer(dif_ctx *ctx, dif_query *query, dif_candidate candidate);
 
 /* Narrows the bounds, given the row's dot product with `adjoint`. False if it is beyond the limit.
  */
@@ -89,15 +89,15 @@ static inline bool dif_query_tighten(const dif_query *query, double dot, dif_can
 }
 
 /* Narrows the bounds by the dot product; a row beyond the limit gets an infinite lower bound. */
-DIF_NODISCARD dif_status dif_query_measure(dif_ctx *ctx, const dif_query *query,
+[[nodiscard]] dif_status dif_query_measure(dif_ctx *ctx, const dif_query *query,
                                            dif_candidate *candidate);
 
 /* Where dot products lose their digits, candidates pile up under a limit that is too wide. This
  * then solves for the nearest ones, which narrows it. */
-DIF_NODISCARD dif_status dif_query_narrow(dif_ctx *ctx, dif_query_panel *queries, dif_query *query);
+[[nodiscard]] dif_status dif_query_narrow(dif_ctx *ctx, dif_query_panel *queries, dif_query *query);
 
 /* Decides among the candidates; see dif_search for `matches`. */
-DIF_NODISCARD dif_status dif_query_settle(dif_ctx *ctx, dif_query_panel *queries, dif_query *query,
+[[nodiscard]] dif_status dif_query_settle(dif_ctx *ctx, dif_query_panel *queries, dif_query *query,
                                           dif_keyed *matches, size_t *found);
 
 #endif

@@ -17,7 +17,7 @@ typedef struct dif_rows {
     int (*compare)(const struct dif_rows *rows, int32_t a, int32_t b);
 } dif_rows;
 
-DIF_NODISCARD static inline dif_status dif_rows_get(dif_ctx *ctx, dif_rows *rows, int32_t row,
+[[nodiscard]] static inline dif_status dif_rows_get(dif_ctx *ctx, dif_rows *rows, int32_t row,
                                                     dif_vector *out) {
     *out = rows->vectors[row];
     return out->values ? DIF_OK : rows->fetch(ctx, rows, row, out);
@@ -32,7 +32,7 @@ static inline void dif_rows_prefetch(const dif_rows *rows, int32_t row) {
 }
 
 /* Fills the panel with the `count` listed rows. */
-DIF_NODISCARD dif_status dif_rows_pack(dif_ctx *ctx, dif_rows *rows, const int32_t *list, int count,
+[[nodiscard]] dif_status dif_rows_pack(dif_ctx *ctx, dif_rows *rows, const int32_t *list, int count,
                                        dif_panel panel);
 
 /* A set of rows, one bit each. */

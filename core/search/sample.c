@@ -6,10 +6,10 @@
 #include <stdlib.h>
 
 enum { MOST_ROWS = 1024, FEWEST_ROWS = 32, ROWS_TAKEN_WHOLE = 256, MOST_VALUES = 1 << 22 };
-static const double OUTLIER_RATIO = 1000; /* To the median length. */
+static constexpr double OUTLIER_RATIO = 1000; /* To the median length. */
 
 /* Rows get a center if they lie this many times closer to it than to 0. */
-static const double OFFSET_RATIO = 10;
+static constexpr double OFFSET_RATIO = 10;
 
 /* Lists `count` rows, one from each stretch of the table. The stretches are shuffled, so that the
  * first few are spread out too, and the place in each is jittered, against periodic data. */
@@ -22,9 +22,8 @@ static void spread_evenly(size_t rows, size_t count, int32_t *list) {
     }
 }
 
-static dif_status copy_rows(dif_ctx *ctx, void *job, const dif_slice *slice) {
+static dif_status copy_rows(dif_ctx *, void *job, const dif_slice *slice) {
     const dif_sample *sample = job;
-    (void)ctx;
     for (int l = 0; l < slice->count; l++)
         dif_panel_get(slice->panel, l, sample->values + (slice->first + l) * slice->panel.rows);
     return DIF_OK;

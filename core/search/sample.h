@@ -17,7 +17,7 @@ typedef struct {
 } dif_sample;
 
 /* The arrays live in `pool`. */
-DIF_NODISCARD dif_status dif_sample_init(dif_ctx *ctx, dif_pool *pool, const dif_index *index,
+[[nodiscard]] dif_status dif_sample_init(dif_ctx *ctx, dif_pool *pool, const dif_index *index,
                                          dif_sample *sample);
 
 /* How many rows of the sample a typical query has within `stretch` times its nearest, plus
@@ -25,6 +25,6 @@ DIF_NODISCARD dif_status dif_sample_init(dif_ctx *ctx, dif_pool *pool, const dif
 size_t dif_sample_crowd(const dif_sample *sample, double stretch, double margin);
 
 /* Sets the index's center if its rows share a large offset, and otherwise clears it. */
-DIF_NODISCARD dif_status dif_choose_center(dif_ctx *ctx, dif_index *index);
+[[nodiscard]] dif_status dif_choose_center(dif_ctx *ctx, dif_index *index);
 
 #endif

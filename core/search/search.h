@@ -6,6 +6,6 @@
 #include "core/search/request.h"
 
 /* Extends the index first, if need be. */
-DIF_NODISCARD dif_status dif_search_run(dif_ctx *ctx, dif_index *index, const dif_search *search);
+[[nodiscard]] dif_status dif_search_run(dif_ctx *ctx, dif_index *index, const dif_search *search);
 
 #endif

@@ -8,7 +8,7 @@
 #include "core/search/bounds.h"
 
 /* The tree is used if its bounds rule out all but this share of the sample. */
-static const double LARGEST_SURVIVING_SHARE = 0.02;
+static constexpr double LARGEST_SURVIVING_SHARE = 0.02;
 
 enum {
     TRIED_ROWS = 256, /* Of the sample, to find the share that survives. */

@@ -130,8 +130,8 @@ static size_t sift(const dif_tree *tree, const dif_placed *groups, size_t count,
                    float limit, dif_placed *out) {
     enum { MOST_BLOCKS = DIF_GROUPS_AT_ONCE * DIF_FAN };
     static const float ZEROS[DIF_FAN];
-    _Alignas(64) float along[MOST_BLOCKS][DIF_FAN];
-    _Alignas(64) float bounds[MOST_BLOCKS][DIF_FAN];
+    alignas(64) float along[MOST_BLOCKS][DIF_FAN];
+    alignas(64) float bounds[MOST_BLOCKS][DIF_FAN];
     size_t blocks[MOST_BLOCKS];
     size_t alive = 0;
     for (size_t g = 0; g < count; g++)

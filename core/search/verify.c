@@ -4,7 +4,7 @@
 
 enum { ROWS_SEARCHED_FOR = 256 };
 /* Far above what another solver or instruction set changes, relative to the row's length. */
-static const double SAME_LENGTH = 1e-9;
+static constexpr double SAME_LENGTH = 1e-9;
 
 static bool is_same_length(double stored, double found, double raw) {
     return stored == found || fabs(stored - found) < SAME_LENGTH * fmax(found, raw);

@@ -6,7 +6,7 @@
 
 /* Sets `*wrong` to a row of the set `alive` that the index misdescribes, or to -1. Diffuses every
  * covered row again to compare its lengths, and searches for a sample to test the bounds. */
-DIF_NODISCARD dif_status dif_index_verify(dif_ctx *ctx, dif_index *index, const uint64_t *alive,
+[[nodiscard]] dif_status dif_index_verify(dif_ctx *ctx, dif_index *index, const uint64_t *alive,
                                           int32_t *wrong);
 
 #endif

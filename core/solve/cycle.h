@@ -52,16 +52,16 @@ typedef struct dif_pcg_loops {
 DIF_DECLARE_LOOPS(pcg);
 
 /* Runs a loop over all rows, in the order of a forward sweep. `sums` may be NULL. */
-DIF_NODISCARD dif_status dif_cycle_sweep(dif_ctx *ctx, const dif_cycle *cycle, dif_pcg_loop *loop,
+[[nodiscard]] dif_status dif_cycle_sweep(dif_ctx *ctx, const dif_cycle *cycle, dif_pcg_loop *loop,
                                          dif_sums *sums);
 
 /* Adds the levels from `coarser` on, with workspace in `pool`. The cycle must then start anew. */
-DIF_NODISCARD dif_status dif_cycle_attach(dif_ctx *ctx, dif_pool *pool, dif_cycle *cycle,
+[[nodiscard]] dif_status dif_cycle_attach(dif_ctx *ctx, dif_pool *pool, dif_cycle *cycle,
                                           const dif_level *coarser);
 
 /* Starts to solve M x = scale · residual, from x = 0. */
-DIF_NODISCARD dif_status dif_cycle_start(dif_ctx *ctx, dif_cycle *cycle);
+[[nodiscard]] dif_status dif_cycle_start(dif_ctx *ctx, dif_cycle *cycle);
 /* One iteration, in the lanes whose energy is above their goal. */
-DIF_NODISCARD dif_status dif_cycle_iterate(dif_ctx *ctx, dif_cycle *cycle, const double *goal);
+[[nodiscard]] dif_status dif_cycle_iterate(dif_ctx *ctx, dif_cycle *cycle, const double *goal);
 
 #endif

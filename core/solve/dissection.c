@@ -15,7 +15,7 @@
 
 #include <scotch.h> /* Needs stdio.h. */
 
-_Static_assert(sizeof(SCOTCH_Num) == sizeof(int32_t), "Scotch must use 32-bit indices");
+static_assert(sizeof(SCOTCH_Num) == sizeof(int32_t), "Scotch must use 32-bit indices");
 
 /* Multilevel separators down to subgraphs of 500 nodes, and minimum fill within those. On meshes
  * this takes half the time of Scotch's default, and gives no larger a factor. */
@@ -25,7 +25,7 @@ static const char STRATEGY[] =
 
 /* Sits just before each of Scotch's arrays, in a circular list. */
 typedef struct block {
-    _Alignas(max_align_t) struct block *previous;
+    alignas(max_align_t) struct block *previous;
     struct block *next;
 } block;
 

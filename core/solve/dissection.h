@@ -2,7 +2,6 @@
 #ifndef DIF_DISSECTION_H
 #define DIF_DISSECTION_H
 
-#include <stdbool.h>
 #include <stdint.h>
 
 /* Orders a graph given as adjacency lists without repeats. False if memory ran out. */

@@ -71,7 +71,7 @@ static void add_updates(const dif_ctx *ctx, const elimination *job, const worksp
     for (int32_t r = 0; r < rows; r++) target[r] = front->row_of_step[steps[r]];
     for (int32_t first = 0, r = 0; r < rows && target[r] < front->columns; first = r) {
         int32_t end = DIF_MIN((target[first] / DIF_LANES + 1) * DIF_LANES, front->columns);
-        _Alignas(64) double scaled[DIF_FRONT_WIDTH][DIF_LANES]; /* pivot(k) N(j, k) */
+        alignas(64) double scaled[DIF_FRONT_WIDTH][DIF_LANES]; /* pivot(k) N(j, k) */
         memset(scaled, 0, (size_t)width * sizeof *scaled);
         for (; r < rows && target[r] < end; r++) {
             double gained = 0;
@@ -106,7 +106,7 @@ static void eliminate_panel(const dif_ctx *ctx, const elimination *job,
     int32_t rows = supernodes[count - 1].below;
     double *mass = job->mass + *supernodes->nodes;
     double below[DIF_LANES];
-    _Alignas(64) double transform[DIF_LANES][DIF_LANES];
+    alignas(64) double transform[DIF_LANES][DIF_LANES];
     dif_panels(ctx, DIF_LANES)->totals((size_t)rows, weights[columns], NULL, below);
     memset(transform, 0, (size_t)columns * sizeof *transform);
     for (int c = 0; c < columns; c++) {

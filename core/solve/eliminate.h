@@ -6,7 +6,7 @@
 #include "core/solve/system.h"
 
 /* The supernodes' `nodes` must hold steps, which `node_at` turns into nodes. */
-DIF_NODISCARD dif_status dif_eliminate(dif_ctx *ctx, const dif_system *system,
+[[nodiscard]] dif_status dif_eliminate(dif_ctx *ctx, const dif_system *system,
                                        const int32_t *node_at, const dif_supernode *supernodes,
                                        size_t count);
 

@@ -21,11 +21,11 @@ typedef struct {
 } dif_factor;
 
 /* Borrows `system` and `ordering` for this call only. */
-DIF_NODISCARD dif_status dif_factor_new(dif_ctx *ctx, dif_pool *pool, const dif_system *system,
+[[nodiscard]] dif_status dif_factor_new(dif_ctx *ctx, dif_pool *pool, const dif_system *system,
                                         const dif_ordering *ordering, dif_factor **out);
 double dif_factor_bytes(dif_factor_size size); /* What that needs, roughly. */
 
 /* x := M⁻¹x in O(entries). Threads may share a factor. */
-DIF_NODISCARD dif_status dif_factor_solve(dif_ctx *ctx, const dif_factor *factor, dif_panel x);
+[[nodiscard]] dif_status dif_factor_solve(dif_ctx *ctx, const dif_factor *factor, dif_panel x);
 
 #endif

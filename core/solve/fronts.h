@@ -33,7 +33,7 @@ typedef struct {
 } dif_front_plan;
 
 /* The arrays live in `pool`. */
-DIF_NODISCARD dif_status dif_plan_fronts(dif_ctx *ctx, dif_pool *pool,
+[[nodiscard]] dif_status dif_plan_fronts(dif_ctx *ctx, dif_pool *pool,
                                          const dif_supernode *supernodes, size_t count,
                                          size_t steps, dif_front_plan *plan);
 

@@ -12,10 +12,10 @@
 typedef struct dif_inverse dif_inverse;
 
 /* Gives NULL unless it saves work on `count` vectors and fits the budget. Borrows the factor. */
-DIF_NODISCARD dif_status dif_inverse_new(dif_ctx *ctx, dif_pool *pool, const dif_factor *factor,
+[[nodiscard]] dif_status dif_inverse_new(dif_ctx *ctx, dif_pool *pool, const dif_factor *factor,
                                          size_t count, dif_inverse **out);
 
 /* x := M⁻¹x for a full panel. It is quick only if x is sparse. Threads may share `inverse`. */
-DIF_NODISCARD dif_status dif_inverse_solve(dif_ctx *ctx, const dif_inverse *inverse, dif_panel x);
+[[nodiscard]] dif_status dif_inverse_solve(dif_ctx *ctx, const dif_inverse *inverse, dif_panel x);
 
 #endif

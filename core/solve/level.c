@@ -8,15 +8,15 @@
 enum { FREE = -1, LEFT_OUT = -2 };
 enum { BYTES_PER_NODE = 100, BYTES_PER_EDGE = 64 }; /* Of all the coarse levels, generously. */
 /* An edge is strong for a node if it has this share of the weight of that node's heaviest edge. */
-static const double STRONG_SHARE = 0.3;
+static constexpr double STRONG_SHARE = 0.3;
 /* Gauss-Seidel alone serves a node whose weights, times alpha, are at most this times its mass. */
-static const double LOCAL_RATIO = 2;
+static constexpr double LOCAL_RATIO = 2;
 /* Coarse nodes get this share of their members' diagonals as extra mass. It keeps the coarse
  * systems regular, so that they cannot blow up the rounding errors in a residual. */
-static const double EXTRA_MASS = 1e-13;
+static constexpr double EXTRA_MASS = 1e-13;
 /* Level k gets a second iteration if all its iterations then cost at most COST_PER_LEVEL^k times
  * one on the finest level. So a cycle takes linear time. */
-static const double COST_PER_LEVEL = 0.7;
+static constexpr double COST_PER_LEVEL = 0.7;
 
 dif_status dif_level_init(dif_ctx *ctx, dif_pool *pool, const dif_system *system,
                           dif_level *level) {

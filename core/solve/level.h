@@ -20,11 +20,11 @@ typedef struct dif_level {
 } dif_level;
 
 /* Borrows what `system` borrows, and `pool`, in which the arrays live. */
-DIF_NODISCARD dif_status dif_level_init(dif_ctx *ctx, dif_pool *pool, const dif_system *system,
+[[nodiscard]] dif_status dif_level_init(dif_ctx *ctx, dif_pool *pool, const dif_system *system,
                                         dif_level *level);
 
 /* Makes all the levels coarser than `finest`. There may be none. O(nodes + edges). */
-DIF_NODISCARD dif_status dif_coarsen(dif_ctx *ctx, dif_pool *pool, const dif_level *finest,
+[[nodiscard]] dif_status dif_coarsen(dif_ctx *ctx, dif_pool *pool, const dif_level *finest,
                                      const dif_level **out);
 
 #endif

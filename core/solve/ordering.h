@@ -13,7 +13,7 @@ typedef struct {
 } dif_ordering;
 
 /* `node_at` lives in `pool`. A failure leaves `out` as it was. */
-DIF_NODISCARD dif_status dif_order(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph,
+[[nodiscard]] dif_status dif_order(dif_ctx *ctx, dif_pool *pool, const dif_graph *graph,
                                    dif_ordering_method method, dif_ordering *out);
 
 /* The factor's supernodes: runs of columns that have the same rows below them. Rows and columns are
@@ -26,7 +26,7 @@ typedef struct {
 } dif_structure;
 
 /* `rows` lives in `pool`, and the other arrays in `scratch`. */
-DIF_NODISCARD dif_status dif_analyze(dif_ctx *ctx, dif_pool *pool, dif_pool *scratch,
+[[nodiscard]] dif_status dif_analyze(dif_ctx *ctx, dif_pool *pool, dif_pool *scratch,
                                      const dif_graph *graph, const dif_ordering *ordering,
                                      dif_structure *out);
 

@@ -15,14 +15,16 @@
 #include <math.h>
 
 enum { MOST_ROUNDS = 16, MOST_PASSES = 4, FINEST_PANELS = 7 };
-static const double FLOAT64_GAIN = 1e-14; /* The most that one round in double precision tries. */
+static constexpr double FLOAT64_GAIN = 1e-14; /* The most that one round of doubles tries. */
 /* The same once the system has proved badly conditioned: asked for more, a round may diverge. */
-static const double ILL_CONDITIONED_GAIN = 1e-8;
-static const double LEAST_GAIN = 0.05; /* The least that any round tries. */
-static const double BEST_FLOAT32_GAIN = 3e-7, WORST_FLOAT32_GAIN = 1e-4;
+static constexpr double ILL_CONDITIONED_GAIN = 1e-8;
+static constexpr double LEAST_GAIN = 0.05; /* The least that any round tries. */
+static constexpr double BEST_FLOAT32_GAIN = 3e-7;
+static constexpr double WORST_FLOAT32_GAIN = 1e-4;
 /* Without masses, a solution is typically this much smaller than its bound. */
-static const double TYPICAL_SLACK = 1e-5;
-static const double FINEST_PROVEN_ROUNDING = 1e-9, HARMLESS_GROWTH = 1e3;
+static constexpr double TYPICAL_SLACK = 1e-5;
+static constexpr double FINEST_PROVEN_ROUNDING = 1e-9;
+static constexpr double HARMLESS_GROWTH = 1e3;
 
 /* A typical, not the worst, condition number after diagonal scaling. */
 static double typical_condition(const dif_ctx *ctx, const dif_system *system) {

@@ -18,12 +18,12 @@ typedef struct {
 } dif_pcg;
 
 /* Borrows what `system` borrows. */
-DIF_NODISCARD dif_status dif_pcg_new(dif_ctx *ctx, dif_pool *pool, const dif_system *system,
+[[nodiscard]] dif_status dif_pcg_new(dif_ctx *ctx, dif_pool *pool, const dif_system *system,
                                      dif_pcg **out);
 
 /* Changes the panel only on success; DIF_NUMERIC unless it can prove the accuracy. Threads may
  * share `pcg`. */
-DIF_NODISCARD dif_status dif_pcg_solve(dif_ctx *ctx, const dif_pcg *pcg, const dif_solve *solve,
+[[nodiscard]] dif_status dif_pcg_solve(dif_ctx *ctx, const dif_pcg *pcg, const dif_solve *solve,
                                        dif_pcg_watcher *watch, void *watcher);
 
 /* Predictions for one panel. */

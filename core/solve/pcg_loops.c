@@ -2,14 +2,13 @@
 #include "core/solve/cycle.h"
 
 /* Summing differences keeps the digits that diagonal * x - Σ w x would cancel. */
-static void residual(const dif_cycle *cycle, size_t first, size_t end, dif_sums *sums) {
+static void residual(const dif_cycle *cycle, size_t first, size_t end, dif_sums *) {
     const dif_level *level = cycle->level;
     const layout entries = LAYOUT_OF(level->matrix);
     const lanes *x = (const lanes *)cycle->correction;
     const double *mass = level->mass;
     lanes *out = (lanes *)cycle->residual;
     real alpha = (real)level->system.alpha;
-    (void)sums;
     EACH_LANES(i, first, end) {
         part flow[PARTS];
         sum_differences(&level->matrix, &entries, i, x, flow);
@@ -122,12 +121,11 @@ static void update_solution(const dif_cycle *cycle, size_t first, size_t end, di
     lanes_to(sum, sums->current);
 }
 
-static void finish(const dif_cycle *cycle, size_t first, size_t end, dif_sums *sums) {
+static void finish(const dif_cycle *cycle, size_t first, size_t end, dif_sums *) {
     double *restrict correction = cycle->correction;
     double *restrict solution = cycle->solution;
     double scale[WIDTH];
     memcpy(scale, cycle->scale, sizeof scale);
-    (void)sums;
     EACH_LANES(i, first, end) {
         lanes x = ((const lanes *)cycle->x)[i];
         for (int l = 0; l < CELLS; l++) correction[i * CELLS + l] = scale[l % WIDTH] * x.lane[l];
@@ -135,10 +133,9 @@ static void finish(const dif_cycle *cycle, size_t first, size_t end, dif_sums *s
     }
 }
 
-static void residual_of_sweep(const dif_cycle *cycle, size_t first, size_t end, dif_sums *sums) {
+static void residual_of_sweep(const dif_cycle *cycle, size_t first, size_t end, dif_sums *) {
     const sweep s = sweep_of(cycle);
     real alpha = (real)cycle->level->system.alpha;
-    (void)sums;
     EACH_LANES(i, first, end) {
         part near[PARTS];
         sum_side(&s, i, DIF_RIGHT, FORWARDS, s.z, near);
@@ -146,11 +143,10 @@ static void residual_of_sweep(const dif_cycle *cycle, size_t first, size_t end, 
     }
 }
 
-static void restrict_residual(const dif_cycle *cycle, size_t first, size_t end, dif_sums *sums) {
+static void restrict_residual(const dif_cycle *cycle, size_t first, size_t end, dif_sums *) {
     const int32_t *first_member = cycle->level->first_member;
     const int32_t *members = cycle->level->members;
     const double *finer = cycle->finer->t;
-    (void)sums;
     for (size_t row = first; row < end; row++) {
         double total[WIDTH] = {0};
         for (int32_t m = first_member[row]; m < first_member[row + 1]; m++)
@@ -177,11 +173,10 @@ static void last_step(const dif_cycle *cycle, size_t first, size_t end, dif_sums
     lanes_to(crossed, sums->previous);
 }
 
-static void interpolate(const dif_cycle *cycle, size_t first, size_t end, dif_sums *sums) {
+static void interpolate(const dif_cycle *cycle, size_t first, size_t end, dif_sums *) {
     const int32_t *aggregate_of = cycle->coarser->level->aggregate_of;
     const double *restrict coarse = cycle->coarser->x;
     double *restrict t = cycle->t;
-    (void)sums;
     for (size_t row = first; row < end; row++)
         memcpy(t + row * WIDTH, coarse + (size_t)aggregate_of[row] * WIDTH, WIDTH * sizeof *t);
 }

@@ -31,7 +31,7 @@ typedef struct {
 /* Finds a correction that shrinks each lane's residual, of size `residual_norm`, by `gain`, and
  * adds it to the solution. It stops short if it switches to multigrid. `shape` picks the precision
  * of the loops. */
-DIF_NODISCARD dif_status dif_run_round(dif_ctx *ctx, dif_rounds *rounds, dif_cycle *cycle,
+[[nodiscard]] dif_status dif_run_round(dif_ctx *ctx, dif_rounds *rounds, dif_cycle *cycle,
                                        int shape, const double *residual_norm, const double *gain);
 
 #endif

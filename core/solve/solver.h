@@ -13,17 +13,17 @@ typedef enum { DIF_AUTO, DIF_DIRECT, DIF_ITERATIVE } dif_method;
 typedef struct dif_solver dif_solver;
 
 /* Does no real work yet. Borrows what `system` borrows. */
-DIF_NODISCARD dif_status dif_solver_new(dif_ctx *ctx, dif_pool *pool, const dif_system *system,
+[[nodiscard]] dif_status dif_solver_new(dif_ctx *ctx, dif_pool *pool, const dif_system *system,
                                         dif_method method, dif_solver **out);
 
 /* Announces that `panels` panels of this width are about to be solved. Only a hint. */
-DIF_NODISCARD dif_status dif_solver_expect(dif_ctx *ctx, dif_solver *solver, double panels,
+[[nodiscard]] dif_status dif_solver_expect(dif_ctx *ctx, dif_solver *solver, double panels,
                                            int width);
-DIF_NODISCARD dif_status dif_solver_solve(dif_ctx *ctx, dif_solver *solver, const dif_solve *solve);
+[[nodiscard]] dif_status dif_solver_solve(dif_ctx *ctx, dif_solver *solver, const dif_solve *solve);
 
 /* Whether factoring and then solving `panels` full panels would be less work than `rival`, whatever
  * the solver has done so far. If so, it factors. Only for the host's thread. */
-DIF_NODISCARD dif_status dif_solver_factor_if_cheaper(dif_ctx *ctx, dif_solver *solver,
+[[nodiscard]] dif_status dif_solver_factor_if_cheaper(dif_ctx *ctx, dif_solver *solver,
                                                       double panels, dif_work rival,
                                                       bool *has_factored);
 

@@ -26,7 +26,7 @@ typedef struct {
 } dif_accuracy;
 
 /* The least `absolute` error that may be asked for; rounding allows little better. */
-#define DIF_ROUNDING 1e-13
+static constexpr double DIF_ROUNDING = 1e-13;
 
 /* y = diag(out) M⁻¹ diag(in) x, in place. NULL stands for the identity. */
 typedef struct {

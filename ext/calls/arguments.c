@@ -108,9 +108,8 @@ static void forget_signal(void *parsed) {
     dif_pool_free(&((parsed_signal *)parsed)->pool);
 }
 
-static void remember_signal(connection *conn, void *held) {
+static void remember_signal(connection *, void *held) {
     parsed_signal *parsed = held;
-    (void)conn;
     sqlite3_set_auxdata(parsed->result, parsed->argument, parsed, forget_signal);
 }
 
@@ -134,8 +133,7 @@ dif_status call_signal(call *self, int argument, signal_view *out) {
     return DIF_OK;
 }
 
-static void release_pin(connection *conn, void *held) {
-    (void)conn;
+static void release_pin(connection *, void *held) {
     pin_release(held);
 }
 
@@ -184,8 +182,7 @@ static void forget_model(void *remembered) {
     model_free(((remembered_model *)remembered)->model);
 }
 
-static void free_model(connection *conn, void *held) {
-    (void)conn;
+static void free_model(connection *, void *held) {
     model_free(held);
 }
 

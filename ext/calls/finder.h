@@ -21,31 +21,31 @@ typedef struct {
 } finder;
 
 /* The signals table is argument 0. */
-DIF_NODISCARD dif_status finder_open(call *owner, int options_argument, int among_argument,
+[[nodiscard]] dif_status finder_open(call *owner, int options_argument, int among_argument,
                                      bool only_labelled, finder *self);
 /* The same once `owner`, `source` and `model` are set. `among` may be NULL. */
-DIF_NODISCARD dif_status finder_open_model(finder *self, sqlite3_value *among, bool only_labelled);
-DIF_NODISCARD dif_status finder_read_query(finder *self, int argument);
+[[nodiscard]] dif_status finder_open_model(finder *self, sqlite3_value *among, bool only_labelled);
+[[nodiscard]] dif_status finder_read_query(finder *self, int argument);
 
 /* Finds up to k neighbours of the query, or else of each listed row. */
-DIF_NODISCARD dif_status finder_search(finder *self, const int32_t *query_rows, size_t count,
+[[nodiscard]] dif_status finder_search(finder *self, const int32_t *query_rows, size_t count,
                                        size_t k);
 
 /* The most rows to search for at once, so that their matches take little memory. */
 size_t finder_largest_batch(const finder *self, size_t k);
 
 /* The vote of the k nearest matches of the last search's query number `query`. */
-DIF_NODISCARD dif_status finder_vote_of_nearest(finder *self, size_t query, size_t k,
+[[nodiscard]] dif_status finder_vote_of_nearest(finder *self, size_t query, size_t k,
                                                 dif_verdict *out);
 /* The same of all its matches. */
-DIF_NODISCARD static inline dif_status finder_vote(finder *self, size_t query, dif_verdict *out) {
+[[nodiscard]] static inline dif_status finder_vote(finder *self, size_t query, dif_verdict *out) {
     return finder_vote_of_nearest(self, query, SIZE_MAX, out);
 }
 
 /* The live rows in key order of id; only those that the call's limits ask for. */
-DIF_NODISCARD dif_status finder_list_rows(finder *self, int32_t **rows, size_t *count);
+[[nodiscard]] dif_status finder_list_rows(finder *self, int32_t **rows, size_t *count);
 /* For a table-valued function: its k, or SIZE_MAX, within the call's limits on rank and distance.
  */
-DIF_NODISCARD dif_status finder_apply_limits(finder *self, int k_argument, size_t *k);
+[[nodiscard]] dif_status finder_apply_limits(finder *self, int k_argument, size_t *k);
 
 #endif

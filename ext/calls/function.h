@@ -101,41 +101,41 @@ typedef struct function {
 } function;
 
 /* The table that an argument names, held until the call ends. `kind` may be NULL for either. */
-DIF_NODISCARD dif_status call_table(call *self, int argument, const table_kind *kind, table **out);
+[[nodiscard]] dif_status call_table(call *self, int argument, const table_kind *kind, table **out);
 /* The model for a graph argument, which may name a signals table, and an options argument (or -1).
  */
-DIF_NODISCARD dif_status call_model(call *self, int graph, int options_argument,
+[[nodiscard]] dif_status call_model(call *self, int graph, int options_argument,
                                     const model_rules *rules, graph_model **out);
 /* The same for a table that the call holds; `list` may be NULL. */
-DIF_NODISCARD dif_status call_table_model(call *self, table *source, sqlite3_value *list,
+[[nodiscard]] dif_status call_table_model(call *self, table *source, sqlite3_value *list,
                                           const model_rules *rules, graph_model **out);
 /* As corpus_get, held as a snapshot until the call ends. */
-DIF_NODISCARD dif_status call_corpus(call *self, table *source, graph_model *model, bool for_search,
+[[nodiscard]] dif_status call_corpus(call *self, table *source, graph_model *model, bool for_search,
                                      corpus **out);
 /* A node of the model's graph. */
-DIF_NODISCARD dif_status call_node(call *self, const graph_model *model, int argument,
+[[nodiscard]] dif_status call_node(call *self, const graph_model *model, int argument,
                                    int32_t *out);
 /* A whole number >= 0. */
-DIF_NODISCARD dif_status call_count(call *self, int argument, size_t *out);
+[[nodiscard]] dif_status call_count(call *self, int argument, size_t *out);
 /* One of a NULL-terminated list of keywords. */
-DIF_NODISCARD dif_status call_choice(call *self, int argument, const char *const *words, int *out);
+[[nodiscard]] dif_status call_choice(call *self, int argument, const char *const *words, int *out);
 /* For a scalar function: as signal_read_alone, but constant JSON is parsed once for all rows. */
-DIF_NODISCARD dif_status call_signal(call *self, int argument, signal_view *out);
+[[nodiscard]] dif_status call_signal(call *self, int argument, signal_view *out);
 /* A fresh space for the call's signals. */
 node_space call_space(call *self, graph_model *model);
 /* The signal `first`, less the signal `second` unless that is -1, as one value for each coordinate
  * of `*space`, which this sets up. */
-DIF_NODISCARD dif_status call_difference(call *self, graph_model *model, int first, int second,
+[[nodiscard]] dif_status call_difference(call *self, graph_model *model, int first, int second,
                                          node_space *space, dif_panel *out);
 /* As cache_get, but gives the entry's `value`, and holds the entry until the call ends. */
-DIF_NODISCARD dif_status call_cached(call *self, const cache_address *address, void *argument,
+[[nodiscard]] dif_status call_cached(call *self, const cache_address *address, void *argument,
                                      void *out);
 /* Has `release` called when the call ends, latest first; on failure, at once. */
-DIF_NODISCARD dif_status call_defer(call *self, void (*release)(connection *conn, void *held),
+[[nodiscard]] dif_status call_defer(call *self, void (*release)(connection *conn, void *held),
                                     void *held);
 
 /* Adds `count` rows, and points `*records` at their records, for `column` to read. */
-DIF_NODISCARD dif_status call_add_rows(call *self, size_t count, void *records);
+[[nodiscard]] dif_status call_add_rows(call *self, size_t count, void *records);
 static inline void *call_record(const call *self, size_t row) {
     return self->records + (row - self->first_record) * self->record_bytes;
 }
@@ -153,24 +153,24 @@ static inline void call_return_real(call *self, double value) {
     call_return_key(self, (key){.kind = KEY_REAL, .real = value});
 }
 /* A number that overflowed is an error, which ends in `remedy`. */
-DIF_NODISCARD dif_status call_return_finite(call *self, double value, const char *remedy);
+[[nodiscard]] dif_status call_return_finite(call *self, double value, const char *remedy);
 #define SCALE_SIGNALS_DOWN "scale the signals down"
 /* Compacts the signal, and gives the size of its blob. */
-DIF_NODISCARD dif_status call_measure_signal(call *self, dif_pool *pool, signal_view *signal,
+[[nodiscard]] dif_status call_measure_signal(call *self, dif_pool *pool, signal_view *signal,
                                              size_t *bytes);
-DIF_NODISCARD dif_status call_return_signal(call *self, signal_view signal);
-DIF_NODISCARD dif_status call_return_vector(call *self, const node_space *space,
+[[nodiscard]] dif_status call_return_signal(call *self, signal_view signal);
+[[nodiscard]] dif_status call_return_vector(call *self, const node_space *space,
                                             const dif_vector *vector);
-DIF_NODISCARD dif_status call_return_text(call *self, sqlite3_str *text); /* Frees `text`. */
+[[nodiscard]] dif_status call_return_text(call *self, sqlite3_str *text); /* Frees `text`. */
 
 /* For the drivers. */
 int function_register_scalar(connection *conn, const function *spec);
 int function_register_table_valued(connection *conn, const function *spec);
 span function_argument_name(const function *spec, int argument);
 int function_arguments(const function *spec, bool only_required);
-DIF_NODISCARD dif_status call_begin(call *self, connection *conn, const function *spec);
+[[nodiscard]] dif_status call_begin(call *self, connection *conn, const function *spec);
 /* Applies the rules for NULL to self->arg, then runs the function unless they say not to. */
-DIF_NODISCARD dif_status call_run(call *self, bool *ran);
+[[nodiscard]] dif_status call_run(call *self, bool *ran);
 void call_remember_model(call *self); /* Last of all in a scalar call. */
 void call_end(call *self);
 

@@ -11,19 +11,19 @@ typedef struct {
     graph_model *model;
     int32_t a, b;
 } node_pair;
-DIF_NODISCARD dif_status call_node_pair(call *self, int options_argument, const model_rules *rules,
+[[nodiscard]] dif_status call_node_pair(call *self, int options_argument, const model_rules *rules,
                                         node_pair *out);
 
 /* Kernel options from the call alone, and `kernel=walk` by default. `extra` is also allowed. */
 model_rules node_kernel_rules(option_set extra);
 
 /* Both are cached with the graph, share one solver, and are held until the call ends. */
-DIF_NODISCARD dif_status call_circuit(call *self, graph_model *model, dif_circuit **out);
-DIF_NODISCARD dif_status call_modes(call *self, graph_model *model, dif_modes *out);
+[[nodiscard]] dif_status call_circuit(call *self, graph_model *model, dif_circuit **out);
+[[nodiscard]] dif_status call_modes(call *self, graph_model *model, dif_modes *out);
 
 /* Fails if the Laplacian is a walk's and the node has degree 0. */
-DIF_NODISCARD dif_status require_walkable(const graph_model *model, int32_t node);
+[[nodiscard]] dif_status require_walkable(const graph_model *model, int32_t node);
 /* The same for every node. */
-DIF_NODISCARD dif_status require_all_walkable(const graph_model *model);
+[[nodiscard]] dif_status require_all_walkable(const graph_model *model);
 
 #endif

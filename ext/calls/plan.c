@@ -3,7 +3,7 @@
 #include <math.h>
 
 /* High, so that the planner makes the function the outer loop where it can. */
-static const double RUN_COST = 1e9;
+static constexpr double RUN_COST = 1e9;
 enum { RUN_ROWS = 1000, LIST_ROWS = 25, LOOK_UPS_PER_RUN = 32 };
 
 typedef struct {

@@ -31,16 +31,16 @@ typedef struct {
 
 /* Takes the content and options from the first two arguments, and chooses one of `formats`. The
  * first of those is the default. */
-DIF_NODISCARD dif_status reader_choose(call *self, const file_format *formats, size_t count);
-DIF_NODISCARD dif_status reader_open(call *self);
-DIF_NODISCARD dif_status reader_content(call *self, int argument, input_file *out);
-DIF_NODISCARD dif_status reader_more(call *self);
+[[nodiscard]] dif_status reader_choose(call *self, const file_format *formats, size_t count);
+[[nodiscard]] dif_status reader_open(call *self);
+[[nodiscard]] dif_status reader_content(call *self, int argument, input_file *out);
+[[nodiscard]] dif_status reader_more(call *self);
 
 /* Adds one row. Then reader_take gives memory that lasts as long as the driver keeps that row. */
-DIF_NODISCARD dif_status reader_add_row(call *self, void *record);
-DIF_NODISCARD dif_status reader_take(call *self, size_t bytes, char **out);
+[[nodiscard]] dif_status reader_add_row(call *self, void *record);
+[[nodiscard]] dif_status reader_take(call *self, size_t bytes, char **out);
 /* Copies a field for the row just added. A blank one gives KEY_NONE. */
-DIF_NODISCARD dif_status reader_keep_key(call *self, span field, key *out);
+[[nodiscard]] dif_status reader_keep_key(call *self, span field, key *out);
 void reader_return_key(call *self, key kept);
 
 #endif

@@ -16,18 +16,18 @@ typedef struct recall_key {
 } recall_key;
 
 /* Runs a function whose descriptor asks for this. Symmetry is in arguments 1 and 2. */
-DIF_NODISCARD dif_status recall_run(call *self);
+[[nodiscard]] dif_status recall_run(call *self);
 
 /* For a function that looks up and keeps its own results. `pair` may give digests of arguments 1
  * and 2, which then are taken in either order. A recalled number is left in self->peeked, and not
  * returned. */
-DIF_NODISCARD dif_status recall_find(call *self, const dif_digest *pair, recall_key *key_out,
+[[nodiscard]] dif_status recall_find(call *self, const dif_digest *pair, recall_key *key_out,
                                      bool *found);
-DIF_NODISCARD dif_status recall_keep(call *self, recall_key *asked, double value);
+[[nodiscard]] dif_status recall_keep(call *self, recall_key *asked, double value);
 
 /* Signals are too large to keep more than the last few. That serves `diff_each(diff_apply(...))`
  * inside a join, where SQLite calls the inner function again for every row. */
 bool recall_signal(call *self, const recall_key *asked); /* If found, it is the call's result. */
-DIF_NODISCARD dif_status recall_return_signal(call *self, recall_key *asked, signal_view signal);
+[[nodiscard]] dif_status recall_return_signal(call *self, recall_key *asked, signal_view signal);
 
 #endif

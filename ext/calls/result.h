@@ -41,18 +41,18 @@ typedef struct {
 
 /* Replaces `*held`, which may be NULL, with a result from `*list` that has the rows asked for, or
  * with a new one. Even after a failure it must be released. */
-DIF_NODISCARD dif_status result_get(result **list, const request *asked, result **held);
+[[nodiscard]] dif_status result_get(result **list, const request *asked, result **held);
 void result_release(result *self); /* Accepts NULL. */
 
 /* Releases the results that were kept for the statement. Call it when no cursor is left. */
 void result_unpin_all(result **list);
 /* Computes rows until there is this one, or no more. */
-DIF_NODISCARD dif_status result_reach(result *self, size_t row);
+[[nodiscard]] dif_status result_reach(result *self, size_t row);
 /* The value of a column that the function lets the driver read. */
-DIF_NODISCARD dif_status result_peek(result *self, size_t row, int column, key *out);
+[[nodiscard]] dif_status result_peek(result *self, size_t row, int column, key *out);
 
 /* One look-up is quicker as a scan, so `*out` is NULL until the rows are asked for again, and if
  * memory is short. */
-DIF_NODISCARD dif_status result_index(result *self, int column, const key_index **out);
+[[nodiscard]] dif_status result_index(result *self, int column, const key_index **out);
 
 #endif

@@ -13,7 +13,7 @@ typedef struct shared_blob {
 } shared_blob;
 
 /* These two give the caller a reference. The second gives NULL for any other value. */
-DIF_NODISCARD dif_status shared_blob_new(connection *conn, size_t count, shared_blob **out);
+[[nodiscard]] dif_status shared_blob_new(connection *conn, size_t count, shared_blob **out);
 shared_blob *shared_blob_behind(connection *conn, sqlite3_value *value);
 void shared_blob_release(shared_blob *blob); /* Accepts NULL. */
 

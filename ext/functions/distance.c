@@ -5,8 +5,7 @@
 
 enum { GRAPH, FIRST, SECOND };
 
-static dif_status build_memo(connection *conn, cached *entry, void *unused) {
-    (void)unused;
+static dif_status build_memo(connection *conn, cached *entry, void *) {
     return dif_memo_new(&conn->ctx, &entry->pool, (dif_memo **)&entry->value);
 }
 

@@ -63,12 +63,11 @@ static dif_status match_nodes(call *self, graph_model *model, smoothing *state) 
     return DIF_OK;
 }
 
-static dif_status choose_feature(connection *conn, void *argument, sqlite3_value *name,
+static dif_status choose_feature(connection *conn, void *argument, sqlite3_value *,
                                  sqlite3_value *member) {
     const smoothing *state = argument;
     const node_space *space = &state->samples->space;
     key feature;
-    (void)name;
     DIF_TRY(key_require(conn, member, "a feature", &feature));
     int32_t numbered = keyset_find(space->nodes, feature);
     int32_t named = keyset_find(&space->met, feature);

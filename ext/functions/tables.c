@@ -101,8 +101,7 @@ static dif_status options_run(call *self) {
 const function diff_options = {
     "diff_options", {"table", "[options]"}, .writes_from = 2, .run = options_run};
 
-static dif_status rebuild(table *source, void *unused) {
-    (void)unused;
+static dif_status rebuild(table *source, void *) {
     return source->kind->optimize(source);
 }
 

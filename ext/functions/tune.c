@@ -88,11 +88,10 @@ static dif_status add_candidate(tuner *state, const options *own) {
     return DIF_OK;
 }
 
-static dif_status read_candidate(connection *conn, void *argument, sqlite3_value *name,
+static dif_status read_candidate(connection *conn, void *argument, sqlite3_value *,
                                  sqlite3_value *member) {
     tuner *state = argument;
     options own = {0};
-    (void)name;
     dif_status status = options_read(conn, &state->owner->pool, member, OPTS_COMMON, &own);
     if (status == DIF_INVALID)
         dif_prefix(&conn->ctx, "candidate %zu: ", state->candidate_count + 1);
@@ -143,11 +142,9 @@ static dif_status add_k(tuner *state, size_t k) {
     return DIF_OK;
 }
 
-static dif_status read_k(connection *conn, void *state, sqlite3_value *name,
-                         sqlite3_value *member) {
+static dif_status read_k(connection *conn, void *state, sqlite3_value *, sqlite3_value *member) {
     double k = 0;
     bool is_number = false;
-    (void)name;
     DIF_TRY(value_to_number(conn, member, &k, &is_number));
     if (!is_number || k < 0 || k != floor(k))
         return fail(conn, "ks has %s; use whole numbers >= 0", show_value(member).text);

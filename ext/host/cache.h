@@ -37,7 +37,7 @@ typedef struct {
 
 /* These three give the caller a reference. */
 cached *cache_find(connection *conn, const cache_address *address);
-DIF_NODISCARD dif_status cache_get(connection *conn, const cache_address *address, void *argument,
+[[nodiscard]] dif_status cache_get(connection *conn, const cache_address *address, void *argument,
                                    void *out);
 void *cache_retain(connection *conn, cached *entry);
 void cache_release(connection *conn, void *entry); /* Accepts NULL. */

@@ -5,8 +5,8 @@
 #include <stdio.h>
 
 enum { BAR_WIDTH = 30 };
-static const double SECONDS_BEFORE_PROGRESS = 0.5;
-static const double SECONDS_BETWEEN_DRAWS = 0.1;
+static constexpr double SECONDS_BEFORE_PROGRESS = 0.5;
+static constexpr double SECONDS_BETWEEN_DRAWS = 0.1;
 
 void connection_show_progress(dif_host *host, double fraction) {
     connection *conn = (connection *)host;

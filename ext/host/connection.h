@@ -54,7 +54,7 @@ static inline connection *connection_of(const dif_ctx *ctx) {
 void connection_show_progress(dif_host *host, double fraction); /* Draws the bar, if it is due. */
 
 /* Starts a call from SQLite. Fails if our own SQL made it, through a trigger on a shadow table. */
-DIF_NODISCARD dif_status connection_enter(connection *conn);
+[[nodiscard]] dif_status connection_enter(connection *conn);
 int connection_code(const connection *conn, dif_status status);
 /* Ends a call from SQLite: returns its code, and on failure starts the message with `subject`. */
 int connection_leave(connection *conn, dif_status status, const char *subject);

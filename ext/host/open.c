@@ -8,7 +8,7 @@
  * statement of about 200 opcodes, run once for each 2 ms of work since the last poll. */
 #define TEN_TIMES(text) text text text text text text text text text text
 static const char PING[] = "SELECT ?1" TEN_TIMES(TEN_TIMES("+?1"));
-static const double SECONDS_PER_PING = 0.002;
+static constexpr double SECONDS_PER_PING = 0.002;
 enum { MOST_PINGS = 25 };
 
 /* Steps a statement to detect an interrupt, since sqlite3_is_interrupted needs SQLite 3.41. */

@@ -144,9 +144,7 @@ static int keeper_disconnect(sqlite3_vtab *vtab) {
     return SQLITE_OK;
 }
 
-static int keeper_refuse(sqlite3_vtab *vtab, sqlite3_index_info *info) {
-    (void)vtab;
-    (void)info;
+static int keeper_refuse(sqlite3_vtab *, sqlite3_index_info *) {
     return SQLITE_CONSTRAINT;
 }
 

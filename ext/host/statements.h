@@ -5,24 +5,24 @@
 #include "ext/host/lifetime.h"
 
 /* Converts an SQLite result code to a status, and copies its error message. */
-DIF_NODISCARD dif_status sql_status(connection *conn, int code);
+[[nodiscard]] dif_status sql_status(connection *conn, int code);
 
-DIF_NODISCARD dif_status sql_prepare(connection *conn, const char *sql, sqlite3_stmt **out);
+[[nodiscard]] dif_status sql_prepare(connection *conn, const char *sql, sqlite3_stmt **out);
 /* Prepares a statement that stays in `conn` until the connection closes. */
-DIF_NODISCARD dif_status sql_keep(connection *conn, const char *sql, sqlite3_stmt **out);
+[[nodiscard]] dif_status sql_keep(connection *conn, const char *sql, sqlite3_stmt **out);
 /* Registers what sql_visit needs, and then the module that finalizes those statements. */
 #define KEEPER_MODULE "diff_internal_keeper"
 int sql_register_internals(connection *conn);
 
-DIF_NODISCARD dif_status sql_step(connection *conn, sqlite3_stmt *statement, bool *has_row);
+[[nodiscard]] dif_status sql_step(connection *conn, sqlite3_stmt *statement, bool *has_row);
 /* Reading many rows through a function call costs half of what stepping does. A statement
  * `SELECT 1 FROM t WHERE diff_internal_row(?1, a, b, ...)` hands each row's values to `visit`,
  * which must run no SQL on that table. */
 typedef dif_status sql_visitor(void *state, sqlite3_value **row);
-DIF_NODISCARD dif_status sql_visit(connection *conn, sqlite3_stmt *statement, sql_visitor *visit,
+[[nodiscard]] dif_status sql_visit(connection *conn, sqlite3_stmt *statement, sql_visitor *visit,
                                    void *state);
 /* Runs statements formatted by sqlite3_mprintf. */
-DIF_NODISCARD dif_status sql_exec(connection *conn, const char *format, ...);
+[[nodiscard]] dif_status sql_exec(connection *conn, const char *format, ...);
 
 static inline void sql_reset_at_exit(sqlite3_stmt **statement) {
     sqlite3_reset(*statement);
@@ -35,10 +35,10 @@ void sql_notice_end_of_insert(connection *conn);
 /* Whether the INSERT that wrote the previous row may still be running. */
 bool sql_insert_goes_on(const connection *conn);
 
-DIF_NODISCARD dif_status sql_is_utf8(connection *conn, bool *is_utf8);
+[[nodiscard]] dif_status sql_is_utf8(connection *conn, bool *is_utf8);
 
 /* The bytes of a text or blob value. Never NULL on success. */
-DIF_NODISCARD dif_status sql_bytes(connection *conn, sqlite3_value *value, const char **bytes,
+[[nodiscard]] dif_status sql_bytes(connection *conn, sqlite3_value *value, const char **bytes,
                                    size_t *count);
 
 #endif

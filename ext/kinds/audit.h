@@ -6,6 +6,6 @@
 
 /* Fails as corrupt, naming the first damage found. Needs a read transaction. With `is_quick`, the
  * stored index is checked against its checksums, but not against the rows. */
-DIF_NODISCARD dif_status table_audit(table *self, bool is_quick);
+[[nodiscard]] dif_status table_audit(table *self, bool is_quick);
 
 #endif

@@ -8,7 +8,7 @@
 
 #include <math.h>
 
-static const double SAME_WEIGHT = 1e-7;
+static constexpr double SAME_WEIGHT = 1e-7;
 
 typedef struct {
     key src, dst, weight;

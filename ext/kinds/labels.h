@@ -5,10 +5,10 @@
 #include "ext/tables/table.h"
 
 /* As label_read, by the rule of the table's format. */
-DIF_NODISCARD dif_status labels_read(const table *signals, sqlite3_value *value, key *label);
+[[nodiscard]] dif_status labels_read(const table *signals, sqlite3_value *value, key *label);
 /* Spells the label as the table does. For a new label, records its spelling instead. */
-DIF_NODISCARD dif_status labels_spell(table *signals, key *label);
+[[nodiscard]] dif_status labels_spell(table *signals, key *label);
 /* Call after deleting a row: an empty table starts afresh. */
-DIF_NODISCARD dif_status labels_forget_if_empty(table *signals);
+[[nodiscard]] dif_status labels_forget_if_empty(table *signals);
 
 #endif

@@ -15,11 +15,9 @@ static const keyset *ids_of(const id_list *list) {
     return &((const corpus *)list->entry.parent[0])->ids;
 }
 
-static dif_status add_id(connection *conn, void *state, sqlite3_value *name,
-                         sqlite3_value *member) {
+static dif_status add_id(connection *conn, void *state, sqlite3_value *, sqlite3_value *member) {
     id_list *list = state;
     key id;
-    (void)name;
     DIF_TRY(key_read(conn, member, "an id in among", &id));
     int32_t number = id.kind == KEY_NONE ? -1 : keyset_find(ids_of(list), id);
     if (number < 0) return DIF_OK;

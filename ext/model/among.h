@@ -5,7 +5,7 @@
 #include "ext/model/corpus.h"
 
 /* Puts the live rows whose ids are in the JSON array into an empty set, and counts them. */
-DIF_NODISCARD dif_status among_mark(corpus *rows, sqlite3_value *among, uint64_t *set,
+[[nodiscard]] dif_status among_mark(corpus *rows, sqlite3_value *among, uint64_t *set,
                                     size_t *count);
 
 #endif

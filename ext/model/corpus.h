@@ -45,17 +45,17 @@ bool corpus_is_at(const corpus *self, table_version version);
 bool corpus_ignores_unknown(const graph_model *model);
 
 /* Makes room for this many rows and ids. */
-DIF_NODISCARD dif_status corpus_reserve(corpus *self, size_t rows, size_t ids);
+[[nodiscard]] dif_status corpus_reserve(corpus *self, size_t rows, size_t ids);
 
 /* The id's number in `ids`, which is added if it is new. */
-DIF_NODISCARD dif_status corpus_number_id(corpus *self, key id, int32_t *number);
+[[nodiscard]] dif_status corpus_number_id(corpus *self, key id, int32_t *number);
 /* Takes in a row, in place of any with its id. */
-DIF_NODISCARD dif_status corpus_take_row(corpus *self, key id_key, key label_key,
+[[nodiscard]] dif_status corpus_take_row(corpus *self, key id_key, key label_key,
                                          dif_vector vector);
 void corpus_retire(corpus *self, int32_t id); /* Its row dies. */
 /* Whether the budget allows more signals in memory, and the way to keep an absent one there. */
 bool corpus_has_room(const corpus *self);
-DIF_NODISCARD dif_status corpus_keep_signal(corpus *self, dif_vector vector, int32_t row);
+[[nodiscard]] dif_status corpus_keep_signal(corpus *self, dif_vector vector, int32_t row);
 
 static inline corpus *corpus_of(const dif_rows *rows) {
     return (corpus *)((char *)rows - offsetof(corpus, rows));
@@ -82,11 +82,11 @@ static inline int32_t corpus_row(const corpus *self, key id) {
 }
 
 /* The live rows in key order of id. The list lives in `pool`. */
-DIF_NODISCARD dif_status corpus_list_rows(const corpus *self, dif_pool *pool, bool only_labelled,
+[[nodiscard]] dif_status corpus_list_rows(const corpus *self, dif_pool *pool, bool only_labelled,
                                           int32_t **rows, size_t *count);
 
 /* These order rows by id. */
 int corpus_compare_rows(const dif_rows *rows, int32_t a, int32_t b);
-DIF_NODISCARD dif_status corpus_sort(const corpus *self, int32_t *rows, size_t count);
+[[nodiscard]] dif_status corpus_sort(const corpus *self, int32_t *rows, size_t count);
 
 #endif

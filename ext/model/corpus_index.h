@@ -7,6 +7,6 @@
 
 /* The cache entry of the dif_index of these rows for the model's filter and norm, perhaps still
  * empty. The caller releases `*out`. */
-DIF_NODISCARD dif_status corpus_index(corpus *self, graph_model *model, cached **out);
+[[nodiscard]] dif_status corpus_index(corpus *self, graph_model *model, cached **out);
 
 #endif

@@ -5,13 +5,13 @@
 #include "ext/model/corpus.h"
 
 /* Fills an empty corpus. */
-DIF_NODISCARD dif_status corpus_read_all(corpus *self);
+[[nodiscard]] dif_status corpus_read_all(corpus *self);
 /* Takes in one row, given as its STORED_VALUES; `state` is the corpus. */
-DIF_NODISCARD dif_status corpus_absorb(void *state, sqlite3_value **stored);
+[[nodiscard]] dif_status corpus_absorb(void *state, sqlite3_value **stored);
 /* Reads one absent signal; see dif_rows. */
-DIF_NODISCARD dif_status corpus_fetch(dif_ctx *ctx, dif_rows *rows, int32_t row, dif_vector *out);
+[[nodiscard]] dif_status corpus_fetch(dif_ctx *ctx, dif_rows *rows, int32_t row, dif_vector *out);
 /* Reads all absent signals, as far as the budget allows. */
-DIF_NODISCARD dif_status corpus_make_resident(corpus *self);
+[[nodiscard]] dif_status corpus_make_resident(corpus *self);
 
 /* Turns DIF_INVALID from reading a stored row into an error about damage, which names the id. */
 dif_status corpus_blame_row(connection *conn, dif_status status, sqlite3_value *id);

@@ -12,6 +12,6 @@ typedef struct {
 } feature_list;
 
 /* For the rows as they are now. The caller releases `*out`. */
-DIF_NODISCARD dif_status features_get(corpus *rows, feature_list **out);
+[[nodiscard]] dif_status features_get(corpus *rows, feature_list **out);
 
 #endif

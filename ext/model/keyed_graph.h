@@ -16,11 +16,11 @@ typedef struct {
 
 /* For a signals table, gives the edgeless graph on 0 to dense_length - 1. The table must be
  * refreshed. The caller releases `*out`. */
-DIF_NODISCARD dif_status keyed_graph_get(table *source, keyed_graph **out);
+[[nodiscard]] dif_status keyed_graph_get(table *source, keyed_graph **out);
 
 /* Fills a zeroed keyed_graph that no cache holds, and fails on any damaged row. Free its entry's
  * pool afterwards, even if this fails. */
-DIF_NODISCARD dif_status keyed_graph_from_rows(table *source, keyed_graph *built);
+[[nodiscard]] dif_status keyed_graph_from_rows(table *source, keyed_graph *built);
 
 /* Chunk 0 of a stored graph. */
 typedef struct {
@@ -28,9 +28,9 @@ typedef struct {
     int64_t has_gaps, first_node; /* The nodes are stored only if they are not a run of integers. */
 } keyed_graph_header;
 
-DIF_NODISCARD dif_status keyed_graph_save(keyed_graph *self, chunk_stream *out);
+[[nodiscard]] dif_status keyed_graph_save(keyed_graph *self, chunk_stream *out);
 /* `*is_current` is false unless a graph is stored in this layout and under this token. */
-DIF_NODISCARD dif_status keyed_graph_read_header(chunk_stream *in, int64_t token,
+[[nodiscard]] dif_status keyed_graph_read_header(chunk_stream *in, int64_t token,
                                                  keyed_graph_header *header, bool *is_current);
 
 #endif

@@ -31,25 +31,25 @@ typedef struct graph_model {
 } graph_model;
 
 /* `source` must be refreshed; `call_options` may be NULL. */
-DIF_NODISCARD dif_status model_new(table *source, sqlite3_value *call_options,
+[[nodiscard]] dif_status model_new(table *source, sqlite3_value *call_options,
                                    const model_rules *rules, graph_model **out);
 /* The same with options that have been read. The model borrows nothing from them. */
-DIF_NODISCARD dif_status model_with_options(table *source, const options *own,
+[[nodiscard]] dif_status model_with_options(table *source, const options *own,
                                             const model_rules *rules, graph_model **out);
 void model_free(graph_model *self);
 
 /* The cached filter for the model's options. It lasts as long as the model. */
-DIF_NODISCARD dif_status model_filter(graph_model *self, dif_filter **out);
+[[nodiscard]] dif_status model_filter(graph_model *self, dif_filter **out);
 /* Equal for two models exactly when they choose the same H, whatever the solver. */
 uint64_t model_filter_fingerprint(const graph_model *self);
 
 /* Fails if the model's graph is directed, saying that `what` needs an undirected one. */
-DIF_NODISCARD dif_status symmetry_require(const graph_model *model, const char *what);
+[[nodiscard]] dif_status symmetry_require(const graph_model *model, const char *what);
 
 /* A fresh space for binding signals; its arrays live in `pool`. */
 node_space model_space(graph_model *self, dif_pool *pool);
 
 /* The graph that a signals table links to; an error if it is missing. */
-DIF_NODISCARD dif_status model_pin_graph(table *signals, const char *name, pin **out);
+[[nodiscard]] dif_status model_pin_graph(table *signals, const char *name, pin **out);
 
 #endif

@@ -26,7 +26,7 @@ typedef struct node_space {
 size_t space_dimension(const node_space *space);
 key space_key(const node_space *space, size_t coordinate);
 /* The coordinates in key order, which the nodes outside the graph need not be. */
-DIF_NODISCARD dif_status space_in_key_order(const node_space *space, dif_pool *pool,
+[[nodiscard]] dif_status space_in_key_order(const node_space *space, dif_pool *pool,
                                             dif_coordinates *out);
 
 /* The error for a dense signal of `count` values, where no graph is and the others have `length`.
@@ -35,17 +35,17 @@ dif_status space_refuse_length(connection *conn, int32_t count, int32_t length);
 
 /* A node's coordinate, or -1 to leave it out. A node that has none yet gets one only if it
  * `matters`. */
-DIF_NODISCARD dif_status space_place(node_space *space, key node, bool matters,
+[[nodiscard]] dif_status space_place(node_space *space, key node, bool matters,
                                      int32_t *coordinate);
 /* The vector borrows from the signal, or lives in `pool`. */
-DIF_NODISCARD dif_status space_bind(node_space *space, dif_pool *pool, const signal_view *signal,
+[[nodiscard]] dif_status space_bind(node_space *space, dif_pool *pool, const signal_view *signal,
                                     dif_vector *out);
 /* Reads any form of signal and binds it. `signal` may be NULL. */
-DIF_NODISCARD dif_status space_read(node_space *space, dif_pool *pool, sqlite3_value *value,
+[[nodiscard]] dif_status space_read(node_space *space, dif_pool *pool, sqlite3_value *value,
                                     signal_view *signal, dif_vector *out);
 
 /* The way back: a signal that carries its keys. It borrows from the vector, or lives in `pool`. */
-DIF_NODISCARD dif_status space_unbind(const node_space *space, dif_pool *pool,
+[[nodiscard]] dif_status space_unbind(const node_space *space, dif_pool *pool,
                                       const dif_vector *vector, signal_view *out);
 
 #endif

@@ -17,8 +17,8 @@ typedef struct {
 } stored_header;
 
 /* These give DIF_INVALID for what is missing, damaged or built for another model. */
-DIF_NODISCARD dif_status stored_serialize(corpus *self, graph_model *model, bool loading);
-DIF_NODISCARD dif_status stored_read_header(table *signals, stored_header *header);
+[[nodiscard]] dif_status stored_serialize(corpus *self, graph_model *model, bool loading);
+[[nodiscard]] dif_status stored_read_header(table *signals, stored_header *header);
 
 bool stored_is_built_for(const stored_header *header, const graph_model *model);
 

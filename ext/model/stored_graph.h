@@ -8,15 +8,15 @@
 #include "ext/model/keyed_graph.h"
 
 /* Builds the graph from the rows, and stores it. */
-DIF_NODISCARD dif_status stored_graph_rebuild(table *edges);
+[[nodiscard]] dif_status stored_graph_rebuild(table *edges);
 bool stored_graph_is_due(const table *edges, int64_t changes);
 /* Rebuilds it if `changes` are a good share of the rows and nothing stands in the way. */
-DIF_NODISCARD dif_status stored_graph_after_changes(table *edges, int64_t changes);
+[[nodiscard]] dif_status stored_graph_after_changes(table *edges, int64_t changes);
 /* Call when the table's token has changed from `old_token` but its rows have not. */
-DIF_NODISCARD dif_status stored_graph_restamp(table *edges, int64_t old_token);
+[[nodiscard]] dif_status stored_graph_restamp(table *edges, int64_t old_token);
 
 /* Fails as corrupt unless every chunk matches its checksum and a graph that a query would load is
  * `from_rows`. That may be NULL, to compare nothing, or lack a graph, if the rows give none. */
-DIF_NODISCARD dif_status stored_graph_verify(table *edges, keyed_graph *from_rows);
+[[nodiscard]] dif_status stored_graph_verify(table *edges, keyed_graph *from_rows);
 
 #endif

@@ -5,7 +5,7 @@
 enum { LOG_ENTRIES_KEPT = 512 }; /* So that other connections can still catch up. */
 /* A commit builds the index, so that each new process need not. Past this much work, some minutes
  * of one core, it leaves that to diff_optimize. */
-static const dif_work MOST_WORK_AT_COMMIT = 1000 * DIF_NOTICEABLE_WORK;
+static constexpr dif_work MOST_WORK_AT_COMMIT = 1000 * DIF_NOTICEABLE_WORK;
 
 dif_status stored_index_load(corpus *empty, graph_model *model, bool *usable) {
     dif_status status = stored_serialize(empty, model, true);

@@ -10,20 +10,20 @@
 enum { FEWEST_CHANGES = 1000 }; /* Between two stores at commit; also 1/16 of the rows. */
 
 /* Fills an empty corpus, and its index for the model. If not `*usable`, drop the corpus. */
-DIF_NODISCARD dif_status stored_index_load(corpus *empty, graph_model *model, bool *usable);
+[[nodiscard]] dif_status stored_index_load(corpus *empty, graph_model *model, bool *usable);
 
 /* Builds the index for the table's own options from its rows, and stores it. */
-DIF_NODISCARD dif_status stored_index_rebuild(table *signals);
+[[nodiscard]] dif_status stored_index_rebuild(table *signals);
 
 /* Whether a good share of the rows has changed since it was stored. */
 bool stored_index_is_due(const table *signals, int64_t changes);
 /* Makes it due, since the options are changing. */
-DIF_NODISCARD dif_status stored_index_outdate(table *signals);
+[[nodiscard]] dif_status stored_index_outdate(table *signals);
 /* Stores the index, unless the table is small or that would take minutes, and trims the log. */
-DIF_NODISCARD dif_status stored_index_after_changes(table *signals, int64_t changes);
+[[nodiscard]] dif_status stored_index_after_changes(table *signals, int64_t changes);
 
 /* Fails as corrupt unless every chunk matches its checksum and, with `against_rows`, an index that
  * a search would use describes the rows. */
-DIF_NODISCARD dif_status stored_index_verify(table *signals, bool against_rows);
+[[nodiscard]] dif_status stored_index_verify(table *signals, bool against_rows);
 
 #endif

@@ -8,6 +8,6 @@
 dif_status symmetry_refuse(connection *conn, const char *schema, const char *graph,
                            const char *what, const char *alternative);
 /* Fails if `graph` is directed and the options choose a filter that needs symmetry. */
-DIF_NODISCARD dif_status symmetry_check_options(const table *graph, const options *list);
+[[nodiscard]] dif_status symmetry_check_options(const table *graph, const options *list);
 
 #endif

@@ -5,8 +5,8 @@
 #include <string.h>
 
 /* A range too narrow for labels to tell its ticks apart is drawn as one value. */
-static const double NARROWEST = 1e-12;
-static const double SMALLEST = 1e-290;
+static constexpr double NARROWEST = 1e-12;
+static constexpr double SMALLEST = 1e-290;
 
 axis axis_over(double low, double high, double margin, int most_ticks) {
     double size = fmax(fabs(low), fabs(high));

@@ -18,7 +18,7 @@ typedef struct {
 } legend;
 
 /* The arrays live in `pool`. */
-DIF_NODISCARD dif_status legend_init(dif_ctx *ctx, dif_pool *pool, const plot *data, legend *out);
+[[nodiscard]] dif_status legend_init(dif_ctx *ctx, dif_pool *pool, const plot *data, legend *out);
 svg_style legend_style(const legend *self, const plot_point *point);
 void legend_draw(const legend *self, sqlite3_str *svg, int left, int top);
 

@@ -6,7 +6,7 @@
 
 enum { WIDTH = 720, HEIGHT = 560, TOP = 16, BOTTOM = 36, GAP = 16, MOST_TICKS = 10 };
 enum { CROWD = 2000, LAYERS = 64 };
-static const double MARGIN = 0.03;
+static constexpr double MARGIN = 0.03;
 
 typedef struct {
     axis x, y;

@@ -6,6 +6,6 @@
 #include "ext/plot/points.h"
 
 /* Needs at least one point. */
-DIF_NODISCARD dif_status plot_draw(dif_ctx *ctx, const plot *data, sqlite3_str *svg);
+[[nodiscard]] dif_status plot_draw(dif_ctx *ctx, const plot *data, sqlite3_str *svg);
 
 #endif

@@ -14,12 +14,12 @@ typedef struct {
 
 /* The separator ' ' stands for any run of spaces and tabs. Gives no fields at all if the line's
  * quotes do not enclose whole fields. */
-DIF_NODISCARD dif_status fields_split(connection *conn, dif_pool *pool, span line, char separator,
+[[nodiscard]] dif_status fields_split(connection *conn, dif_pool *pool, span line, char separator,
                                       field_list *out);
 /* The same for `text`, a part of the reader's line. Misplaced quotes are an error. */
-DIF_NODISCARD dif_status fields_read(const line_reader *lines, span text, char separator,
+[[nodiscard]] dif_status fields_read(const line_reader *lines, span text, char separator,
                                      field_list *out);
-DIF_NODISCARD dif_status fields_append(connection *conn, dif_pool *pool, field_list *list,
+[[nodiscard]] dif_status fields_append(connection *conn, dif_pool *pool, field_list *list,
                                        span field);
 size_t fields_used(const field_list *list); /* The count, without blank fields at the end. */
 
@@ -28,6 +28,6 @@ size_t fields_used(const field_list *list); /* The count, without blank fields a
 /* The separator that the option `separator` names, or else `otherwise`. */
 char fields_separator(const input_file *file, char otherwise);
 /* Fails if the field is too long for a node or an id. */
-DIF_NODISCARD dif_status fields_check_key(const line_reader *lines, span field);
+[[nodiscard]] dif_status fields_check_key(const line_reader *lines, span field);
 
 #endif

@@ -17,7 +17,7 @@ typedef struct {
     size_t count;
 } value_list;
 
-DIF_NODISCARD dif_status gather_add(dif_ctx *ctx, dif_pool *pool, dif_arena *arena,
+[[nodiscard]] dif_status gather_add(dif_ctx *ctx, dif_pool *pool, dif_arena *arena,
                                     value_list *list, node_value added);
 
 /* What the node numbers stand for. Zeroed, they stand for themselves. */
@@ -26,11 +26,11 @@ typedef struct {
     int32_t *rank;    /* Of each number, in key order. */
     int32_t *by_rank; /* The reverse. */
 } node_order;
-DIF_NODISCARD dif_status gather_order(dif_ctx *ctx, dif_pool *pool, const keyset *keys,
+[[nodiscard]] dif_status gather_order(dif_ctx *ctx, dif_pool *pool, const keyset *keys,
                                       node_order *out);
 
 /* Makes the signal in `pool`. The option `duplicates` says what becomes of a repeated node. */
-DIF_NODISCARD dif_status gather_signal(const input_file *file, dif_pool *pool,
+[[nodiscard]] dif_status gather_signal(const input_file *file, dif_pool *pool,
                                        const value_list *list, const node_order *nodes,
                                        signal_view *out);
 

@@ -5,6 +5,6 @@
 #include "ext/read/preview.h"
 
 /* Fails, and points to format=gmt, if the lines look like a name, a note and a set's members. */
-DIF_NODISCARD dif_status refuse_gene_sets(preview *top);
+[[nodiscard]] dif_status refuse_gene_sets(preview *top);
 
 #endif

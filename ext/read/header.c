@@ -79,7 +79,7 @@ static void compare_keys(line_signs *signs, bool has_two_keys, const field_list 
 typedef struct {
     uint8_t numbers, texts;
 } column_tally;
-_Static_assert(PREVIEW_LINES <= UINT8_MAX, "a tally can count all lines");
+static_assert(PREVIEW_LINES <= UINT8_MAX, "a tally can count all lines");
 
 static void compare_columns(line_signs *signs, int key_count, const column_tally *below) {
     for (size_t c = 0; c < signs->fields.count; c++) {

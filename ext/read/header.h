@@ -13,7 +13,7 @@ typedef struct {
 
 /* `names` are those of the option `columns`. If they are all numbers, or there are none, the header
  * is found from how the lines look. This may change the preview's separator. */
-DIF_NODISCARD dif_status header_find(preview *top, const field_list *names, table_header *out);
+[[nodiscard]] dif_status header_find(preview *top, const field_list *names, table_header *out);
 
 /* A column's number from 1, or 0 if the name is not one. */
 size_t column_number(span name);

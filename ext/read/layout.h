@@ -25,7 +25,7 @@ typedef struct {
 } table_layout;
 
 /* The layout lives in `pool`. */
-DIF_NODISCARD dif_status layout_find(const input_file *file, dif_pool *pool, table_shape shape,
+[[nodiscard]] dif_status layout_find(const input_file *file, dif_pool *pool, table_shape shape,
                                      table_layout *out);
 
 #endif

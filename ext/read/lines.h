@@ -28,9 +28,9 @@ typedef struct {
 } line_reader;
 
 /* The reader's memory lives in `pool`. */
-DIF_NODISCARD dif_status lines_open(const input_file *file, dif_pool *pool, line_reader *out);
+[[nodiscard]] dif_status lines_open(const input_file *file, dif_pool *pool, line_reader *out);
 /* Moves to the next line that holds more than white space, separators and quotes. */
-DIF_NODISCARD dif_status lines_next(line_reader *self, bool *found);
+[[nodiscard]] dif_status lines_next(line_reader *self, bool *found);
 
 #define fail_at(conn, line, ...)                                                                   \
     (dif_describe(&(conn)->ctx, __VA_ARGS__),                                                      \

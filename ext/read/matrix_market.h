@@ -17,10 +17,10 @@ typedef struct {
     double value;
 } matrix_reader;
 
-DIF_NODISCARD dif_status matrix_has_banner(const input_file *file, bool *has_banner);
-DIF_NODISCARD dif_status matrix_open(const input_file *file, dif_pool *pool, matrix_reader *out);
+[[nodiscard]] dif_status matrix_has_banner(const input_file *file, bool *has_banner);
+[[nodiscard]] dif_status matrix_open(const input_file *file, dif_pool *pool, matrix_reader *out);
 /* Gives the entries as they are stored, so only one triangle of a symmetric matrix. The zeros of a
  * dense matrix are skipped. */
-DIF_NODISCARD dif_status matrix_next(matrix_reader *self, bool *found);
+[[nodiscard]] dif_status matrix_next(matrix_reader *self, bool *found);
 
 #endif

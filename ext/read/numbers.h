@@ -27,7 +27,7 @@ decimal_mark decimal_mark_shown(decimal_evidence evidence);
 
 /* Reads a field of the reader's line, and applies the option `missing`. For text that is no number,
  * `advice` ends the error. */
-DIF_NODISCARD dif_status field_to_number(const line_reader *lines, span field, decimal_mark mark,
+[[nodiscard]] dif_status field_to_number(const line_reader *lines, span field, decimal_mark mark,
                                          const char *advice, double *out);
 
 #endif

@@ -33,12 +33,12 @@ typedef struct {
 } preview;
 
 /* Reads the lines, chooses a separator and measures them. All lives in `pool`. */
-DIF_NODISCARD dif_status preview_read(const input_file *file, dif_pool *pool, table_shape shape,
+[[nodiscard]] dif_status preview_read(const input_file *file, dif_pool *pool, table_shape shape,
                                       preview **out);
 /* Counts the fields under this separator. `width` and `used` are those of the lines from `first`.
  */
-DIF_NODISCARD dif_status preview_measure(preview *self, char separator, size_t first);
-DIF_NODISCARD dif_status preview_split(preview *self, const preview_line *line, field_list *out);
+[[nodiscard]] dif_status preview_measure(preview *self, char separator, size_t first);
+[[nodiscard]] dif_status preview_split(preview *self, const preview_line *line, field_list *out);
 
 bool is_comment(span line, table_shape shape);
 /* Cuts the {...} off a line of NetworkX's edge list, and gives its weight, or a blank. Returns

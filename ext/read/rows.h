@@ -19,14 +19,14 @@ typedef struct {
     char plain_keys[2][NUMBER_ROOM];
 } row_reader;
 
-DIF_NODISCARD dif_status rows_open(const input_file *file, dif_pool *pool, table_shape shape,
+[[nodiscard]] dif_status rows_open(const input_file *file, dif_pool *pool, table_shape shape,
                                    row_reader *out);
-DIF_NODISCARD dif_status rows_next(row_reader *self, bool *found);
+[[nodiscard]] dif_status rows_next(row_reader *self, bool *found);
 
 /* Key 0 or 1 of the current row, which may be blank. It lasts until the next row. */
-DIF_NODISCARD dif_status rows_key(row_reader *self, int which, span *out);
+[[nodiscard]] dif_status rows_key(row_reader *self, int which, span *out);
 /* `which` counts the layout's `values`. */
-DIF_NODISCARD dif_status rows_value(row_reader *self, size_t which, double *out);
+[[nodiscard]] dif_status rows_value(row_reader *self, size_t which, double *out);
 static inline bool rows_value_is_blank(const row_reader *self) {
     return self->layout.value_count == 0 || self->fields.at[*self->layout.values].count == 0;
 }

@@ -48,8 +48,7 @@ dif_status chunks_move(chunk_stream *self, void *data, size_t bytes) {
     return DIF_OK;
 }
 
-static dif_status move(dif_ctx *ctx, dif_archive *archive, void *data, size_t bytes) {
-    (void)ctx;
+static dif_status move(dif_ctx *, dif_archive *archive, void *data, size_t bytes) {
     return chunks_move((chunk_stream *)archive, data, bytes);
 }
 

@@ -20,12 +20,12 @@ typedef struct {
  * instead of writing them. Comparing and loading give DIF_INVALID for a part that is missing,
  * damaged or different. */
 chunk_stream chunks_start(table *owner, chunks_use use);
-DIF_NODISCARD dif_status chunks_move(chunk_stream *self, void *data, size_t bytes);
+[[nodiscard]] dif_status chunks_move(chunk_stream *self, void *data, size_t bytes);
 
 /* The @index table is optional for diff_edges. */
-DIF_NODISCARD dif_status chunks_have_table(table *owner, bool *exists);
-DIF_NODISCARD dif_status chunks_create_table(table *owner); /* Unless it is there. */
-DIF_NODISCARD dif_status chunks_clear(table *owner);
+[[nodiscard]] dif_status chunks_have_table(table *owner, bool *exists);
+[[nodiscard]] dif_status chunks_create_table(table *owner); /* Unless it is there. */
+[[nodiscard]] dif_status chunks_clear(table *owner);
 
 /* Whether the database is a file that another process could load, and allows blobs of this size. */
 bool chunks_are_useful(const table *owner);
@@ -36,7 +36,7 @@ dif_status chunks_forgive(const table *owner, dif_status status);
 
 /* Fails as corrupt unless the parts from `first` on are numbered without a gap and match their
  * checksums. */
-DIF_NODISCARD dif_status chunks_verify(table *owner, int64_t first);
+[[nodiscard]] dif_status chunks_verify(table *owner, int64_t first);
 
 #define fail_stored(owner, problem, ...)                                                           \
     fail_corrupt((owner)->conn, "its stored %s " problem "; run diff_optimize",                    \

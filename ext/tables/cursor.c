@@ -70,9 +70,8 @@ int table_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info) {
     return code;
 }
 
-int table_open(sqlite3_vtab *vtab, sqlite3_vtab_cursor **out) {
+int table_open(sqlite3_vtab *, sqlite3_vtab_cursor **out) {
     table_cursor *cursor = sqlite3_malloc(sizeof *cursor);
-    (void)vtab;
     if (!cursor) return SQLITE_NOMEM;
     *cursor = (table_cursor){0};
     *out = &cursor->base;

@@ -13,18 +13,18 @@
 #include "ext/tables/table.h"
 
 /* Also sets `log` and `unread_changes`. */
-DIF_NODISCARD dif_status log_read_version(table *self, table_version *version);
-DIF_NODISCARD dif_status log_has(table *self, table_version version, bool *found);
+[[nodiscard]] dif_status log_read_version(table *self, table_version *version);
+[[nodiscard]] dif_status log_has(table *self, table_version version, bool *found);
 
 /* Both write a new token: in place of the last entry, or in a new one that names `id`. */
-DIF_NODISCARD dif_status log_replace(table *self);
-DIF_NODISCARD dif_status log_add(table *self, key id);
+[[nodiscard]] dif_status log_replace(table *self);
+[[nodiscard]] dif_status log_add(table *self, key id);
 
 /* Call after inserting a row whose rowid SQLite chose. While `log` is LOG_APPENDING, such a row
  * needs no new token; `may_open` allows that to begin, and all earlier entries to be dropped. */
-DIF_NODISCARD dif_status log_appended(table *self, int64_t rowid, bool may_open);
+[[nodiscard]] dif_status log_appended(table *self, int64_t rowid, bool may_open);
 
 /* Makes an open entry an ordinary one of the same version. */
-DIF_NODISCARD dif_status log_seal(table *self);
+[[nodiscard]] dif_status log_seal(table *self);
 
 #endif

@@ -98,15 +98,13 @@ static int start(void *source, int argc, const char *const *argv, bool creates, 
     return code;
 }
 
-static int create(sqlite3 *db, void *source, int argc, const char *const *argv, sqlite3_vtab **out,
+static int create(sqlite3 *, void *source, int argc, const char *const *argv, sqlite3_vtab **out,
                   char **message) {
-    (void)db;
     return start(source, argc, argv, true, out, message);
 }
 
-static int reconnect(sqlite3 *db, void *source, int argc, const char *const *argv,
-                     sqlite3_vtab **out, char **message) {
-    (void)db;
+static int reconnect(sqlite3 *, void *source, int argc, const char *const *argv, sqlite3_vtab **out,
+                     char **message) {
     return start(source, argc, argv, false, out, message);
 }
 
@@ -237,8 +235,7 @@ static int on_rollback(sqlite3_vtab *vtab) {
     return on_boundary(vtab);
 }
 
-static int on_savepoint(sqlite3_vtab *vtab, int level) {
-    (void)vtab;
+static int on_savepoint(sqlite3_vtab *, int level) {
     (void)level;
     return SQLITE_OK;
 }

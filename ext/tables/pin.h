@@ -19,7 +19,7 @@ typedef struct pin {
 
 /* Without a `schema`, the name may be qualified and quoted. `*out` is NULL if we have no such
  * table. */
-DIF_NODISCARD dif_status pin_table(connection *conn, const char *schema, const char *name,
+[[nodiscard]] dif_status pin_table(connection *conn, const char *schema, const char *name,
                                    pin **out);
 void pin_release(pin *held); /* Accepts NULL. */
 

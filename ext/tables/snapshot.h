@@ -9,8 +9,8 @@
 
 /* For the writer. Call the first before each row of an INSERT, on a refreshed table. */
 void snapshot_before_insert(table *self);
-DIF_NODISCARD dif_status snapshot_note_added(table *self, int64_t place);
-DIF_NODISCARD dif_status snapshot_keep_row(table *self, int64_t place); /* Before it changes. */
+[[nodiscard]] dif_status snapshot_note_added(table *self, int64_t place);
+[[nodiscard]] dif_status snapshot_keep_row(table *self, int64_t place); /* Before it changes. */
 void snapshot_free(table *self);
 
 static inline bool snapshot_applies(const table *self) {
@@ -26,9 +26,9 @@ static inline int64_t snapshot_dense_length(const table *self) {
 }
 
 /* A row is the STORED_VALUES that follow the place in the kind's `scan`. */
-DIF_NODISCARD dif_status snapshot_visit(table *self, sql_visitor *visit, void *state);
+[[nodiscard]] dif_status snapshot_visit(table *self, sql_visitor *visit, void *state);
 /* The row whose first column is this key. It lasts until `*statement` is reset. */
-DIF_NODISCARD dif_status snapshot_find(table *self, key first, sqlite3_stmt **statement,
+[[nodiscard]] dif_status snapshot_find(table *self, key first, sqlite3_stmt **statement,
                                        sqlite3_value **row, bool *found);
 
 #endif

@@ -126,7 +126,7 @@ static inline bool table_is_directed(const table *self) {
 /* How its whole-number nodes or ids read back. */
 key_style table_key_style(const table *self);
 /* As key_read or key_require, by the rule of the table's format. */
-DIF_NODISCARD dif_status table_read_key(const table *self, sqlite3_value *value, const char *role,
+[[nodiscard]] dif_status table_read_key(const table *self, sqlite3_value *value, const char *role,
                                         bool is_required, key *out);
 
 /* A signal's rowid is its id if that is an integer, and otherwise FIRST_PLACED_ROWID + place. The
@@ -138,29 +138,29 @@ static inline bool rowid_is_placed(int64_t rowid) {
 }
 int64_t table_signal_rowid(key id, int64_t place);
 /* Leaves `*row` on the row with this rowid, as `scan` gives it; the caller resets it. */
-DIF_NODISCARD dif_status table_find_rowid(table *self, int64_t rowid, sqlite3_stmt **row,
+[[nodiscard]] dif_status table_find_rowid(table *self, int64_t rowid, sqlite3_stmt **row,
                                           bool *found);
 
 int table_register(connection *conn, const table_kind *kind);
 
 /* Reads the version, and the settings if it is new. Needs a transaction that outlasts their use. */
-DIF_NODISCARD dif_status table_refresh(table *self);
-DIF_NODISCARD dif_status table_set(table *self, const char *setting, key value);
-DIF_NODISCARD dif_status table_store_options(table *self, const options *list);
+[[nodiscard]] dif_status table_refresh(table *self);
+[[nodiscard]] dif_status table_set(table *self, const char *setting, key value);
+[[nodiscard]] dif_status table_store_options(table *self, const options *list);
 
 /* A prepared statement for `sql`, which must be a constant. The table keeps it; reset it after use.
  */
-DIF_NODISCARD dif_status table_statement(table *self, const char *sql, sqlite3_stmt **out);
+[[nodiscard]] dif_status table_statement(table *self, const char *sql, sqlite3_stmt **out);
 /* The same for a cursor, which owns the statement until it calls table_hand_back. */
-DIF_NODISCARD dif_status table_take(table *self, const char *sql, sqlite3_stmt **out);
+[[nodiscard]] dif_status table_take(table *self, const char *sql, sqlite3_stmt **out);
 void table_hand_back(table *self, const char *sql, sqlite3_stmt *statement);
 void table_forget_statements(table *self);
 /* Binds `count` keys and steps once; the caller resets `*out`. */
-DIF_NODISCARD dif_status table_query(table *self, const char *sql, const key *parameters, int count,
+[[nodiscard]] dif_status table_query(table *self, const char *sql, const key *parameters, int count,
                                      sqlite3_stmt **out, bool *has_row);
 /* The same, run to its end. */
-DIF_NODISCARD dif_status table_run(table *self, const char *sql, const key *parameters, int count);
-DIF_NODISCARD dif_status table_exec(table *self, const char *script);
+[[nodiscard]] dif_status table_run(table *self, const char *sql, const key *parameters, int count);
+[[nodiscard]] dif_status table_exec(table *self, const char *script);
 
 /* Work that a function asks a table to do inside one write statement, which makes it atomic. */
 typedef struct table_command {
@@ -168,7 +168,7 @@ typedef struct table_command {
     void *argument;
     dif_status status;
 } table_command;
-DIF_NODISCARD dif_status table_perform(table *self, table_command *command);
+[[nodiscard]] dif_status table_perform(table *self, table_command *command);
 
 /* The read methods of the module; see cursor.c. */
 int table_best_index(sqlite3_vtab *vtab, sqlite3_index_info *info);

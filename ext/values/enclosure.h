@@ -2,8 +2,6 @@
 #ifndef EXT_ENCLOSURE_H
 #define EXT_ENCLOSURE_H
 
-#include <stdbool.h>
-
 /* Whether an SQL expression of x is proven to have no narrow feature between `low` and `high`.
  * False for syntax that this parser does not know. */
 bool enclosure_is_tame(const char *expression, double low, double high);

@@ -20,9 +20,8 @@ typedef struct {
     sqlite3_stmt *statement;
 } expression;
 
-static int authorize(void *unused, int action, const char *table, const char *name,
-                     const char *schema, const char *trigger) {
-    (void)unused;
+static int authorize(void *, int action, const char *table, const char *name, const char *schema,
+                     const char *trigger) {
     (void)table;
     (void)schema;
     (void)trigger;

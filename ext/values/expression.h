@@ -6,11 +6,11 @@
 #include "ext/values/text.h"
 
 /* Borrows `text`, and lives in `pool`. It is compiled when first evaluated. */
-DIF_NODISCARD dif_status expression_open(connection *conn, dif_pool *pool, const char *text,
+[[nodiscard]] dif_status expression_open(connection *conn, dif_pool *pool, const char *text,
                                          dif_response *out);
 void expression_close(const dif_response *response); /* Accepts a zeroed one. */
 
 /* Whether the text compiles. */
-DIF_NODISCARD dif_status expression_check(connection *conn, const char *text);
+[[nodiscard]] dif_status expression_check(connection *conn, const char *text);
 
 #endif

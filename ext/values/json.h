@@ -11,13 +11,13 @@ typedef struct {
 } json_value;
 
 /* Looks only at the start of text, but at all of a blob. */
-DIF_NODISCARD dif_status json_open(connection *conn, sqlite3_value *value, json_value *out);
+[[nodiscard]] dif_status json_open(connection *conn, sqlite3_value *value, json_value *out);
 
 /* `member` is NULL-typed for JSON null; true, false and nested JSON are refused. */
 typedef dif_status json_visitor(connection *conn, void *state, sqlite3_value *name,
                                 sqlite3_value *member);
 /* `role` names the text in errors. */
-DIF_NODISCARD dif_status json_visit(connection *conn, json_value json, const char *role,
+[[nodiscard]] dif_status json_visit(connection *conn, json_value json, const char *role,
                                     json_visitor *visit, void *state);
 
 #endif

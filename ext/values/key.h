@@ -50,17 +50,17 @@ static inline bool key_is_text_in_format_1(key value) {
 }
 
 /* NULL and blank text give KEY_NONE. `role` names the value in errors, such as "id". */
-DIF_NODISCARD dif_status key_read(connection *conn, sqlite3_value *value, const char *role,
+[[nodiscard]] dif_status key_read(connection *conn, sqlite3_value *value, const char *role,
                                   key *out);
-DIF_NODISCARD dif_status label_read(connection *conn, sqlite3_value *value, key *out);
+[[nodiscard]] dif_status label_read(connection *conn, sqlite3_value *value, key *out);
 /* As key_read, but KEY_NONE is an error. */
-DIF_NODISCARD dif_status key_require(connection *conn, sqlite3_value *value, const char *role,
+[[nodiscard]] dif_status key_require(connection *conn, sqlite3_value *value, const char *role,
                                      key *out);
 
 /* As key_read and key_require, but '7.00' stays text. For format 1 and for keys already stored. */
-DIF_NODISCARD dif_status key_read_stored(connection *conn, sqlite3_value *value, const char *role,
+[[nodiscard]] dif_status key_read_stored(connection *conn, sqlite3_value *value, const char *role,
                                          key *out);
-DIF_NODISCARD dif_status key_require_stored(connection *conn, sqlite3_value *value,
+[[nodiscard]] dif_status key_require_stored(connection *conn, sqlite3_value *value,
                                             const char *role, key *out);
 
 /* Whether `value`, which was read as `parsed`, already has that form. */

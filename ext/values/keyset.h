@@ -32,7 +32,7 @@ static inline key keyset_at(const keyset *set, size_t number) {
 
 int32_t keyset_find(const keyset *set, key wanted); /* -1 if absent. */
 /* Adds the key, with its spelling, unless it is there. */
-DIF_NODISCARD dif_status keyset_add(dif_ctx *ctx, dif_pool *pool, keyset *set, key added,
+[[nodiscard]] dif_status keyset_add(dif_ctx *ctx, dif_pool *pool, keyset *set, key added,
                                     int32_t *number);
 
 /* Gives a key of the set the spelling that it has in `written`. */
@@ -50,16 +50,16 @@ static inline bool keyset_has_text_numbers(const keyset *set) {
 }
 
 /* Fills an empty set with consecutive integers, the last of which must fit 64 bits. */
-DIF_NODISCARD dif_status keyset_fill_run(dif_ctx *ctx, dif_pool *pool, keyset *set, int64_t first,
+[[nodiscard]] dif_status keyset_fill_run(dif_ctx *ctx, dif_pool *pool, keyset *set, int64_t first,
                                          size_t count);
 
 int keyset_compare(const keyset *set, int32_t a, int32_t b);
 /* Sorts key numbers into key order. */
-DIF_NODISCARD dif_status keyset_sort(dif_ctx *ctx, const keyset *set, int32_t *numbers,
+[[nodiscard]] dif_status keyset_sort(dif_ctx *ctx, const keyset *set, int32_t *numbers,
                                      size_t count);
 
 /* Saves the set, or loads into an empty one. */
-DIF_NODISCARD dif_status keyset_serialize(dif_ctx *ctx, dif_pool *pool, keyset *set,
+[[nodiscard]] dif_status keyset_serialize(dif_ctx *ctx, dif_pool *pool, keyset *set,
                                           dif_archive *archive);
 
 #endif

@@ -6,7 +6,7 @@
 #include <math.h>
 
 enum { LONGEST_LIST = 4096, MOST_WORDS = 7 };
-static const double MOST_WALK_STEPS = 1e7;
+static constexpr double MOST_WALK_STEPS = 1e7;
 
 /* An option takes one of `words`, or a number from `least` to `most`, or else any text. */
 static const struct {
@@ -59,7 +59,7 @@ const char *options_keyword(int name, int w) {
 }
 
 static option_set kernel_parameters(int kernel) {
-    _Static_assert(OPT_F - OPT_ALPHA == DIF_F, "every parameter has an option");
+    static_assert(OPT_F - OPT_ALPHA == DIF_F, "every parameter has an option");
     return (option_set)dif_kernels[kernel]->parameters << OPT_ALPHA;
 }
 

@@ -85,10 +85,10 @@ static inline void options_set(options *list, option name, double value) {
 }
 
 /* Adds the text's options, which must be among `allowed`, to `list`. Their text lives in `pool`. */
-DIF_NODISCARD dif_status options_parse(connection *conn, dif_pool *pool, span text,
+[[nodiscard]] dif_status options_parse(connection *conn, dif_pool *pool, span text,
                                        option_set allowed, options *list);
 /* The same for an argument: NULL, a number or text. */
-DIF_NODISCARD dif_status options_read(connection *conn, dif_pool *pool, sqlite3_value *value,
+[[nodiscard]] dif_status options_read(connection *conn, dif_pool *pool, sqlite3_value *value,
                                       option_set allowed, options *list);
 void options_print(const options *list, sqlite3_str *out);
 const char *options_keyword(int name, int choice); /* NULL past the last. */
@@ -100,7 +100,7 @@ void options_override(options *list, const options *own);
  * it has others. */
 void options_keep_parameters(options *own, const options *in_use);
 /* Checks that `list` describes a filter, and that it uses the parameters in the set `own`. */
-DIF_NODISCARD dif_status options_check(connection *conn, const options *list, option_set own);
+[[nodiscard]] dif_status options_check(connection *conn, const options *list, option_set own);
 
 /* The filter, with unused parameters 0. Walks default to `walk_laplacian`, but on a directed graph
  * every kernel defaults to `forward`. */

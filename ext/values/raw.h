@@ -8,7 +8,7 @@
 extern const char *const RAW_TYPES[];
 
 /* The signal borrows from `raw`, or lives in `pool`. */
-DIF_NODISCARD dif_status raw_read(connection *conn, dif_pool *pool, span raw, int type,
+[[nodiscard]] dif_status raw_read(connection *conn, dif_pool *pool, span raw, int type,
                                   signal_view *out);
 
 #endif

@@ -6,7 +6,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the stored format is little-endian");
+static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the stored format is little-endian");
 
 /* Its first four bytes are a float32 NaN, so no valid plain vector starts this way. */
 typedef struct {

@@ -26,12 +26,12 @@ typedef struct {
 } signal_view;
 
 /* A signal blob, or else plain float32. */
-DIF_NODISCARD dif_status signal_from_blob(connection *conn, span blob, signal_view *out);
+[[nodiscard]] dif_status signal_from_blob(connection *conn, span blob, signal_view *out);
 /* What a table stores: a signal blob that carries its keys. DIF_INVALID for anything else. */
-DIF_NODISCARD dif_status signal_read_stored(connection *conn, sqlite3_value *value,
+[[nodiscard]] dif_status signal_read_stored(connection *conn, sqlite3_value *value,
                                             signal_view *out);
 /* A positional signal of little-endian numbers. */
-DIF_NODISCARD dif_status signal_from_raw(connection *conn, span raw, dif_type type,
+[[nodiscard]] dif_status signal_from_raw(connection *conn, span raw, dif_type type,
                                          signal_view *out);
 
 size_t signal_size(const signal_view *signal);
@@ -42,14 +42,14 @@ static inline void signal_spell_alike(signal_view *signal, bool as_text) {
     signal->has_text_numbers = as_text;
 }
 /* Spells the nodes as format 1 did: whole numbers as integers, but '7.00' as text of its own. */
-DIF_NODISCARD dif_status signal_spell_for_format_1(connection *conn, dif_pool *pool,
+[[nodiscard]] dif_status signal_spell_for_format_1(connection *conn, dif_pool *pool,
                                                    signal_view *signal);
 /* Returns a stored blob with its whole-number nodes all text or all integers. */
-DIF_NODISCARD dif_status signal_result_spelled(connection *conn, sqlite3_context *result,
+[[nodiscard]] dif_status signal_result_spelled(connection *conn, sqlite3_context *result,
                                                sqlite3_value *stored, bool as_text);
 
 /* Rewrites the signal in its smallest exact form. */
-DIF_NODISCARD dif_status signal_compact(connection *conn, dif_pool *pool, signal_view *signal);
+[[nodiscard]] dif_status signal_compact(connection *conn, dif_pool *pool, signal_view *signal);
 
 typedef struct {
     key node;
@@ -84,7 +84,7 @@ static inline bool signal_next(const signal_view *signal, signal_cursor *cursor,
 }
 
 /* A list from entries with distinct nodes, which this sorts. */
-DIF_NODISCARD dif_status signal_from_entries(connection *conn, dif_pool *pool,
+[[nodiscard]] dif_status signal_from_entries(connection *conn, dif_pool *pool,
                                              signal_entry *entries, size_t count, signal_view *out);
 
 #endif

@@ -59,11 +59,10 @@ static dif_status add_member(connection *conn, void *state, sqlite3_value *name,
     return signal_builder_add(conn, parsed->pool, &parsed->builder, node, member);
 }
 
-static dif_status add_element(connection *conn, void *state, sqlite3_value *name,
+static dif_status add_element(connection *conn, void *state, sqlite3_value *,
                               sqlite3_value *member) {
     json_signal *parsed = state;
     int32_t at = parsed->elements++;
-    (void)name;
     DIF_TRY(dif_reserve(&conn->ctx, parsed->pool, &parsed->builder.values, (size_t)at + 1));
     dif_status status = read_number(conn, &(key){.kind = KEY_INTEGER, .integer = at}, member,
                                     &parsed->builder.values[at]);

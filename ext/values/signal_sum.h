@@ -16,17 +16,17 @@ typedef struct {
     int32_t dense_length;
 } signal_sum;
 
-DIF_NODISCARD dif_status signal_sum_add(connection *conn, dif_pool *pool, signal_sum *sum,
+[[nodiscard]] dif_status signal_sum_add(connection *conn, dif_pool *pool, signal_sum *sum,
                                         const signal_view *signal, double factor);
 double signal_sum_at(const signal_sum *sum, key node);
 /* The sum over `divisor`; dense if every term was. It uses the sum up, and may have overflowed. */
-DIF_NODISCARD dif_status signal_sum_finish(connection *conn, dif_pool *pool, signal_sum *sum,
+[[nodiscard]] dif_status signal_sum_finish(connection *conn, dif_pool *pool, signal_sum *sum,
                                            double divisor, signal_view *out);
 
 /* With no graph to say otherwise, a dense signal of `length` values has the nodes 0 to length - 1.
  * These refuse any other node, and a dense signal of another length. */
-DIF_NODISCARD dif_status dense_require_node(connection *conn, int32_t length, key node);
-DIF_NODISCARD dif_status dense_require_nodes(connection *conn, int32_t length,
+[[nodiscard]] dif_status dense_require_node(connection *conn, int32_t length, key node);
+[[nodiscard]] dif_status dense_require_nodes(connection *conn, int32_t length,
                                              const signal_view *other);
 
 #endif

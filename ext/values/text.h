@@ -36,7 +36,7 @@ size_t span_quoted_length(span text);
 /* A finite decimal number, with nothing else but white space. */
 bool span_to_number(span text, double *out);
 /* The same for a value; `*is_number` is false for NULL, blobs and other text. */
-DIF_NODISCARD dif_status value_to_number(connection *conn, sqlite3_value *value, double *out,
+[[nodiscard]] dif_status value_to_number(connection *conn, sqlite3_value *value, double *out,
                                          bool *is_number);
 
 /* These write into NUMBER_ROOM bytes, and return the address of the closing NUL. */

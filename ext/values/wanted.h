@@ -32,7 +32,7 @@ typedef struct {
 int wanted_plan(sqlite3_index_info *info, key_columns columns, int passed, wanted_keys *first);
 
 /* Reads the arguments of such a plan. Values that are no key match nothing. */
-DIF_NODISCARD dif_status wanted_read(connection *conn, const char *plan, sqlite3_value **argv,
+[[nodiscard]] dif_status wanted_read(connection *conn, const char *plan, sqlite3_value **argv,
                                      key_columns columns, bool is_format_1, wanted_rows *out);
 
 static inline bool wanted_matches(const wanted_keys *wanted, key candidate) {

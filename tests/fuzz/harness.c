@@ -19,8 +19,7 @@ void fuzz_exec(sqlite3 *db, const char *sql) {
     fuzz_require(code == SQLITE_OK, sqlite3_errmsg(db));
 }
 
-static int is_overdue(void *unused) {
-    (void)unused;
+static int is_overdue(void *) {
     return deadline != 0 && clock() > deadline;
 }
 

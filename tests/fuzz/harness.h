@@ -3,7 +3,6 @@
 #define FUZZ_HARNESS_H
 
 #include <sqlite3.h>
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
