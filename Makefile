@@ -99,7 +99,7 @@ define variant_rule
 $(call variant_object,$(1),$(2),$(3)): $(1)
 	@mkdir -p $$(@D)
 	$$(COMPILE) -ffp-contract=fast -DDIF_ISA=$(3) -DDIF_SHAPE=$(2) -DDIF_SHAPE_$(2) \
-		-f$(if $(filter scalar,$(2)),no-)tree-vectorize $$(ISA_FLAGS_$(3)) -c -o $$@ $$<
+		-f$(if $(filter scalar,$(2)),no-)tree-vectorize $$(ISA_FLAGS_$(3)) $$(LOOP_FLAGS) -c -o $$@ $$<
 endef
 add_variant_rule = $(eval $(variant_rule))
 $(foreach source,$(LOOP_SOURCES),$(call each_variant,$(source),add_variant_rule))

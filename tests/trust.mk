@@ -8,6 +8,8 @@ FIXTURE_SOURCES = $(wildcard $(if $(filter linux,$(SYSTEM)),tests/fixture/*.c,te
 SOURCE_FLAGS += $(TCL_CFLAGS)
 LINT_PACKAGES += tcl-dev
 SANITIZE = -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all
+# Without these the inner loops keep their sums in checked memory, and run six times slower.
+SANITIZED_LOOPS = -O2 -fno-sanitize-address-use-after-scope
 
 FUZZERS = blob options read shadow
 FUZZ_SECONDS ?= 600
@@ -47,6 +49,8 @@ instrumented = $(call variant,$(1),$(2),fixture) && \
 	$(if $(3),DIFFUSION_RUNTIME=$$($(CC) -print-file-name=$(3)) PATH=$(CURDIR)/tests/sanitized:$$PATH) \
 	$(BUILD)/$(1)/testfixture tests/run.tcl $(patsubst %,'%',$(or $(SUITES),$(4)))
 
+test-asan: export LOOP_FLAGS = $(SANITIZED_LOOPS)
+test-tsan: export LOOP_FLAGS = -O2
 test-asan: export UBSAN_OPTIONS = print_stacktrace=1
 test-asan: export LSAN_OPTIONS = print_suppressions=0:suppressions=$(CURDIR)/tests/sanitized/leaks.supp
 test-asan:

@@ -7,8 +7,8 @@
 
 #include <math.h>
 
-static constexpr double LARGEST_POLYNOMIAL_EXPONENT =
-    4e4; /* t‖L‖ where the two cost about the same. */
+/* t‖L‖ where the two cost about the same. */
+static constexpr double LARGEST_POLYNOMIAL_EXPONENT = 4e4;
 static constexpr double TIME_PER_GAMMA = 30;
 static constexpr double LARGEST_TIME_TIMES_WEIGHT = 1e280; /* Heat is at equilibrium long before. */
 static constexpr double MOST_GROWTH = 1e7;                 /* Leaves eight digits. */

@@ -14,10 +14,10 @@
 /* The truncation errors that are tried in turn, relative to the input. */
 static const double TRUNCATIONS[] = {1e-40, 1e-100, 1e-280};
 static constexpr double SECOND_INTERVAL = 1.1; /* Times the first. */
-static constexpr double TOLERANCE_SHARE =
-    1.0 / 16; /* For truncation, and for the sums' difference. */
-static constexpr double LARGEST_EXPONENT =
-    1e7; /* Beyond this t‖L‖, rounding in L itself matters. */
+/* For truncation, and for the sums' difference. */
+static constexpr double TOLERANCE_SHARE = 1.0 / 16;
+/* Beyond this t‖L‖, rounding in L itself matters. */
+static constexpr double LARGEST_EXPONENT = 1e7;
 static constexpr double UNDERFLOW_ERROR = 1e-290;
 
 typedef struct {

@@ -15,8 +15,8 @@ static const dif_ties Z_TIES = {1e-9, 1e-9, 0};
 static constexpr double TINY_SCORE_TIE = 1e-6;
 static constexpr double NEGLIGIBLE_ERROR = 1e-200;
 static constexpr double FIRST_STRIDE = 1e-4;
-static constexpr double LEAST_CUTOFF =
-    1e-280; /* Scores above it have lost no digits to underflow. */
+/* Scores above it have lost no digits to underflow. */
+static constexpr double LEAST_CUTOFF = 1e-280;
 
 typedef struct {
     const dif_ranking *ranking;

@@ -6,8 +6,8 @@ enum { ITERATIONS_PER_REPORT = 4, ITERATIONS_PER_CHECK = 12 };
 /* Multigrid needs a few dozen iterations, unless rounding errors keep it from converging at all. */
 enum { MOST_CYCLES_IN_A_ROUND = 120, MOST_CYCLES = 600 };
 static constexpr double FLOAT32_SPEEDUP = 1.8; /* Over double precision. */
-static constexpr double SWITCHING_MARGIN =
-    1.3; /* Conjugate gradients tend to speed up as they go. */
+/* Conjugate gradients tend to speed up as they go. */
+static constexpr double SWITCHING_MARGIN = 1.3;
 
 static dif_status need_coarse_levels(dif_ctx *ctx, const dif_level *finest,
                                      dif_coarse_levels *coarse) {
