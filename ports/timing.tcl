@@ -40,7 +40,7 @@ for {set round 0} {$round < $ROUNDS} {incr round} {
             lappend seconds($job,$name) [expr {$now - $before}]
             set before $now
             if {![info exists expected($job)]} { set expected($job) $answer }
-            if {$answer != $expected($job)} { error "$job: $name gave $answer, not $expected($job)" }
+            if {$answer != $expected($job)} { error "$job: $name gave another answer, $answer" }
         }
     }
 }
@@ -48,6 +48,7 @@ file delete $database
 
 puts [format "%-36s %9s %7s %7s" "" make wheel Wine]
 foreach job [dict keys $JOBS] {
-    lassign [lmap name [dict keys $shells] {tcl::mathfunc::min {*}$seconds($job,$name)}] make wheel wine
-    puts [format "%-36s %7.3f s %6.2fx %6.2fx" $job $make [expr {$wheel / $make}] [expr {$wine / $make}]]
+    foreach name [dict keys $shells] { set $name [tcl::mathfunc::min {*}$seconds($job,$name)] }
+    puts [format "%-36s %7.3f s %6.2fx %6.2fx" $job $make \
+        [expr {$wheel / $make}] [expr {$wine / $make}]]
 }

@@ -1,4 +1,4 @@
-# How the Makefile builds diffusion.dll, when CC targets MinGW-w64. `make windows` prepares $(CACHE).
+# How the Makefile builds diffusion.dll with MinGW-w64. `make windows` prepares $(CACHE).
 SUFFIX = dll
 LIBRARIES = $(CACHE)/windows
 # Clang would guess these folders from the first MinGW-w64 GCC on the path, which may be ccache.
