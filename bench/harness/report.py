@@ -14,7 +14,7 @@ from bench.harness.runner import Result
 
 COLUMNS = {"Row": 27, "Ours": 18, "In the shell": 17, "Fastest peer": 38, "Ratio": 9, "Target": 0}
 PACKAGES = ("numpy", "scipy", "faiss", "scikit-learn", "scikit-sparse", "networkx", "pygsp",
-            "matplotlib")
+            "matplotlib", "scanpy", "pyamg")
 
 
 def duration(seconds: float) -> str:
