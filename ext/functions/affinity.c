@@ -18,7 +18,14 @@ static dif_status renumber_matches(call *self, size_t samples) {
     DIF_SCRATCH(scratch);
     int32_t *sample_of_row = dif_take(self->ctx, &scratch, search->row_limit, sizeof(int32_t));
     DIF_TRY(scratch.status);
-    for (size_t s = 0; s < samples; s++) sample_of_row[state->row_of_sample[s]] = (int32_t)s;
+    for (size_t s = 0; s < samples; s++) {
+        int32_t row = state->row_of_sample[s];
+        sample_of_row[row] = (int32_t)s;
+        /* Only a damaged index can hide rows from the search. */
+        if (search->found[s] < search->k)
+            return fail_stored(state->finder.source, "finds too few neighbours of id %s",
+                               show_key(corpus_id(state->finder.rows, row)).text);
+    }
     for (size_t i = 0; i < samples * search->k; i++) {
         DIF_TRY(dif_poll_sometimes(self->ctx, i));
         search->matches[i].item = sample_of_row[search->matches[i].item];
