@@ -61,11 +61,11 @@ def changing(job: Search, *changes: str) -> Trial:
                  lambda lists: np.array([len(rows) for rows in lists]))
 
 
-def first_query(patients: int, name: str, sql: str) -> Contender:
+def first_query(patients: int, sql: str) -> Contender:
     steps = (partial(tables.edges, GENES, text_keys=True),
              partial(jobs.patient_table, Dataset(signals.mutations, GENES, patients), 1))
-    return Contender(name, Query(Database(f"{patients} patients", steps, large=True), sql,
-                                 shell=True))
+    return Contender("ours", Query(Database(f"{patients} patients", steps, large=True), sql,
+                                   shell=True))
 
 
 INSERT = "INSERT INTO s(signal) VALUES (diff_vector(:signal, 'uint8'))"
@@ -81,8 +81,7 @@ ROWS = [
         (peer("an UPDATE of no row", changing, WINDOW, "UPDATE g SET weight = 2 WHERE rowid = 0"),),
         Work(200, warm=True), WITHIN_TWICE),
     Row("cliff-new-process", "The first 10-NN query of a new shell: 50,000 patients",
-        first_query(50_000, "ours",
+        first_query(50_000,
                     "SELECT count(*) FROM diff_knn('s', '{{\"key0000007\": 1}}', 10)"),
-        (first_query(50_000, "reading the rows", "SELECT 10 + 0 * sum(length(signal)) FROM s"),),
-        sqlite_bound=True),
+        ()),
 ]

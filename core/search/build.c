@@ -38,14 +38,17 @@ static void drop_bounds(dif_index *index) {
     index->bounds = &dif_scan_bounds;
 }
 
+static bool are_sparse(const dif_rows *rows) {
+    return rows->entries / DIF_MAX(rows->count, 1) * SPARSE_RATIO < rows->dimension;
+}
+
 static dif_status choose_bounds(dif_ctx *ctx, dif_index *index) {
     const dif_rows *rows = index->rows;
     size_t held = rows->entries / DIF_MAX(rows->count, 1);
-    bool sparse = held * SPARSE_RATIO < rows->dimension;
     if (rows->count < FEWEST_BOUNDED_ROWS || rows->dimension == 0) return DIF_OK;
     DIF_TRY(dif_choose_center(ctx, index));
     if (index->filter->is_scalar && held * VERY_SPARSE_RATIO < rows->dimension) return DIF_OK;
-    if (dif_index_is_euclidean(index) && (sparse || rows->count < ROWS_ALWAYS_SCANNED))
+    if (dif_index_is_euclidean(index) && (are_sparse(rows) || rows->count < ROWS_ALWAYS_SCANNED))
         return DIF_OK;
     DIF_SCRATCH(scratch);
     dif_sample sample;
@@ -156,4 +159,8 @@ dif_status dif_index_serialize(dif_ctx *ctx, dif_index *index, dif_archive *arch
 
 const char *dif_index_kind(const dif_index *index) {
     return index->bounds->name;
+}
+
+bool dif_index_scans_sparse_rows(const dif_index *index) {
+    return index->bounds == &dif_scan_bounds && are_sparse(index->rows);
 }

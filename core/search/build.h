@@ -19,4 +19,7 @@
 /* "tree", "quantized" or "scan". */
 const char *dif_index_kind(const dif_index *index);
 
+/* Whether each search reads every row, and the rows are sparse. */
+bool dif_index_scans_sparse_rows(const dif_index *index);
+
 #endif

@@ -1,5 +1,7 @@
 #include "ext/model/stored_chunks.h"
 
+#include "ext/model/stored_signals.h"
+
 enum { LAYOUT = 2 }; /* Raise it with any change to what is stored: old chunks are then ignored. */
 
 static stored_stamp stamp_of(const graph_model *model) {
@@ -58,6 +60,8 @@ dif_status stored_serialize(corpus *self, graph_model *model, bool loading) {
     cached *held = NULL;
     DIF_TRY(corpus_index(self, model, &held));
     dif_status status = dif_index_serialize(ctx, held->value, archive);
+    if (status == DIF_OK && dif_index_scans_sparse_rows(held->value))
+        status = loading ? stored_signals_load(self, &stored) : stored_signals_save(self, &stored);
     cache_release(model->conn, held);
     return status;
 }

@@ -33,6 +33,7 @@ static dif_status build(table *signals, bool is_optional, built_index *out) {
     DIF_TRY(corpus_index(out->rows, out->model, &out->index));
     if (is_optional && work_to_extend(out->index->value) > MOST_WORK_AT_COMMIT) return DIF_OK;
     DIF_TRY(dif_index_extend(&signals->conn->ctx, out->index->value));
+    if (dif_index_scans_sparse_rows(out->index->value)) DIF_TRY(corpus_make_resident(out->rows));
     out->is_complete = true;
     return DIF_OK;
 }

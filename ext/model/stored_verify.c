@@ -2,6 +2,7 @@
 #include "core/search/verify.h"
 #include "ext/model/stored_chunks.h"
 #include "ext/model/stored_index.h"
+#include "ext/tables/snapshot.h"
 
 static dif_status verify_ids_and_labels(const corpus *loaded) {
     connection *conn = loaded->space.conn;
@@ -23,6 +24,16 @@ static dif_status verify_ids_and_labels(const corpus *loaded) {
     if (count == loaded->living) return DIF_OK;
     return fail_stored(loaded->source, "lists %zu signals, but there are %zu", loaded->living,
                        count);
+}
+
+/* Taking in a row again adds a new one only if its signal differs from the one that was loaded. */
+static dif_status verify_stored_signals(corpus *loaded) {
+    size_t count = loaded->rows.count;
+    if (loaded->rows.absent > 0) return DIF_OK;
+    DIF_TRY(snapshot_visit(loaded->source, corpus_absorb, loaded));
+    if (loaded->rows.count == count) return DIF_OK;
+    return fail_stored(loaded->source, "does not describe the signal of id %s",
+                       show_key(corpus_id(loaded, (int32_t)count)).text);
 }
 
 static dif_status verify_signals(corpus *loaded, graph_model *model) {
@@ -48,6 +59,7 @@ static dif_status verify_loaded(corpus *empty, graph_model *model) {
     DIF_TRY(corpus_catch_up(empty, &is_current));
     if (!is_current) return DIF_OK;
     DIF_TRY(verify_ids_and_labels(empty));
+    DIF_TRY(verify_stored_signals(empty));
     return verify_signals(empty, model);
 }
 
