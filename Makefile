@@ -54,7 +54,7 @@ SHAPES_coupling = scalar panel
 SHAPES_lu = scalar panel
 SHAPES_panel = single block panel
 SHAPES_pcg = single panel float32
-SHAPES_product = single panel
+SHAPES_product = single panel float32
 SHAPES_supernode = scalar block panel
 
 LOOP_SOURCES = $(wildcard core/*/*_loops.c)

@@ -8,7 +8,7 @@
 #include "core/base/parallel.h"
 #include "core/eigen/lanczos.h"
 #include "core/eigen/projected.h"
-#include "core/eigen/transform.h"
+#include "core/eigen/refine.h"
 #include "core/simd/operations.h"
 #include "core/solve/pcg.h"
 
@@ -22,6 +22,8 @@ enum {
     DEGREE_GROWTH = 3,
     LARGEST_DEGREE = 20000
 };
+enum { FLOAT32_ROUNDS = 10, LARGEST_FLOAT32_DEGREE = 200, FEWEST_FLOAT32_NODES = 8192 };
+static constexpr double FLOAT32_LOG_GROWTH = 15;
 static constexpr double LARGEST_LOG_GROWTH = 23; /* Between orthonormalizations: 1e10. */
 static constexpr double LEAST_LOG_GAIN = 2;      /* Of the last wanted vector, in one round. */
 /* If products cannot resolve the smallest eigenvalues, solves may cost this many times more. */
@@ -34,10 +36,11 @@ typedef struct {
     double *root_mass; /* By row. */
     double *x, *y;     /* After project(): the Ritz vectors, and their residuals. */
     double *theta, *eigenvalue, *residual;
-    size_t wanted;  /* Up to the end of a repeated eigenvalue. */
-    double cut;     /* This round's polynomial damps θ from 0 to here. */
-    double ceiling; /* Its highest degree. */
-    double steps;   /* So far, for each vector. */
+    size_t wanted;     /* Up to the end of a repeated eigenvalue. */
+    double cut;        /* This round's polynomial damps θ from 0 to here. */
+    double ceiling;    /* Its highest degree. */
+    double steps;      /* So far, for each vector. */
+    bool fits_float32; /* The graph is large, and its numbers are of moderate size. */
 } iteration;
 
 static void swap_blocks(iteration *run) {
@@ -169,6 +172,18 @@ static dif_status apply_polynomial(dif_ctx *ctx, iteration *run, size_t degree) 
     return DIF_OK;
 }
 
+/* Applies this round's polynomial: in single precision for the first rounds of products. */
+static dif_status filter_block(dif_ctx *ctx, iteration *run, int round, double degree) {
+    double span = FLOAT32_LOG_GROWTH / growth_rate(1, run->cut);
+    if (!run->fits_float32 || run->transform.solver || round >= FLOAT32_ROUNDS ||
+        !(span >= FIRST_DEGREE && span <= LARGEST_FLOAT32_DEGREE))
+        return apply_polynomial(ctx, run, (size_t)degree);
+    size_t steps = (size_t)fmin(degree, span);
+    run->steps += (double)steps;
+    return dif_refine(ctx, &run->transform, run->cut, run->theta, run->residual, steps, run->x,
+                      run->y);
+}
+
 dif_status dif_eigen_solves_pay(dif_ctx *ctx, const dif_eigenproblem *problem, size_t width,
                                 double degree, bool *pay, bool *has_factor) {
     double panels = (double)width / DIF_LANES;
@@ -229,7 +244,7 @@ static dif_status converge(dif_ctx *ctx, iteration *run) {
         if (changed) continue;
         if (needed == 0) return DIF_OK;
         if (!isfinite(needed)) return dif_fail(ctx, DIF_NUMERIC, DIF_SPECTRUM_TOO_WIDE);
-        DIF_TRY(apply_polynomial(ctx, run, (size_t)DIF_MIN(needed, run->ceiling)));
+        DIF_TRY(filter_block(ctx, run, round, DIF_MIN(needed, run->ceiling)));
         run->ceiling = DIF_MIN(DEGREE_GROWTH * run->ceiling, LARGEST_DEGREE);
     }
     return dif_fail(ctx, DIF_NUMERIC,
@@ -268,7 +283,12 @@ static dif_status start(dif_ctx *ctx, dif_pool *pool, iteration *run, size_t wid
     run->eigenvalue = dif_take(ctx, pool, width, sizeof(double));
     run->residual = dif_take(ctx, pool, width, sizeof(double));
     DIF_TRY(pool->status);
+    run->fits_float32 = graph->nodes >= FEWEST_FLOAT32_NODES && !problem->largest &&
+                        transform->op.bound > 1e-6 &&
+                        dif_affordable(ctx, 16.0 * DIF_LANES * (double)rows);
     for (size_t i = 0; i < graph->nodes; i++) {
+        run->fits_float32 &=
+            problem->mass[i] > 1e-6 && problem->mass[i] < 1e6 && graph->link[i] < 1e6;
         mass[i] = problem->mass[graph->by_component[i]];
         run->root_mass[i] = sqrt(mass[i]);
     }

@@ -65,7 +65,7 @@ static void multiply_rows(const dif_ctx *ctx, const void *argument, size_t index
     const stepping *job = argument;
     const dif_operator *op = &job->transform->op;
     dif_transform_steps step = panel_at(job, index / job->steps.count, index % job->steps.count);
-    dif_product product = {step.a / op->bound, step.b, step.c, step.x, step.y, DIF_LANES};
+    dif_product product = {step.a / op->bound, step.b, step.c, step.x, step.y, .width = DIF_LANES};
     if (!job->transform->problem->largest) {
         product.a = -product.a;
         product.b += step.a;

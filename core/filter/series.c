@@ -63,7 +63,7 @@ static void multiply_term(const dif_ctx *ctx, const void *job, size_t k, size_t 
     double slope = run->series->slope;
     dif_product product = {-factor * slope,  factor * (1 + slope * run->series->low),
                            1 - factor,       run->term[1 - k % 2],
-                           run->term[k % 2], run->width};
+                           run->term[k % 2], .width = run->width};
     DIF_SHAPED_LOOPS(ctx, product, dif_shape(run->width))
         ->multiply(run->series->op, &product, first, end);
     add_term(ctx, run, k, first, end);

@@ -34,9 +34,10 @@ void dif_operator_leave(const dif_ctx *ctx, const dif_operator *op, const double
 /* y := a·Bx + b·x + c·y on two distinct panels in row order. With c = 0, y is only written. */
 typedef struct {
     double a, b, c;
-    const double *x;
-    double *y;
-    int width; /* 1 or DIF_LANES. */
+    const void *x; /* Doubles, or floats for the loop of that shape. */
+    void *y;
+    int width;                       /* 1 or DIF_LANES. */
+    const void *drive, *drive_scale; /* Optional: a third panel to add, and its factor by lane. */
 } dif_product;
 
 /* Polls, and uses threads on large graphs. Threads may share `op`. */

@@ -10,8 +10,11 @@ static void multiply(const dif_operator *op, const dif_product *product, size_t 
     const lanes *x = (const lanes *)product->x;
     lanes *y = (lanes *)product->y;
     double a = product->a;
-    double b = product->b;
-    double c = product->c;
+    real b = (real)product->b;
+    real c = (real)product->c;
+    const lanes *drive = product->drive;
+    lanes push = {};
+    if (drive) memcpy(&push, product->drive_scale, sizeof push);
     EACH_LANES(i, first, end) {
         part near[PARTS];
         sum_entries(&entries, i, DIF_LEFT, DIF_RIGHT, FORWARDS, x, near);
@@ -19,6 +22,7 @@ static void multiply(const dif_operator *op, const dif_product *product, size_t 
             part value = b * x[i].parts[k] + of_scaled_rows(a, diagonal, i, k) * x[i].parts[k] -
                          of_scaled_rows(a, gain, i, k) * near[k];
             if (c != 0) value += c * y[i].parts[k];
+            if (drive) value += push.parts[k] * drive[i].parts[k];
             y[i].parts[k] = value;
         }
     }
