@@ -29,7 +29,7 @@ test-conda:
 	@export PATH=$(CONDA)/sqlite-only:$$PATH LD_LIBRARY_PATH=$(CONDA)/sqlite-only; \
 		$(MAKE) --no-print-directory BUILD=$(BUILD)/conda CFLAGS='-O2 -Werror' \
 		CHOLMOD_CFLAGS='$(addprefix -isystem ,$(CONDA_HEADERS))' \
-		CHOLMOD_LIBS='$(CONDA)/lib/libcholmod.so -l:libscotch.a' \
+		CHOLMOD_LIBS='$(CONDA)/lib/libcholmod.so $(BUILD)/conda/libscotch.a' \
 		LDFLAGS='-L$(CONDA)/lib -Wl,-rpath,$(CONDA)/lib' test
 
 # The libraries' headers are the same on both processors, so the host's serve.
