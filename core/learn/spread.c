@@ -64,10 +64,11 @@ static dif_status filter_indicators(dif_ctx *ctx, spreading *run, size_t count) 
 static dif_status require_exact_steps(dif_ctx *ctx, const spreading *run, const bool *is_small) {
     const dif_graph *graph = run->filter->graph;
     const dif_filter_spec *spec = &run->filter->spec;
+    if (!graph->reverse || run->filter->is_scalar) return DIF_OK;
     double rate = spec->kernel == DIF_RESOLVENT ? spec->alpha
                   : spec->kernel == DIF_HEAT    ? spec->t
                                                 : 1;
-    for (size_t i = 0; graph->reverse && !run->filter->is_scalar && i < run->nodes; i++) {
+    for (size_t i = 0; i < run->nodes; i++) {
         for (int64_t e = graph->start[i]; e < graph->start[i + 1]; e++) {
             size_t to = spec->laplacian == DIF_BACKWARD ? i : (size_t)graph->neighbor[e];
             double chance = dif_edge_weight(graph, e) / graph->degree[i] * fmin(rate, 1);
